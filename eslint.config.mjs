@@ -1,0 +1,20 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import jest from 'eslint-plugin-jest';
+import typescript from 'typescript-eslint';
+
+export default defineConfig(
+  { ignores: ['lib', 'dist', '.tools', '.cdk8s-staging', 'coverage'] },
+  js.configs.recommended,
+  { files: ['**/*.mjs'], languageOptions: { globals: { process: 'readonly', console: 'readonly' } } },
+  {
+    files: ['{src,charts,scripts}/**/*.ts'],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: { '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }] },
+  },
+  {
+    files: ['test/**/*.ts'],
+    extends: [typescript.configs.recommended, jest.configs['flat/recommended']],
+  },
+);

@@ -1,0 +1,22 @@
+// Jest's loader cannot require an ES module on Node 20, so these are transformed too.
+const esmOnly = ['@exodus'];
+
+const common = {
+  testEnvironment: 'node',
+  transform: { '\\.[tj]s$': ['@swc/jest', { jsc: { target: 'es2023' } }] },
+  transformIgnorePatterns: [`/node_modules/(?!(${esmOnly.join('|')})/)`],
+  roots: ['<rootDir>/src', '<rootDir>/test'],
+};
+
+export default {
+  testTimeout: 120_000,
+  projects: [
+    {
+      ...common,
+      displayName: 'unit',
+      testMatch: ['**/*.test.ts'],
+      testPathIgnorePatterns: ['/test/integration/'],
+    },
+    { ...common, displayName: 'integration', testMatch: ['**/test/integration/**/*.test.ts'] },
+  ],
+};
