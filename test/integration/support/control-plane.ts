@@ -1,0 +1,305 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { run, sharedPath, tool } from './tools';
+
+const HOST = '127.0.0.1';
+const START_TIMEOUT = 60_000;
+
+export interface ControlPlaneOptions {
+  version?: 'current' | '1.20';
+  /** Appended to the API server's arguments. */
+  apiServerArgs?: readonly string[];
+  /** Set to false for a faster start without token Secrets, signing and namespace deletion. */
+  controllerManager?: boolean;
+}
+
+export type ControlPlane = Awaited<ReturnType<typeof startControlPlane>>;
+
+/** Repeats `check` until it neither throws nor gives `false`, and resolves to its result. */
+export async function eventually<T>(check: () => T | Promise<T>, { timeout = 30_000 } = {}): Promise<T> {
+  const deadline = Date.now() + timeout;
+  for (;;) {
+    try {
+      const result = await check();
+      if (result === false) throw new Error(`Still false after ${timeout} ms: ${check}`);
+      return result;
+    } catch (error) {
+      if (Date.now() >= deadline) throw error;
+    }
+    await sleep(200);
+  }
+}
+
+/** Starts etcd, kube-apiserver and kube-controller-manager on loopback. There is no kubelet, so pods never run. */
+export async function startControlPlane(options: ControlPlaneOptions = {}) {
+  const { version = 'current', apiServerArgs = [], controllerManager = true } = options;
+  const set = version === 'current' ? 'current' : 'k8s-1.20';
+  // Looked up first, so that a missing tool fails at once and not as a timeout.
+  const [etcdPath, apiServerPath, managerPath] = [
+    tool('etcd'),
+    tool('kube-apiserver', set),
+    tool('kube-controller-manager', set),
+    tool('kubectl'),
+  ];
+
+  const [clientPort, peerPort, apiPort] = await freePorts(3);
+  const [etcdUrl, peerUrl] = [`http://${HOST}:${clientPort}`, `http://${HOST}:${peerPort}`];
+  const server = `https://${HOST}:${apiPort}`;
+  const adminToken = randomBytes(24).toString('hex');
+  const sandbox = createSandbox();
+  const kubeconfig = join(sandbox.folder, 'kubeconfig');
+
+  function tryKubectl(args: readonly string[], { input }: { input?: string } = {}) {
+    // The cache is keyed by port, so a shared one could describe an earlier control plane.
+    const env = { KUBECONFIG: kubeconfig, KUBECACHEDIR: join(sandbox.folder, 'cache'), KUBERC: 'off' };
+    return run('kubectl', ['--kubeconfig', kubeconfig, ...args], { input, env });
+  }
+
+  function kubectl(args: readonly string[], { input }: { input?: string } = {}) {
+    const { status, stdout, stderr } = tryKubectl(args, { input });
+    if (status !== 0) throw new Error(`kubectl ${args.join(' ')} exited with ${status}:\n${stderr}`);
+    return stdout;
+  }
+
+  /** `kubectl get`, parsed. */
+  const get = (args: readonly string[]) => JSON.parse(kubectl(['get', ...args, '-o', 'json']));
+
+  /** Installs files or folders under shared/crds, and waits until they are served. */
+  function installCrds(...paths: string[]) {
+    const files = paths.flatMap((path) => ['-f', sharedPath('crds', path)]);
+    kubectl(['apply', '--server-side', ...files]);
+    kubectl(['wait', '--for=condition=Established', '--timeout=60s', ...files]);
+  }
+
+  let apiServer: Daemon | undefined;
+
+  async function startApiServer() {
+    if (apiServer?.running()) return;
+    apiServer = sandbox.start(apiServerPath, [
+      `--etcd-servers=${etcdUrl}`,
+      `--bind-address=${HOST}`,
+      `--advertise-address=${HOST}`,
+      `--secure-port=${apiPort}`,
+      // The reconciler refuses a loopback address.
+      '--endpoint-reconciler-type=none',
+      '--authorization-mode=RBAC',
+      '--tls-cert-file=server.crt',
+      '--tls-private-key-file=server.key',
+      '--client-ca-file=ca.crt',
+      '--token-auth-file=tokens.csv',
+      '--service-cluster-ip-range=10.96.0.0/16',
+      `--service-account-issuer=${server}`,
+      '--service-account-key-file=accounts.key',
+      '--service-account-signing-key-file=accounts.key',
+      ...apiServerArgs,
+    ]);
+    await apiServer.until(() => {
+      kubectl(['get', '--raw=/readyz', '--request-timeout=5s']);
+      // Made in the background, so it can lag behind readiness.
+      kubectl(['get', '--raw=/api/v1/namespaces/default', '--request-timeout=5s']);
+    });
+  }
+
+  async function stopApiServer() {
+    await apiServer?.stop();
+  }
+
+  try {
+    const ca = writeCertificates(sandbox.folder);
+    writeFileSync(join(sandbox.folder, 'tokens.csv'), `${adminToken},admin,admin,system:masters\n`);
+    writeKubeconfig(kubeconfig, server, ca, adminToken);
+
+    const etcd = sandbox.start(etcdPath, [
+      '--data-dir=etcd',
+      `--listen-client-urls=${etcdUrl}`,
+      `--advertise-client-urls=${etcdUrl}`,
+      `--listen-peer-urls=${peerUrl}`,
+      `--initial-advertise-peer-urls=${peerUrl}`,
+      `--initial-cluster=default=${peerUrl}`,
+    ]);
+    await etcd.until(async () => (await fetch(`${etcdUrl}/health`, { signal: AbortSignal.timeout(5000) })).ok);
+    await startApiServer();
+
+    if (controllerManager) {
+      const manager = sandbox.start(managerPath, [
+        `--kubeconfig=${kubeconfig}`,
+        '--secure-port=0',
+        // 1.20 would also listen on a fixed plain port, on every interface.
+        ...(version === '1.20' ? ['--port=0'] : []),
+        '--leader-elect=false',
+        '--root-ca-file=ca.crt',
+        '--service-account-private-key-file=accounts.key',
+        '--cluster-signing-cert-file=ca.crt',
+        '--cluster-signing-key-file=ca.key',
+        // Its default is a system folder, which the manager would try to create.
+        '--flex-volume-plugin-dir=volume-plugins',
+      ]);
+      await manager.until(() =>
+        kubectl(['get', '-n', 'default', 'serviceaccount/default', 'configmap/kube-root-ca.crt']),
+      );
+    }
+
+    return {
+      server,
+      ca,
+      adminToken,
+      kubeconfig,
+      kubectl,
+      tryKubectl,
+      get,
+      installCrds,
+      startApiServer,
+      stopApiServer,
+      stop: sandbox.remove,
+    };
+  } catch (error) {
+    await sandbox.remove();
+    throw error;
+  }
+}
+
+type Daemon = ReturnType<typeof startDaemon>;
+
+/**
+ * Cleans up when its standard input closes, which also happens when the test process exits or is killed. An exit
+ * handler would not do: jest gives tests a copy of `process` whose events never fire.
+ */
+const JANITOR = `
+  const pids = new Set();
+  require('node:readline').createInterface({ input: process.stdin })
+    .on('line', (line) => (line > 0 ? pids.add(+line) : pids.delete(-line)))
+    .on('close', () => {
+      for (const pid of pids) try { process.kill(pid, 'SIGKILL'); } catch {}
+      require('node:fs').rmSync(process.argv[1], { recursive: true, force: true, maxRetries: 10 });
+    });
+`;
+
+/** A temporary folder and the processes that run in it. None of them outlives this process or keeps it alive. */
+function createSandbox() {
+  const folder = mkdtempSync(join(tmpdir(), 'kfleet-control-plane-'));
+  const daemons: Daemon[] = [];
+  // Detached, so that it survives the Ctrl-C that it has to clean up after.
+  const janitor = spawn(process.execPath, ['-e', JANITOR, folder], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  janitor.unref();
+
+  return {
+    folder,
+    start(path: string, args: readonly string[]) {
+      const daemon = startDaemon(path, args, folder);
+      daemons.push(daemon);
+      const { pid } = daemon.child;
+      if (pid !== undefined) {
+        janitor.stdin.write(`${pid}\n`);
+        // The system may give an ended process's id to another.
+        daemon.child.once('exit', () => janitor.stdin.write(`-${pid}\n`));
+      }
+      return daemon;
+    },
+    async remove() {
+      await Promise.all(daemons.map((daemon) => daemon.stop()));
+      rmSync(folder, { recursive: true, force: true });
+      janitor.stdin.end();
+    },
+  };
+}
+
+function startDaemon(path: string, args: readonly string[], folder: string) {
+  const name = basename(path);
+  // A file, because a pipe would fill up and stall the server while a test blocks on a synchronous call.
+  const logPath = join(folder, `${name}.log`);
+  const log = openSync(logPath, 'w');
+  // An empty environment keeps proxy settings and ETCD_* variables away from the servers.
+  const child = spawn(path, args, { cwd: folder, env: {}, stdio: ['ignore', log, log] });
+  closeSync(log);
+  child.unref();
+  let spawnError: Error | undefined;
+  child.once('error', (error) => (spawnError = error));
+  const running = () => !spawnError && child.exitCode === null && child.signalCode === null;
+
+  return {
+    child,
+    running,
+    /** Waits for `ready`, and fails with the end of the log if the process ends or time runs out. */
+    async until(ready: () => unknown) {
+      try {
+        await eventually(() => !running() || ready(), { timeout: START_TIMEOUT });
+        if (!running()) throw spawnError ?? new Error(`exited with ${child.exitCode ?? child.signalCode}`);
+      } catch (error) {
+        const tail = readFileSync(logPath, 'utf8').slice(-3000);
+        throw new Error(`${name} did not start: ${error}\n${tail}`, { cause: error });
+      }
+    },
+    async stop() {
+      if (!running()) return;
+      child.ref();
+      // A graceful API server waits up to a minute for open watches, and all its state is in etcd anyway.
+      child.kill('SIGKILL');
+      await once(child, 'exit');
+    },
+  };
+}
+
+const portsTaken = new Set<number>();
+
+/** Ports are remembered, because one given to a control plane looks free while its server is starting or stopped. */
+async function freePorts(count: number) {
+  const ports: number[] = [];
+  while (ports.length < count) {
+    const probe = createServer().listen(0, HOST);
+    await once(probe, 'listening');
+    const { port } = probe.address() as AddressInfo;
+    if (!portsTaken.has(port)) ports.push(port);
+    portsTaken.add(port);
+    await once(probe.close(), 'close');
+  }
+  return ports;
+}
+
+/** Writes one CA for both serving and client certificates, and returns it. */
+function writeCertificates(folder: string) {
+  // A configuration of our own, because the system's default extensions vary.
+  writeFileSync(
+    join(folder, 'openssl.cnf'),
+    [
+      '[req]',
+      'distinguished_name = req',
+      '[authority]',
+      'basicConstraints = critical, CA:TRUE',
+      'keyUsage = critical, keyCertSign, digitalSignature',
+      '[server]',
+      'extendedKeyUsage = serverAuth',
+      `subjectAltName = IP:${HOST}, DNS:localhost`,
+      '',
+    ].join('\n'),
+  );
+  const openssl = (command: string) => execFileSync('openssl', command.split(' '), { cwd: folder, stdio: 'pipe' });
+  const request = 'req -config openssl.cnf -newkey rsa:2048 -nodes';
+  openssl(`${request} -x509 -days 3650 -extensions authority -subj /CN=test-ca -keyout ca.key -out ca.crt`);
+  openssl(`${request} -subj /CN=kube-apiserver -keyout server.key -out server.csr`);
+  openssl(
+    'x509 -req -in server.csr -days 365 -CA ca.crt -CAkey ca.key -set_serial 2 -extfile openssl.cnf -extensions server -out server.crt',
+  );
+  openssl('genrsa -out accounts.key 2048');
+  return readFileSync(join(folder, 'ca.crt'), 'utf8');
+}
+
+function writeKubeconfig(path: string, server: string, ca: string, token: string) {
+  const config = {
+    apiVersion: 'v1',
+    kind: 'Config',
+    clusters: [{ name: 'test', cluster: { server, 'certificate-authority-data': Buffer.from(ca).toString('base64') } }],
+    users: [{ name: 'admin', user: { token } }],
+    contexts: [{ name: 'test', context: { cluster: 'test', user: 'admin' } }],
+    'current-context': 'test',
+  };
+  writeFileSync(path, JSON.stringify(config), { mode: 0o600 });
+}
