@@ -1,7 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
 import { klusterletSchema } from './klusterlet-schema';
-import { keptMetadata } from './marks';
+import { keptMetadata } from '../ocm/marks';
 import { without } from './openapi';
 
 /** Options for {@link KlusterletCrd}. */

@@ -1,0 +1,22 @@
+# yaml-language-server: $schema=../../schema/inventory.schema.json
+apiVersion: kfleet/v1
+kind: Fleet
+metadata:
+  name: retail
+spec:
+  hub:
+    server: https://hub.example.com:6443
+    caFile: hub-ca.crt
+    context: hub
+  klusterlet:
+    version: v1.3.0
+  overrides:
+    # The canary ring gets each release first.
+    - selector:
+        matchLabels: { ring: canary }
+      klusterlet:
+        version: v1.3.1
+  secrets:
+    provider: external-secrets
+    store: { kind: ClusterSecretStore, name: vault }
+    pushStore: { kind: ClusterSecretStore, name: vault-writer }

@@ -1,0 +1,3 @@
+import { synthFleetApp } from '../src';
+
+synthFleetApp({ inventory: ['charts/inventory'], output: 'dist' });

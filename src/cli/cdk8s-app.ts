@@ -1,0 +1,59 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { parse } from 'yaml';
+import { isMap } from '../formats/text';
+import { readText } from '../inventory/files';
+import { formatProblem } from '../inventory/problems';
+import { renderFleet } from '../output/folders';
+import { DEFAULT_INVENTORY, DEFAULT_OUTPUT } from '../paths';
+import { planFleet } from '../plan/fleet';
+import { synth, type SynthOptions } from '../synth';
+import { type Io, processIo, reportFailure } from './io';
+import { describeSynth } from './synth-report';
+
+export type FleetAppOptions = Pick<SynthOptions, 'inventory' | 'output'>;
+
+function isStagingFolder(folder: string): boolean {
+  const config: unknown = existsSync('cdk8s.yaml') ? parse(readText('cdk8s.yaml')) : undefined;
+  return isMap(config) && typeof config.output === 'string' && resolve(config.output) === resolve(folder);
+}
+
+// cdk8s makes a temporary folder for --stdout, but deletes any other output folder before it starts the app.
+const isForStdout = (folder: string): boolean => /^cdk8s-\w{6}$/.test(basename(folder)) && existsSync(folder);
+
+function run({ inventory = [DEFAULT_INVENTORY], output = DEFAULT_OUTPUT }: FleetAppOptions, { env, err }: Io): void {
+  const write = (folder: string): void => {
+    err(describeSynth(synth({ inventory, output: folder, allowRemoval: env.KFLEET_ALLOW_REMOVAL === '1' }), folder));
+  };
+  const outdir = env.CDK8S_OUTDIR;
+  if (outdir === undefined || resolve(outdir) === resolve(output)) {
+    write(output);
+  } else if (isForStdout(outdir)) {
+    // cdk8s pipes all files at once, which would mix their lines.
+    const fleet = planFleet(inventory);
+    for (const warning of fleet.warnings) err(`${formatProblem(warning)}\n`);
+    writeFileSync(join(outdir, 'fleet.yaml'), [...renderFleet(fleet).values()].join(''));
+  } else if (!isStagingFolder(outdir)) {
+    write(outdir);
+  } else {
+    write(output);
+    // cdk8s sets this when it has validation plugins, which read the staging folder.
+    if (env.CDK8S_RECORD_CONSTRUCT_METADATA === 'true') synth({ inventory, output: outdir });
+    mkdirSync(outdir, { recursive: true });
+    writeFileSync(join(outdir, 'see-output.yaml'), `# The manifests are in ${JSON.stringify(output)}.\n`);
+  }
+}
+
+/**
+ * The whole of a fleet's cdk8s app. `cdk8s synth` deletes its output folder before it starts the app, so `output` in
+ * `cdk8s.yaml` must be a staging folder; the app then writes `dist` itself. With `-o` or `--stdout`, it leaves `dist`
+ * alone. Problems are printed, and set the exit status.
+ */
+export function synthFleetApp(options: FleetAppOptions = {}): void {
+  const io = processIo();
+  try {
+    run(options, io);
+  } catch (error) {
+    process.exitCode = reportFailure(io, error);
+  }
+}

@@ -1,0 +1,26 @@
+import { messageOf } from '../formats/text';
+
+/** Where a command writes: data to `out`, progress and problems to `err`. */
+export interface Io {
+  readonly out: (text: string) => void;
+  readonly err: (text: string) => void;
+  readonly env: NodeJS.ProcessEnv;
+}
+
+export const EXIT = { success: 0, differences: 1, error: 2 } as const;
+export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+export function processIo(): Io {
+  const writerOf = (stream: NodeJS.WriteStream): Io['out'] => {
+    // A reader that has had enough, such as `head`, is no reason to stop or to fail.
+    stream.on('error', () => undefined);
+    return (text) => stream.write(text);
+  };
+  return { out: writerOf(process.stdout), err: writerOf(process.stderr), env: process.env };
+}
+
+export function reportFailure(io: Io, error: unknown): ExitCode {
+  const isListOfProblems = error instanceof Error && error.name === 'InventoryError';
+  io.err(`${isListOfProblems ? '' : 'error: '}${messageOf(error)}\n`);
+  return EXIT.error;
+}

@@ -1,0 +1,17 @@
+import { Option } from 'commander';
+import { DEFAULT_INVENTORY, DEFAULT_OUTPUT } from '../paths';
+
+export const inventoryOption = (): Option =>
+  new Option(
+    '-f, --file <PATH>',
+    `an inventory file or folder; may be repeated (default: ${DEFAULT_INVENTORY})`,
+  ).argParser((path, earlier: string[] | undefined) => [...(earlier ?? []), path]);
+
+export const outputOption = (): Option => new Option('-o, --output <DIR>', 'the output folder').default(DEFAULT_OUTPUT);
+
+export const formatOption = (...more: string[]): Option =>
+  new Option('--format <FORMAT>', 'the form of the report').choices(['text', ...more, 'json']).default('text');
+
+export const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}\n`).join('')}`;
+
+export const toJson = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;

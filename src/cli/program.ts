@@ -1,0 +1,29 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command, CommanderError } from 'commander';
+import { EXIT, type ExitCode, type Io, reportFailure } from './io';
+import { examples } from './options';
+import { addSynth } from './synth';
+
+const COMMANDS = [addSynth];
+
+/** Runs `kfleet` with these arguments. Each command loads what it needs only when it runs. */
+export async function runCli(args: readonly string[], io: Io): Promise<ExitCode> {
+  const { version } = JSON.parse(readFileSync(join(__dirname, '../../package.json'), 'utf8')) as { version: string };
+  let code: ExitCode = EXIT.success;
+  const program = new Command('kfleet')
+    .description('Turns an inventory of Open Cluster Management clusters into manifests for Git.')
+    .version(version)
+    .exitOverride()
+    .configureOutput({ writeOut: io.out, writeErr: io.err })
+    .addHelpText('after', '\nExit status: 0 success, 1 differences found, 2 an error.')
+    .addHelpText('after', examples('kfleet synth', 'kfleet help synth'));
+  for (const add of COMMANDS) add(program, io, (result) => (code = result));
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return code;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.success : EXIT.error;
+    return reportFailure(io, error);
+  }
+}

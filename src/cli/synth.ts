@@ -1,0 +1,41 @@
+import type { Command } from 'commander';
+import { EXIT, type ExitCode, type Io } from './io';
+import { examples, formatOption, inventoryOption, outputOption, toJson } from './options';
+import { describeSynth, isCurrent, listChanges } from './synth-report';
+
+interface Flags {
+  file?: string[];
+  output: string;
+  check?: boolean;
+  allowRemoval?: boolean;
+  format: 'text' | 'json';
+}
+
+export function addSynth(program: Command, io: Io, finish: (code: ExitCode) => void): void {
+  program
+    .command('synth')
+    .summary('write the manifests of every cluster')
+    .description('Checks the whole inventory, renders it, and then writes only the files that differ.')
+    .addOption(inventoryOption())
+    .addOption(outputOption())
+    .option('--check', 'write nothing; exit 1 if the output is not current')
+    .option('--allow-removal', 'allow removing more than one cluster and more than a tenth of them')
+    .addOption(formatOption())
+    .addHelpText(
+      'after',
+      examples('kfleet synth', 'kfleet synth --check', 'kfleet synth -f fleet.yaml -f clusters -o dist'),
+    )
+    .action(async ({ file, output, check, allowRemoval, format }: Flags) => {
+      const { synth } = await import('../synth.js');
+      const result = synth({
+        inventory: file,
+        output,
+        check,
+        allowRemoval: allowRemoval ?? io.env.KFLEET_ALLOW_REMOVAL === '1',
+      });
+      if (format === 'json') io.out(toJson(result));
+      else if (check) io.out(listChanges(result, output));
+      io.err(describeSynth(result, output, check));
+      finish(check && !isCurrent(result) ? EXIT.differences : EXIT.success);
+    });
+}

@@ -1,0 +1,124 @@
+import { Construct } from 'constructs';
+import { DEFAULT_PRIORITY_CLASS } from '../ocm/defaults';
+import { agentNames, CURRENT_HUB_SECRET, MANAGED_KUBECONFIG_SECRET } from '../ocm/names';
+import { type HubConnection, isHosted, type ObjectReference } from '../ocm/types';
+import type { SecretsProvider } from '../secrets/provider';
+import type { SecretDescription } from '../secrets/secret';
+import { Klusterlet, type KlusterletSettings } from './klusterlet';
+import { KlusterletCrd } from './klusterlet-crd';
+import { AgentNamespace } from './namespace';
+import { KlusterletOperator, type OperatorSettings } from './operator';
+import { OperatorRbac } from './operator-rbac';
+import { buildParts, type Part, piece } from './part';
+import { AgentPriorityClass } from './priority-class';
+import {
+  describeBootstrapSecret,
+  describeKubeconfigSecret,
+  describePullSecret,
+  type PullSecretSource,
+} from './secrets';
+
+export interface AgentSettings extends KlusterletSettings {
+  /** The hub to join. With `otherHubs` it comes last, and may be left out. */
+  readonly hub?: HubConnection;
+  /** Secrets with the bootstrap kubeconfigs of other hubs, by priority. Each is copied under its own name. */
+  readonly otherHubs?: readonly ObjectReference[];
+  /**
+   * With `otherHubs`: how long the agent waits for a hub before it tries the next.
+   * @default 600
+   */
+  readonly hubConnectionTimeoutSeconds?: number;
+  /**
+   * False where an operator runs already. The hosted modes never bring one.
+   * @default - an operator with default settings
+   */
+  readonly operator?: OperatorSettings | false;
+  /**
+   * False when you deliver the pull Secret yourself. The hosted modes never have one.
+   * @default - a Secret without credentials
+   */
+  readonly pullSecret?: PullSecretSource | false;
+  /** In the hosted modes: a Secret whose key `kubeconfig` lets the agent into the cluster that it manages. */
+  readonly managedKubeconfig?: ObjectReference;
+  /**
+   * Empty for none. The class is created along with the operator, unless it is one of Kubernetes' own.
+   * @default 'klusterlet-critical'
+   */
+  readonly priorityClassName?: string;
+  /**
+   * `v1beta1` for Kubernetes below 1.16.
+   * @default 'v1'
+   */
+  readonly crdVersion?: 'v1' | 'v1beta1';
+}
+
+export interface KlusterletAgentProps extends AgentSettings {
+  /** How the Secrets that hold credentials reach the cluster. */
+  readonly secrets: SecretsProvider;
+}
+
+function operatorOf(settings: AgentSettings): (OperatorSettings & { namespace: string }) | undefined {
+  if (settings.operator === false || isHosted(settings.mode)) return undefined;
+  return { ...settings.operator, namespace: settings.operator?.namespace ?? agentNames(settings).agentNamespace };
+}
+
+/** The Secrets that an agent needs, by the id of their part. */
+export function agentSecrets(settings: AgentSettings): Map<string, SecretDescription> {
+  const { clusterName, hub, otherHubs, pullSecret, managedKubeconfig } = settings;
+  if (!hub && !otherHubs?.length) throw new Error(`The agent of ${clusterName} needs a hub or otherHubs`);
+  const namespace = agentNames(settings).agentNamespace;
+  const operatorNamespace = operatorOf(settings)?.namespace ?? namespace;
+  const secrets = new Map<string, SecretDescription>();
+  if (hub) {
+    const name = otherHubs && CURRENT_HUB_SECRET;
+    secrets.set('30-bootstrap-secret', describeBootstrapSecret({ clusterName, hub, name, namespace }));
+  }
+  for (const source of otherHubs ?? []) {
+    secrets.set(`30-hub-${source.name}`, describeKubeconfigSecret({ name: source.name, namespace, source }));
+  }
+  if (managedKubeconfig) {
+    const name = MANAGED_KUBECONFIG_SECRET;
+    secrets.set('30-managed-kubeconfig', describeKubeconfigSecret({ name, namespace, source: managedKubeconfig }));
+  }
+  if (pullSecret !== false && !isHosted(settings.mode)) {
+    if (operatorNamespace !== namespace) {
+      secrets.set('30-operator-pull-secret', describePullSecret({ namespace: operatorNamespace, source: pullSecret }));
+    }
+    secrets.set('30-pull-secret', describePullSecret({ namespace, source: pullSecret }));
+  }
+  return secrets;
+}
+
+export function agentParts(settings: AgentSettings, provider: SecretsProvider): Part[] {
+  const { hub, otherHubs, images, nodeSelector, tolerations, priorityClassName = DEFAULT_PRIORITY_CLASS } = settings;
+  const name = agentNames(settings).agentNamespace;
+  const operator = operatorOf(settings);
+  const apart = operator && operator.namespace !== name;
+  const namespaces = [piece(AgentNamespace, { name, managementWorkload: apart || isHosted(settings.mode) })];
+  if (apart) namespaces.push(piece(AgentNamespace, { name: operator.namespace }));
+
+  const parts: Part[] = [{ id: '10-namespace', pieces: namespaces }];
+  if (operator) parts.push({ id: '20-crd', pieces: [piece(KlusterletCrd, { apiVersion: settings.crdVersion })] });
+  for (const [id, secret] of agentSecrets(settings)) parts.push({ id, secret, provider });
+  if (operator) {
+    const tlsProfileSync = operator.tlsProfileSyncImage !== undefined;
+    const ownsClass = priorityClassName !== '' && !priorityClassName.startsWith('system-');
+    const pieces = [
+      ...(ownsClass ? [piece(AgentPriorityClass, { name: priorityClassName })] : []),
+      piece(OperatorRbac, { namespace: operator.namespace, tlsProfileSync }),
+      piece(KlusterletOperator, { ...operator, image: images?.operator, nodeSelector, tolerations, priorityClassName }),
+    ];
+    parts.push({ id: '40-operator', pieces });
+  }
+  const hubSecretNames = otherHubs && [...otherHubs.map((secret) => secret.name), ...(hub ? [CURRENT_HUB_SECRET] : [])];
+  parts.push({ id: '50-klusterlet', pieces: [piece(Klusterlet, { ...settings, priorityClassName, hubSecretNames })] });
+  return parts;
+}
+
+/** All that one cluster needs to join a hub: namespace, CRD, Secrets, operator and Klusterlet, in apply order. */
+export class KlusterletAgent extends Construct {
+  constructor(scope: Construct, id: string, { secrets, ...settings }: KlusterletAgentProps) {
+    super(scope, id);
+    buildParts(this, agentParts(settings, secrets));
+  }
+}

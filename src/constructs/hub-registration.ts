@@ -1,0 +1,102 @@
+import { ApiObject } from 'cdk8s';
+import { k8s } from 'cdk8s-plus-27';
+import { Construct } from 'constructs';
+import type { Labels } from '../formats/selector';
+import { assertSyntax, DNS_LABEL } from '../formats/syntax';
+import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
+import { bootstrapAccountName, bootstrapRoleName } from '../ocm/names';
+import type { HubToken, SecretsProvider } from '../secrets/provider';
+import { keptMetadata, lastMetadata } from '../ocm/marks';
+import { buildParts, type Part, piece } from './part';
+import { allow, grant, READ } from './rbac';
+
+export interface BootstrapAccountProps {
+  /** The ManagedCluster's name, which is also that of its namespace on the hub. */
+  readonly clusterName: string;
+}
+
+const BOOTSTRAP_RULES = [
+  allow('certificates.k8s.io', ['certificatesigningrequests'], ['create', ...READ]),
+  allow('cluster.open-cluster-management.io', ['managedclusters'], ['get', 'create']),
+];
+
+/** A cluster's namespace on the hub, and the account in it that may ask to join and nothing else. */
+export class BootstrapAccount extends Construct {
+  constructor(scope: Construct, id: string, { clusterName }: BootstrapAccountProps) {
+    super(scope, id);
+    assertSyntax('clusterName', clusterName, DNS_LABEL);
+    const account = { name: bootstrapAccountName(clusterName), namespace: clusterName };
+    new k8s.KubeNamespace(this, 'Namespace', { metadata: keptMetadata({ name: clusterName }) });
+    new k8s.KubeServiceAccount(this, 'Account', { metadata: keptMetadata(account) });
+    grant(this, 'Bootstrap', bootstrapRoleName(clusterName), account, BOOTSTRAP_RULES);
+  }
+}
+
+export interface ManagedClusterProps extends BootstrapAccountProps {
+  readonly labels?: Labels;
+  readonly annotations?: Labels;
+  /**
+   * False locks the agent out, even with a valid certificate. True does not approve its certificate request.
+   * @default true
+   */
+  readonly hubAcceptsClient?: boolean;
+  /** @default 60 */
+  readonly leaseDurationSeconds?: number;
+  /** The hub writes to this list too, and the list is atomic, so the two will contest it. */
+  readonly taints?: readonly { readonly key: string; readonly value?: string; readonly effect: string }[];
+}
+
+/** The hub's record of one cluster. */
+export class ManagedCluster extends Construct {
+  constructor(scope: Construct, id: string, props: ManagedClusterProps) {
+    super(scope, id);
+    const { clusterName, labels, annotations, hubAcceptsClient = true, leaseDurationSeconds, taints } = props;
+    assertSyntax('clusterName', clusterName, DNS_LABEL);
+    new ApiObject(this, 'Resource', {
+      apiVersion: 'cluster.open-cluster-management.io/v1',
+      kind: 'ManagedCluster',
+      metadata: lastMetadata({ name: clusterName, labels, annotations }),
+      spec: { hubAcceptsClient, leaseDurationSeconds, taints: taints?.length ? taints : undefined },
+    });
+  }
+}
+
+class PublishedToken extends Construct {
+  constructor(scope: Construct, id: string, { provider, ...token }: HubToken & { provider: SecretsProvider }) {
+    super(scope, id);
+    provider.publishToken?.(this, token);
+  }
+}
+
+export interface HubSettings extends ManagedClusterProps {
+  /**
+   * Raise it to revoke the cluster's bootstrap token.
+   * @default 1
+   */
+  readonly tokenGeneration?: number;
+}
+
+export interface HubRegistrationProps extends HubSettings {
+  /**
+   * The provider that the cluster's `KlusterletAgent` has, so that it can publish the token.
+   * @default - no token is made
+   */
+  readonly secrets?: SecretsProvider;
+}
+
+export function hubParts(settings: HubSettings, provider?: SecretsProvider): Part[] {
+  const { clusterName, tokenGeneration: generation = DEFAULT_TOKEN_GENERATION } = settings;
+  const parts: Part[] = [{ id: '10-account', pieces: [piece(BootstrapAccount, { clusterName })] }];
+  if (provider?.publishToken) {
+    parts.push({ id: '30-token', pieces: [piece(PublishedToken, { clusterName, generation, provider })] });
+  }
+  return [...parts, { id: '50-managed-cluster', pieces: [piece(ManagedCluster, settings)] }];
+}
+
+/** A cluster's half on the hub: its namespace, bootstrap account, token and ManagedCluster. */
+export class HubRegistration extends Construct {
+  constructor(scope: Construct, id: string, { secrets, ...settings }: HubRegistrationProps) {
+    super(scope, id);
+    buildParts(this, hubParts(settings, secrets));
+  }
+}

@@ -1,0 +1,27 @@
+import { Namespace } from 'cdk8s-plus-27';
+import { Construct } from 'constructs';
+import { assertSyntax, DNS_LABEL } from '../formats/syntax';
+import { DEFAULT_AGENT_NAMESPACE } from '../ocm/defaults';
+import { keptMetadata } from '../ocm/marks';
+
+export interface AgentNamespaceProps {
+  /** @default 'open-cluster-management-agent' */
+  readonly name?: string;
+  /**
+   * Lets OpenShift run its pods on the CPUs that are reserved for management. Upstream does so wherever the agent's
+   * namespace is not the operator's.
+   * @default false
+   */
+  readonly managementWorkload?: boolean;
+}
+
+/** A namespace for the agent or its operator. */
+export class AgentNamespace extends Construct {
+  constructor(scope: Construct, id: string, props: AgentNamespaceProps = {}) {
+    super(scope, id);
+    const name = props.name ?? DEFAULT_AGENT_NAMESPACE;
+    assertSyntax('The namespace', name, DNS_LABEL);
+    const annotations = props.managementWorkload ? { 'workload.openshift.io/allowed': 'management' } : undefined;
+    new Namespace(this, 'Resource', { metadata: keptMetadata({ name, annotations }) });
+  }
+}

@@ -1,0 +1,74 @@
+import { k8s } from 'cdk8s-plus-27';
+import { Construct } from 'constructs';
+import { DEFAULT_AGENT_NAMESPACE } from '../ocm/defaults';
+import { BOOTSTRAP_SECRET, OPERATOR_SECRETS, PULL_SECRET } from '../ocm/names';
+import { keptMetadata } from '../ocm/marks';
+import { allow, grant, MANAGE, READ, WRITE } from './rbac';
+
+export interface OperatorRbacProps {
+  /**
+   * Where the operator runs.
+   * @default 'open-cluster-management-agent'
+   */
+  readonly namespace?: string;
+  /**
+   * Also allows what the `tls-profile-sync` sidecar reads on OpenShift.
+   * @default false
+   */
+  readonly tlsProfileSync?: boolean;
+}
+
+const OPERATOR_GROUP = 'operator.open-cluster-management.io';
+const RBAC_GROUP = 'rbac.authorization.k8s.io';
+const RECORD = ['create', 'patch', 'update'];
+
+const OPERATOR_RULES = [
+  allow('', ['configmaps', 'namespaces', 'serviceaccounts'], MANAGE),
+  // Kubernetes cannot limit `create` to certain names.
+  allow('', ['secrets'], ['create']),
+  allow('', ['secrets'], [...READ, 'update', 'delete'], OPERATOR_SECRETS),
+  allow('', ['nodes'], READ),
+  allow('', ['pods'], ['get']),
+  allow('', ['events'], RECORD),
+  allow('events.k8s.io', ['events'], RECORD),
+  allow('apps', ['deployments'], MANAGE),
+  allow('apps', ['replicasets'], ['get']),
+  allow('apiextensions.k8s.io', ['customresourcedefinitions'], MANAGE),
+  allow('authorization.k8s.io', ['subjectaccessreviews'], ['create']),
+  allow('coordination.k8s.io', ['leases'], WRITE),
+  allow('networking.k8s.io', ['networkpolicies'], MANAGE),
+  allow(RBAC_GROUP, ['clusterrolebindings', 'rolebindings'], MANAGE),
+  allow(RBAC_GROUP, ['clusterroles', 'roles'], [...MANAGE, 'escalate', 'bind']),
+  allow(OPERATOR_GROUP, ['klusterlets'], [...READ, 'update', 'patch', 'delete']),
+  allow(OPERATOR_GROUP, ['klusterlets/status'], ['update', 'patch']),
+  allow('work.open-cluster-management.io', ['appliedmanifestworks'], ['list', 'update', 'patch']),
+];
+
+/** The operator's ServiceAccount and permissions, and the two roles that administrators of a cluster use. */
+export class OperatorRbac extends Construct {
+  constructor(scope: Construct, id: string, props: OperatorRbacProps = {}) {
+    super(scope, id);
+    const account = { name: 'klusterlet', namespace: props.namespace ?? DEFAULT_AGENT_NAMESPACE };
+    new k8s.KubeServiceAccount(this, 'Account', {
+      metadata: keptMetadata(account),
+      imagePullSecrets: [{ name: PULL_SECRET }],
+    });
+    grant(this, 'Operator', 'klusterlet', account, OPERATOR_RULES);
+    new k8s.KubeClusterRole(this, 'BootstrapRole', {
+      metadata: keptMetadata({ name: 'klusterlet-bootstrap-kubeconfig' }),
+      rules: [allow('', ['secrets'], ['get', 'update'], [BOOTSTRAP_SECRET])],
+    });
+    new k8s.KubeClusterRole(this, 'AdminRole', {
+      metadata: keptMetadata({
+        name: 'open-cluster-management:klusterlet-admin-aggregate-clusterrole',
+        labels: { [`${RBAC_GROUP}/aggregate-to-admin`]: 'true' },
+      }),
+      rules: [allow(OPERATOR_GROUP, ['klusterlets'], MANAGE)],
+    });
+    if (props.tlsProfileSync) {
+      grant(this, 'TlsProfileSync', 'open-cluster-management:klusterlet-tls-profile-sync', account, [
+        allow('config.openshift.io', ['apiservers'], READ),
+      ]);
+    }
+  }
+}

@@ -1,0 +1,145 @@
+import { k8s } from 'cdk8s-plus-27';
+import { Construct } from 'constructs';
+import { DEFAULT_AGENT_NAMESPACE, DEFAULT_PULL_POLICY, DEFAULT_REPLICAS, DEFAULT_TOLERATIONS } from '../ocm/defaults';
+import { agentImages } from '../ocm/images';
+import type { Placement, Resources } from '../ocm/types';
+import { keptMetadata } from '../ocm/marks';
+
+/** The operator's own settings. Those that the upstream Helm chart also has carry its names. */
+export interface OperatorSettings {
+  /**
+   * Where the operator runs. The Helm chart and clusteradm use `open-cluster-management`.
+   * @default - the agent's namespace
+   */
+  readonly namespace?: string;
+  /** @default 1 */
+  readonly replicaCount?: number;
+  /** @default - requests 50m of CPU and 64Mi, with a limit of 2Gi */
+  readonly resources?: Resources;
+  /** @default - replicas prefer different zones and nodes */
+  readonly affinity?: k8s.Affinity;
+  /** @default 'IfNotPresent' */
+  readonly imagePullPolicy?: 'Always' | 'IfNotPresent' | 'Never';
+  /**
+   * Copies the Klusterlet's labels to all that the operator creates.
+   * @default false
+   */
+  readonly enableSyncLabels?: boolean;
+  /**
+   * Adds the sidecar that follows an OpenShift cluster's TLS profile.
+   * @default - no sidecar
+   */
+  readonly tlsProfileSyncImage?: string;
+}
+
+export interface KlusterletOperatorProps extends OperatorSettings, Placement {
+  /** @default - `registration-operator` of the default release */
+  readonly image?: string;
+  /** @default - none */
+  readonly priorityClassName?: string;
+}
+
+// The selector is immutable. It equals that of ACM, the Helm chart and clusteradm, so their Deployment can be adopted.
+const LABELS = { app: 'klusterlet' };
+
+const HARDENED: k8s.SecurityContext = {
+  allowPrivilegeEscalation: false,
+  capabilities: { drop: ['ALL'] },
+  privileged: false,
+  readOnlyRootFilesystem: true,
+  runAsNonRoot: true,
+};
+
+const apart = (topologyKey: string, weight: number): k8s.WeightedPodAffinityTerm => ({
+  weight,
+  podAffinityTerm: {
+    topologyKey,
+    labelSelector: { matchExpressions: [{ key: 'app', operator: 'In', values: [LABELS.app] }] },
+  },
+});
+
+const SPREAD: k8s.Affinity = {
+  podAntiAffinity: {
+    preferredDuringSchedulingIgnoredDuringExecution: [
+      apart('failure-domain.beta.kubernetes.io/zone', 70),
+      apart('kubernetes.io/hostname', 30),
+    ],
+  },
+};
+
+function resourceRequirements({ requests, limits }: Resources): k8s.ResourceRequirements {
+  const quantities = (amounts: Resources['limits']): k8s.ResourceRequirements['limits'] =>
+    amounts &&
+    Object.fromEntries(
+      Object.entries(amounts).map(([name, amount]) => [name, k8s.Quantity.fromString(String(amount))]),
+    );
+  return { requests: quantities(requests), limits: quantities(limits) };
+}
+
+const fromField = (name: string, fieldPath: string): k8s.EnvVar => ({ name, valueFrom: { fieldRef: { fieldPath } } });
+
+function containers(props: KlusterletOperatorProps): k8s.Container[] {
+  const common = { imagePullPolicy: props.imagePullPolicy ?? DEFAULT_PULL_POLICY, securityContext: HARDENED };
+  const probe = {
+    httpGet: { path: '/healthz', scheme: 'HTTPS', port: k8s.IntOrString.fromNumber(8443) },
+    initialDelaySeconds: 2,
+  };
+  const operator: k8s.Container = {
+    ...common,
+    name: 'klusterlet',
+    image: props.image ?? agentImages().operator,
+    args: ['/registration-operator', 'klusterlet', ...(props.enableSyncLabels ? ['--enable-sync-labels'] : [])],
+    env: [fromField('POD_NAME', 'metadata.name')],
+    livenessProbe: { ...probe, periodSeconds: 10 },
+    readinessProbe: probe,
+    resources: resourceRequirements(
+      props.resources ?? { requests: { cpu: '50m', memory: '64Mi' }, limits: { memory: '2Gi' } },
+    ),
+    volumeMounts: [{ name: 'tmpdir', mountPath: '/tmp' }],
+  };
+  if (props.tlsProfileSyncImage === undefined) return [operator];
+  const sidecar: k8s.Container = {
+    ...common,
+    name: 'tls-profile-sync',
+    image: props.tlsProfileSyncImage,
+    command: ['/usr/local/bin/tls-profile-sync'],
+    env: [fromField('POD_NAMESPACE', 'metadata.namespace')],
+    resources: resourceRequirements({ requests: { cpu: '10m', memory: '32Mi' } }),
+  };
+  return [operator, sidecar];
+}
+
+/** The Deployment of the operator that turns Klusterlets into agents. It needs an `OperatorRbac` in its namespace. */
+export class KlusterletOperator extends Construct {
+  constructor(scope: Construct, id: string, props: KlusterletOperatorProps = {}) {
+    super(scope, id);
+    const tolerations = props.tolerations ?? DEFAULT_TOLERATIONS;
+    new k8s.KubeDeployment(this, 'Resource', {
+      metadata: keptMetadata({
+        name: 'klusterlet',
+        namespace: props.namespace ?? DEFAULT_AGENT_NAMESPACE,
+        labels: LABELS,
+      }),
+      spec: {
+        replicas: props.replicaCount ?? DEFAULT_REPLICAS,
+        selector: { matchLabels: LABELS },
+        template: {
+          metadata: {
+            labels: LABELS,
+            annotations: { 'target.workload.openshift.io/management': '{"effect": "PreferredDuringScheduling"}' },
+          },
+          spec: {
+            serviceAccountName: 'klusterlet',
+            priorityClassName: props.priorityClassName || undefined,
+            affinity: props.affinity ?? SPREAD,
+            nodeSelector: props.nodeSelector,
+            tolerations: tolerations.length > 0 ? [...tolerations] : undefined,
+            securityContext: { runAsNonRoot: true },
+            containers: containers(props),
+            volumes: [{ name: 'tmpdir', emptyDir: {} }],
+          },
+        },
+      },
+    });
+  }
+}

@@ -1,0 +1,29 @@
+import { k8s } from 'cdk8s-plus-27';
+import type { Construct } from 'constructs';
+import type { ObjectReference } from '../ocm/types';
+import { keptMetadata } from '../ocm/marks';
+
+export const READ = ['get', 'list', 'watch'];
+export const WRITE = [...READ, 'create', 'update', 'patch'];
+export const MANAGE = [...WRITE, 'delete'];
+
+export function allow(group: string, resources: string[], verbs: string[], resourceNames?: string[]): k8s.PolicyRule {
+  return { apiGroups: [group], resources, verbs, resourceNames };
+}
+
+/** A ClusterRole, and a binding of the same name that gives it to one ServiceAccount. */
+export function grant(
+  scope: Construct,
+  id: string,
+  name: string,
+  account: ObjectReference,
+  rules: k8s.PolicyRule[],
+): void {
+  const metadata = keptMetadata({ name });
+  new k8s.KubeClusterRole(scope, `${id}Role`, { metadata, rules });
+  new k8s.KubeClusterRoleBinding(scope, `${id}Binding`, {
+    metadata,
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name },
+    subjects: [{ kind: 'ServiceAccount', name: account.name, namespace: account.namespace }],
+  });
+}

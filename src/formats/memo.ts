@@ -1,0 +1,7 @@
+/** The value under `key`, which is computed and kept on the first request. */
+export function remember<K, V>(cache: Map<K, V>, key: K, compute: () => V): V {
+  if (cache.has(key)) return cache.get(key) as V;
+  const value = compute();
+  cache.set(key, value);
+  return value;
+}

@@ -1,0 +1,66 @@
+export { type FleetAppOptions, synthFleetApp } from './cli/cdk8s-app';
+export { synth, type SynthOptions, type SynthResult } from './synth';
+export { formatProblem, InventoryError, type Problem } from './inventory/problems';
+export type { Position } from './inventory/place';
+export { inventoryJsonSchema } from './inventory/schema/kinds';
+export type { KlusterletConfigSpec } from './inventory/schema/klusterlet-config';
+
+export { type AgentSettings, KlusterletAgent, type KlusterletAgentProps } from './constructs/agent';
+export {
+  BootstrapAccount,
+  type BootstrapAccountProps,
+  HubRegistration,
+  type HubRegistrationProps,
+  ManagedCluster,
+  type ManagedClusterProps,
+} from './constructs/hub-registration';
+export {
+  Klusterlet,
+  type KlusterletProps,
+  type RegistrationSettings,
+  type WorkSettings,
+} from './constructs/klusterlet';
+export { KlusterletCrd, type KlusterletCrdProps } from './constructs/klusterlet-crd';
+export { AgentNamespace, type AgentNamespaceProps } from './constructs/namespace';
+export { KlusterletOperator, type KlusterletOperatorProps, type OperatorSettings } from './constructs/operator';
+export { OperatorRbac, type OperatorRbacProps } from './constructs/operator-rbac';
+export { AgentPriorityClass, type AgentPriorityClassProps } from './constructs/priority-class';
+export {
+  BootstrapSecret,
+  type BootstrapSecretProps,
+  KubeconfigSecret,
+  type KubeconfigSecretProps,
+  PullSecret,
+  type PullSecretProps,
+  type PullSecretSource,
+} from './constructs/secrets';
+
+export { ExternalSecrets, type ExternalSecretsProps, type SecretStoreReference } from './secrets/external-secrets';
+export { NoSecrets } from './secrets/none';
+export { PlainSecrets } from './secrets/plain';
+export type { HubToken, SecretDelivery, SecretsProvider } from './secrets/provider';
+export {
+  type Credential,
+  type CredentialLookup,
+  fillText,
+  type Hole,
+  type SecretDescription,
+  type SecretText,
+} from './secrets/secret';
+
+export { mergeCertificates } from './formats/certificates';
+export { type AgentImages, agentImages, type Mirror, mirrorImage } from './ocm/images';
+export { bootstrapAccountName } from './ocm/names';
+export type {
+  AddOnRegistrationDriver,
+  DeployMode,
+  FeatureGate,
+  HubConnection,
+  ObjectReference,
+  RegistrationDriver,
+  Resources,
+  Toleration,
+} from './ocm/types';
+export { mergeKlusterletConfigs } from './plan/merge-configs';
+export { resolveCaData, resolveProxy, type TrustSources } from './plan/route';
+export { buildBootstrapKubeconfig, type KubeconfigSettings, staleKubeconfigReasons } from './secrets/kubeconfig';

@@ -1,0 +1,90 @@
+import { remember } from '../formats/memo';
+import { isMap } from '../formats/text';
+import type { Place } from './place';
+import type { Key } from './positions';
+
+/** A value that somebody gave. Without a place, it is a default. */
+export interface Origin {
+  readonly value: unknown;
+  readonly place?: Place;
+}
+
+type Child<T, K extends keyof NonNullable<T>> = NonNullable<T>[K] | (undefined extends T ? undefined : never);
+type Item<T> = NonNullable<T> extends readonly (infer I)[] ? I : never;
+
+function valueUnder(value: unknown, key: Key): unknown {
+  return typeof value === 'object' && value && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
+}
+
+/** Go clients write an empty text, list or map for what is not set. */
+export function isEmpty(value: unknown): boolean {
+  if (Array.isArray(value)) return value.length === 0;
+  return value === undefined || value === '' || (isMap(value) && Object.values(value).every(isEmpty));
+}
+
+/**
+ * A value of the inventory that knows where it came from. The rules read only fields, so they can point at a line, and
+ * it is known afterwards which values had no effect.
+ */
+export class Field<T> {
+  private children?: Map<Key, Field<unknown>>;
+
+  /**
+   * @param origins the one that won, then those that it overrode
+   * @param place where the value stands or, if there is none, would stand
+   */
+  constructor(
+    readonly value: T,
+    readonly origins: readonly Origin[] = [],
+    readonly place: Place | undefined = origins[0]?.place,
+  ) {}
+
+  static at<T>(value: T, place?: Place): Field<T> {
+    return new Field(value, [{ value, place }], place);
+  }
+
+  get<K extends keyof NonNullable<T> & Key>(key: K): Field<Child<T, K>> {
+    const child = remember((this.children ??= new Map<Key, Field<unknown>>()), key, () => {
+      const value = valueUnder(this.value, key);
+      if (value === undefined) return new Field(value, [], this.place?.child(key));
+      const origins = this.origins
+        .map((origin) => ({ value: valueUnder(origin.value, key), place: origin.place?.child(key) }))
+        .filter((origin) => origin.value !== undefined);
+      const winner = origins.find((origin) => origin.value === value);
+      return new Field(value, winner ? [winner, ...origins.filter((origin) => origin !== winner)] : origins);
+    });
+    return child as Field<Child<T, K>>;
+  }
+
+  /** The items of a list, which may come from several documents. */
+  items(): Field<Item<T>>[] {
+    const indexIn = (list: unknown, item: unknown): number => (Array.isArray(list) ? list.indexOf(item) : -1);
+    return ((this.value ?? []) as Item<T>[]).map((item) => {
+      const origin = this.origins.find(({ value }) => indexIn(value, item) >= 0);
+      return Field.at(item, origin?.place?.child(indexIn(origin.value, item)));
+    });
+  }
+
+  map<U>(convert: (value: NonNullable<T>) => U): Field<U | undefined> {
+    const value = this.value === undefined || this.value === null ? undefined : convert(this.value);
+    return new Field(value, this.origins, this.place);
+  }
+
+  /** This field, or `other` when this one is empty. */
+  or<U>(other: Field<U>): Field<NonNullable<T> | U> {
+    if (isEmpty(this.value)) return other;
+    return new Field(this.value as NonNullable<T>, [...this.origins, ...other.origins], this.place);
+  }
+
+  /** This field, or a default when it is absent. An empty value counts as given. */
+  orDefault<const U>(value: U): Field<NonNullable<T> | U> {
+    if (this.value === undefined) return new Field(value, [{ value }], this.place);
+    return new Field(this.value as NonNullable<T>, [...this.origins, { value }], this.place);
+  }
+
+  /** The value, noting that it has an effect. */
+  use(): T {
+    if (this.value !== undefined) this.origins[0]?.place?.markUsed();
+    return this.value;
+  }
+}

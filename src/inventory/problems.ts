@@ -1,0 +1,82 @@
+import { remember } from '../formats/memo';
+import { compareText, count, listSome } from '../formats/text';
+import type { Position } from './place';
+
+export type Severity = 'error' | 'warning';
+
+/** One mistake, however often it is repeated. */
+export interface Problem {
+  readonly severity: Severity;
+  /** What is wrong, with the bad value unless it could be a credential. */
+  readonly message: string;
+  /** What to do. */
+  readonly remedy: string;
+  /** The first few places. */
+  readonly places: readonly Position[];
+  readonly placeCount: number;
+  readonly clusters: readonly string[];
+}
+
+interface Group extends Pick<Problem, 'severity' | 'message' | 'remedy'> {
+  readonly places: Set<Position>;
+  readonly clusters: Set<string>;
+}
+
+const PLACES_SHOWN = 4;
+
+/** Collects all that is wrong in one run. */
+export class Problems {
+  private readonly groups = new Map<string, Group>();
+  hasErrors = false;
+
+  add(severity: Severity, place: Position, message: string, remedy: string, cluster?: string): void {
+    const group = remember(this.groups, `${severity} ${message} ${remedy}`, () => ({
+      ...{ severity, message, remedy },
+      places: new Set<Position>(),
+      clusters: new Set<string>(),
+    }));
+    group.places.add(place);
+    if (cluster !== undefined) group.clusters.add(cluster);
+    this.hasErrors ||= severity === 'error';
+  }
+
+  /** Warnings first, so that the errors are what stays on the screen. */
+  list(): Problem[] {
+    const problems = [...this.groups.values()].map((group) => ({
+      ...group,
+      places: [...group.places].slice(0, PLACES_SHOWN).map(({ file, line }) => ({ file, line })),
+      placeCount: group.places.size,
+      clusters: [...group.clusters].sort(compareText),
+    }));
+    return problems.sort(
+      (a, b) =>
+        compareText(b.severity, a.severity) ||
+        compareText(a.places[0]?.file ?? '', b.places[0]?.file ?? '') ||
+        (a.places[0]?.line ?? 0) - (b.places[0]?.line ?? 0),
+    );
+  }
+}
+
+export function showPosition({ file, line }: Position): string {
+  return line === undefined ? file : `${file}:${line}`;
+}
+
+export function formatProblem({ severity, message, remedy, places, placeCount, clusters }: Problem): string {
+  const [first, ...others] = places.map(showPosition);
+  const amount = clusters.length === 1 ? 'cluster' : count(clusters.length, 'cluster');
+  const who =
+    clusters.length === 0 ? '' : `${amount} ${clusters.length === 1 ? clusters.join() : `(${listSome(clusters)})`}: `;
+  const hidden = placeCount - places.length;
+  const also = `Also at ${others.join(', ')}${hidden > 0 ? ` and ${count(hidden, 'more place')}` : ''}.`;
+  return [`${first ?? ''}: ${severity}: ${who}${message}`, remedy, ...(others.length > 0 ? [also] : [])].join('\n  ');
+}
+
+/** The inventory cannot be rendered. Nothing was written. */
+export class InventoryError extends Error {
+  override readonly name = 'InventoryError';
+
+  constructor(readonly problems: readonly Problem[]) {
+    const errors = problems.filter(({ severity }) => severity === 'error').length;
+    super([...problems.map(formatProblem), `The inventory has ${count(errors, 'error')}.`].join('\n'));
+  }
+}

@@ -1,0 +1,77 @@
+import * as z from 'zod';
+import { durationSeconds } from '../../formats/duration';
+import { DNS_LABEL, DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME, type Syntax } from '../../formats/syntax';
+import { isServerUrl, parseProxyUrl } from '../../formats/urls';
+
+// In these schemas an error text completes the sentence "... must be".
+
+/** A map with exactly these fields. The error lists them, so that the nearest can be suggested. */
+export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const known = Object.keys(shape).join(' ');
+  return z.strictObject(shape, { error: (issue) => (issue.code === 'unrecognized_keys' ? known : undefined) });
+}
+
+/** Reports a rule that spans several fields. `says` follows the field's name, and may use `$value`. */
+export function breach(context: z.RefinementCtx, path: (string | number)[], says: string, remedy: string): void {
+  context.addIssue({ code: 'custom', path, message: says, params: { remedy } });
+}
+
+/** Reports every item whose `key` an earlier one has. */
+export function uniqueBy<K extends string>(key: K) {
+  return (items: Record<K, string>[], context: z.RefinementCtx): void => {
+    const seen = new Set<string>();
+    items.forEach((item, index) => {
+      if (seen.has(item[key])) breach(context, [index, key], 'repeats $value', 'Keep one of the entries.');
+      seen.add(item[key]);
+    });
+  };
+}
+
+export const text = (syntax: Syntax): z.ZodString => z.string().regex(syntax.pattern, syntax.description);
+
+/** Go clients write "" for a field that is not set. */
+export const textOrEmpty = ({ pattern, description }: Syntax): z.ZodString =>
+  z.string().regex(new RegExp(`^$|${pattern.source}`), description);
+
+export const int32 = z.int().max(2 ** 31 - 1);
+export const base64 = z.string().regex(/^[A-Za-z0-9+/\r\n]*(?:=[\r\n]*){0,2}$/, 'base64');
+
+const SERVER = 'an https URL without a user or a query, such as https://hub.example.com:6443';
+export const serverUrl = z.string().refine(isServerUrl, SERVER);
+export const serverUrlOrEmpty = z.string().refine((url) => url === '' || isServerUrl(url), SERVER);
+
+export const proxyUrl = z
+  .string()
+  .refine(
+    (url) => url === '' || parseProxyUrl(url) !== undefined,
+    'an http, https or socks5 URL without a path, such as http://proxy.example.com:3128',
+  );
+
+export const DURATION = 'a Go duration of whole seconds, such as 90s or 1h30m';
+export const isDuration = (value: string): boolean => durationSeconds(value) !== undefined;
+export const duration = z.string().refine(isDuration, DURATION);
+
+// cdk8s takes a map with a key of this name for a class instance, and refuses to render it.
+const key = text(QUALIFIED_NAME).refine((name) => name !== 'constructor', 'another word than constructor, or have a prefix');
+
+export const labels = z.record(key, text(LABEL_VALUE));
+export const annotations = z.record(key, z.string());
+
+const setByServer = Object.fromEntries(
+  [
+    ...['creationTimestamp', 'deletionGracePeriodSeconds', 'deletionTimestamp', 'finalizers', 'generateName'],
+    ...['generation', 'managedFields', 'ownerReferences', 'resourceVersion', 'selfLink', 'uid'],
+  ].map((name) => [name, z.unknown().optional()]),
+) as object;
+
+export function metadata<Name extends z.ZodType>(name: Name) {
+  return fields({
+    name,
+    namespace: textOrEmpty(DNS_LABEL).optional(),
+    labels: labels.optional(),
+    annotations: annotations.optional(),
+    ...setByServer,
+  });
+}
+
+export const objectName = text(DNS_SUBDOMAIN);

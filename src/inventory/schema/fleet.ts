@@ -1,0 +1,122 @@
+import * as z from 'zod';
+import { DNS_LABEL, DNS_SUBDOMAIN, HOST_AND_PORT, IMAGE, IMAGE_TAG, REGISTRY } from '../../formats/syntax';
+import { base64, breach, duration, fields, int32, metadata, objectName, serverUrl, text, textOrEmpty } from './fields';
+import { affinity, labelSelector, resources } from './pods';
+
+const trust = {
+  ca: z.string().optional().describe('One or more PEM certificates.'),
+  caFile: z.string().optional().describe('A file of PEM certificates, relative to this file.'),
+};
+
+function oneCa({ ca, caFile }: { ca?: string; caFile?: string }, context: z.RefinementCtx): void {
+  if (ca !== undefined && caFile !== undefined) {
+    breach(context, ['caFile'], 'is $value, but ca is set too', 'Keep one. Either can hold several certificates.');
+  }
+}
+
+const server = serverUrl.describe("The address at which agents reach the hub's API server.");
+
+const hub = {
+  server: server.optional(),
+  ...trust,
+  id: z
+    .string()
+    .regex(/^[!-~]{1,253}$/, 'a name of at most 253 ASCII characters, without spaces')
+    .optional()
+    .describe("The hub's name inside the bootstrap kubeconfig. A change makes every agent register again."),
+  namespace: text(DNS_LABEL).optional().describe('Where Secrets that are named without a namespace live.'),
+  kind: z.enum(['ocm', 'acm']).optional().describe('acm for a hub that runs the import controller.'),
+  context: z.string().optional().describe("The hub's kubeconfig context, for live commands only."),
+  grpc: fields({ server: text(HOST_AND_PORT).optional(), ...trust })
+    .superRefine(oneCa)
+    .optional()
+    .describe("The hub's gRPC server, for clusters with that registration driver."),
+};
+
+const image = text(IMAGE).optional();
+
+const klusterlet = fields({
+  version: text(IMAGE_TAG).optional().describe('The tag of the agent images.'),
+  registry: text(REGISTRY).optional().describe('Where the agent images are.'),
+  images: fields({ operator: image, registration: image, work: image, tlsProfileSync: image })
+    .optional()
+    .describe('Whole image references, in place of registry and version.'),
+  pullSecret: z
+    .union([z.literal(false), fields({ name: objectName, namespace: text(DNS_LABEL).optional() })], 'false, or a map with a name')
+    .optional()
+    .describe('The Secret with the registry credentials, or false when you deliver the pull Secret yourself.'),
+  priorityClassName: textOrEmpty(DNS_SUBDOMAIN)
+    .refine(
+      (name) => !/^system-(?!(cluster|node)-critical$)/.test(name),
+      'system-cluster-critical, system-node-critical, or a name without the reserved prefix system-',
+    )
+    .optional()
+    .describe('"" for none.'),
+  networkPolicies: z.boolean().optional().describe("Has the operator write network policies for the agent's pods."),
+  operatorNamespace: text(DNS_LABEL).optional().describe("Where the operator runs, if not in the agent's namespace."),
+  replicaCount: int32.min(0).optional().describe("The operator's replicas."),
+  resources: resources.optional().describe("The operator's requests and limits."),
+  affinity: affinity.optional().describe("The operator's affinity."),
+  imagePullPolicy: z.enum(['Always', 'IfNotPresent', 'Never']).optional().describe("The operator's pull policy."),
+  enableSyncLabels: z.boolean().optional().describe("Copies the Klusterlet's labels to what the operator creates."),
+  externalServerURLs: z
+    .array(fields({ url: serverUrl, caBundle: base64.optional() }))
+    .optional()
+    .describe('Addresses at which the hub can reach the cluster.'),
+  resourceRequirement: fields({
+    type: z.enum(['Default', 'BestEffort', 'ResourceRequirement']).optional(),
+    resourceRequirements: resources.optional(),
+  })
+    .superRefine(({ type, resourceRequirements }, context) => {
+      if ((type === 'ResourceRequirement') !== (resourceRequirements !== undefined)) {
+        breach(context, [], 'needs type: ResourceRequirement and resourceRequirements together', 'Set both, or neither.');
+      }
+    })
+    .optional()
+    .describe("The agent's requests and limits."),
+  clientCertExpirationSeconds: int32.min(600).optional().describe("The life that the agent asks for its certificate."),
+});
+
+const store = fields({ kind: z.enum(['ClusterSecretStore', 'SecretStore']).optional(), name: objectName.optional() });
+
+const provider = z
+  .enum(['external-secrets', 'none', 'plain'])
+  .describe('How a Secret that holds a credential reaches a cluster.');
+
+const secrets = {
+  provider: provider.optional(),
+  store: store.optional().describe('The External Secrets store that each cluster reads from.'),
+  pushStore: store.optional().describe('The store that the hub writes tokens to, if it is another.'),
+  keyPrefix: z
+    .string()
+    .regex(/^[-\w./+=@]+$/, 'a path in the store, such as kfleet/retail')
+    .optional()
+    .describe('What every key in the store starts with.'),
+  refreshInterval: duration.optional().describe('How often the store is read and written.'),
+};
+
+const settings = {
+  hub: fields(hub).superRefine(oneCa).optional(),
+  klusterlet: klusterlet.optional(),
+  secrets: fields(secrets).optional(),
+};
+
+export const fleetSchema = fields({
+  apiVersion: z.literal('kfleet/v1'),
+  kind: z.literal('Fleet'),
+  metadata: metadata(text(DNS_LABEL).optional()).optional(),
+  spec: fields({
+    ...settings,
+    hub: fields({ ...hub, server }).superRefine(oneCa),
+    secrets: fields({ ...secrets, provider }),
+    overrides: z
+      .array(fields({ selector: labelSelector, ...settings }))
+      .optional()
+      .describe('Settings for the clusters whose labels match. Later entries win.'),
+  }),
+});
+
+export type FleetDocument = z.infer<typeof fleetSchema>;
+
+/** What the Fleet and its overrides can each set. */
+export type FleetSettings = z.infer<z.ZodObject<typeof settings>>;

@@ -1,0 +1,36 @@
+import * as z from 'zod';
+import { configMapSchema, secretSchema } from './core';
+import { fleetSchema } from './fleet';
+import { klusterletConfigSchema } from './klusterlet-config';
+import { managedClusterSchema } from './managed-cluster';
+
+export const SCHEMAS = {
+  Fleet: fleetSchema,
+  ManagedCluster: managedClusterSchema,
+  KlusterletConfig: klusterletConfigSchema,
+  ConfigMap: configMapSchema,
+  Secret: secretSchema,
+};
+
+export type Kind = keyof typeof SCHEMAS;
+export type DocumentOf<K extends Kind> = z.infer<(typeof SCHEMAS)[K]>;
+
+/** A JSON Schema of one inventory document, for editors. Rules that span fields or documents are not in it. */
+export function inventoryJsonSchema(): object {
+  const options = { io: 'input', target: 'draft-7' } as const;
+  const when = (kind: string, then: object): object => ({
+    if: { type: 'object', properties: { kind: { const: kind } }, required: ['kind'] },
+    then,
+  });
+  const kinds = Object.entries(SCHEMAS).map(([kind, schema]) =>
+    when(kind, { ...z.toJSONSchema(schema, options), $schema: undefined }),
+  );
+  return {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    title: 'A kfleet inventory document',
+    type: ['object', 'null'],
+    properties: { kind: { enum: [...Object.keys(SCHEMAS), 'List'] } },
+    required: ['apiVersion', 'kind'],
+    allOf: [...kinds, when('List', { type: 'object', properties: { items: { type: 'array', items: { $ref: '#' } } } })],
+  };
+}

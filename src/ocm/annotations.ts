@@ -1,0 +1,31 @@
+export const AGENT_PREFIX = 'agent.open-cluster-management.io/';
+
+/** What a ManagedCluster in the inventory can say through annotations. */
+export const CLUSTER_ANNOTATIONS = {
+  config: `${AGENT_PREFIX}klusterlet-config`,
+  mode: 'import.open-cluster-management.io/klusterlet-deploy-mode',
+  host: 'import.open-cluster-management.io/hosting-cluster-name',
+  namespace: 'import.open-cluster-management.io/klusterlet-namespace',
+  nodeSelector: 'open-cluster-management/nodeSelector',
+  tolerations: 'open-cluster-management/tolerations',
+  registries: 'open-cluster-management.io/image-registries',
+  context: 'kfleet/context',
+  tokenGeneration: 'kfleet/token-generation',
+  managedKubeconfig: 'kfleet/external-managed-kubeconfig',
+} as const;
+
+/** On a KlusterletConfig. */
+export const PROXY_PASSWORD_ANNOTATION = 'kfleet/proxy-password';
+
+export const DISABLE_AUTO_IMPORT_ANNOTATION = 'import.open-cluster-management.io/disable-auto-import';
+
+/** Written on the Klusterlet, so that a reviewer sees what an unreadable bootstrap Secret says. */
+export const CONNECTION_ANNOTATIONS = {
+  server: 'kfleet/hub-server',
+  id: 'kfleet/hub-id',
+  proxy: 'kfleet/proxy',
+  ca: 'kfleet/hub-ca',
+  caFile: 'kfleet/hub-ca-file',
+  grpcServer: 'kfleet/grpc-server',
+  grpcCa: 'kfleet/grpc-ca',
+} as const;

@@ -1,0 +1,39 @@
+import { DEFAULT_REGISTRY, DEFAULT_VERSION } from './defaults';
+
+export interface Mirror {
+  /** A plain prefix of the image. Empty matches every image, and keeps only its last path segment. */
+  readonly source?: string;
+  readonly mirror: string;
+}
+
+export interface AgentImages {
+  readonly operator: string;
+  readonly registration: string;
+  readonly work: string;
+}
+
+const withoutTrailingSlashes = (text: string): string => text.replace(/\/+$/, '');
+
+/** The images of one OCM release. */
+export function agentImages(version = DEFAULT_VERSION, registry = DEFAULT_REGISTRY): AgentImages {
+  const image = (name: string): string => `${withoutTrailingSlashes(registry)}/${name}:${version}`;
+  return { operator: image('registration-operator'), registration: image('registration'), work: image('work') };
+}
+
+function applyMirror(image: string, entry: Mirror): string {
+  const source = withoutTrailingSlashes(entry.source ?? '');
+  const mirror = withoutTrailingSlashes(entry.mirror);
+  if (source === '') return [mirror, image.slice(image.lastIndexOf('/') + 1)].filter(Boolean).join('/');
+  return image.startsWith(source) ? mirror + image.slice(source.length) : image;
+}
+
+/** The index of the entry that decides where `image` comes from, or -1. */
+export function decidingMirror(image: string, mirrors: readonly Mirror[]): number {
+  return mirrors.findLastIndex((entry) => applyMirror(image, entry) !== image);
+}
+
+/** Every entry is tried on the original image, and the last that changes it wins. */
+export function mirrorImage(image: string, mirrors: readonly Mirror[]): string {
+  const entry = mirrors[decidingMirror(image, mirrors)];
+  return entry ? applyMirror(image, entry) : image;
+}

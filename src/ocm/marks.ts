@@ -1,0 +1,41 @@
+import type { Labels } from '../formats/selector';
+
+export interface Metadata {
+  readonly name: string;
+  readonly namespace?: string;
+  readonly labels?: Labels;
+  readonly annotations?: Labels;
+}
+
+type Marked<M> = M & { readonly annotations: Labels };
+
+const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+
+// Flux would otherwise expand ${...} in users' text, under a Kustomization that has variables.
+const VERBATIM = { 'kustomize.toolkit.fluxcd.io/substitute': 'disabled' };
+
+const KEPT = {
+  ...VERBATIM,
+  [SYNC_OPTIONS]: 'Prune=false,Delete=false',
+  'kustomize.toolkit.fluxcd.io/prune': 'disabled',
+};
+
+/** Its health waits for an approval, so no other object may wait for it. Its CRD can come from elsewhere. */
+export const LAST_MARKS: Labels = {
+  ...KEPT,
+  [SYNC_OPTIONS]: `${KEPT[SYNC_OPTIONS]},SkipDryRunOnMissingResource=true`,
+  'argocd.argoproj.io/sync-wave': '1',
+};
+
+function mark<M extends Metadata>(metadata: M, marks: Labels): Marked<M> {
+  return { ...metadata, annotations: { ...metadata.annotations, ...marks } };
+}
+
+/** For an object that a GitOps tool may delete when it leaves Git. */
+export const prunableMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark(metadata, VERBATIM);
+
+/** For an object that neither Argo CD nor Flux may delete, by pruning or along with its application. */
+export const keptMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark(metadata, KEPT);
+
+/** For a kept object that is applied after all the others of its folder. */
+export const lastMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark(metadata, LAST_MARKS);

@@ -1,0 +1,69 @@
+import { DEFAULT_AGENT_NAMESPACE } from './defaults';
+import { type DeployMode, isHosted } from './types';
+
+// The operator and the agent look for Secrets of exactly these names.
+export const BOOTSTRAP_SECRET = 'bootstrap-hub-kubeconfig';
+export const CURRENT_HUB_SECRET = 'bootstrap-hub-kubeconfig-current-hub';
+export const PULL_SECRET = 'open-cluster-management-image-pull-credentials';
+export const MANAGED_KUBECONFIG_SECRET = 'external-managed-kubeconfig';
+
+/** Every Secret that the operator reads or writes. */
+export const OPERATOR_SECRETS = [
+  PULL_SECRET,
+  BOOTSTRAP_SECRET,
+  'hub-kubeconfig-secret',
+  MANAGED_KUBECONFIG_SECRET,
+  ...['work', 'registration', 'agent'].map((part) => `${MANAGED_KUBECONFIG_SECRET}-${part}`),
+];
+
+const ACCOUNT_SUFFIX = '-bootstrap-sa';
+
+/** The ServiceAccount on the hub whose token lets this cluster ask to join. */
+export function bootstrapAccountName(clusterName: string): string {
+  return clusterName.slice(0, 63 - ACCOUNT_SUFFIX.length) + ACCOUNT_SUFFIX;
+}
+
+export function bootstrapRoleName(clusterName: string): string {
+  return `system:open-cluster-management:managedcluster:bootstrap:${clusterName}`;
+}
+
+/** Kubernetes cuts the prefix of a generated name to 58 characters. */
+export function tokenSecretPrefix(clusterName: string): string {
+  return `${bootstrapAccountName(clusterName)}-token-`.slice(0, 58);
+}
+
+export function tokenSecretName(clusterName: string, generation: number): string {
+  return `${bootstrapAccountName(clusterName)}-token-${generation}`;
+}
+
+export interface AgentNaming {
+  /** The ManagedCluster's name on the hub. */
+  readonly clusterName: string;
+  /** @default 'Singleton' */
+  readonly mode?: DeployMode;
+  /**
+   * The Klusterlet's `spec.namespace`.
+   * @default - `open-cluster-management-agent`, or `open-cluster-management-<cluster>` in the hosted modes
+   */
+  readonly namespace?: string;
+  /** Sets a second agent apart from the first, in the Klusterlet's name and in place of `namespace`. */
+  readonly postfix?: string;
+}
+
+export interface AgentNames {
+  readonly klusterlet: string;
+  /** The Klusterlet's `spec.namespace`, on the managed cluster. */
+  readonly specNamespace: string;
+  /** Where the agent runs and finds its Secrets. */
+  readonly agentNamespace: string;
+}
+
+export function agentNames({ clusterName, mode, namespace, postfix }: AgentNaming): AgentNames {
+  const hosted = isHosted(mode);
+  const klusterlet = ['klusterlet', hosted && clusterName, postfix].filter(Boolean).join('-');
+  const standard = hosted
+    ? `open-cluster-management-${clusterName}`.slice(0, 57).replace(/-+$/, '')
+    : DEFAULT_AGENT_NAMESPACE;
+  const specNamespace = postfix ? `open-cluster-management-${postfix}` : (namespace ?? standard);
+  return { klusterlet, specNamespace, agentNamespace: hosted ? klusterlet : specNamespace };
+}

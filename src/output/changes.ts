@@ -1,0 +1,74 @@
+import { type Dirent, existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { compareText } from '../formats/text';
+import type { OutputFiles } from './folders';
+import { hasHeader } from './header';
+
+/** The folders of the output that can hold files of ours. */
+const TOP_FOLDERS = ['clusters', 'hub', 'fleet', 'gitops', 'provision'];
+
+/** What must happen on disk so that it holds the output. Paths are below the output folder. */
+export interface Changes {
+  readonly added: readonly string[];
+  readonly changed: readonly string[];
+  readonly removed: readonly string[];
+  /** Files that differ only by CRLF line ends, as after a checkout on Windows. */
+  readonly recoded: readonly string[];
+  /** Somebody else's files and links that lie where ours must go. */
+  readonly obstacles: readonly string[];
+  readonly folders: ReadonlySet<string>;
+  readonly clustersBefore: number;
+  readonly clustersRemoved: readonly string[];
+}
+
+export function parentsOf(path: string): string[] {
+  const parents = [];
+  for (let at = path.indexOf('/'); at >= 0; at = path.indexOf('/', at + 1)) parents.push(path.slice(0, at));
+  return parents;
+}
+
+/** Every entry of the top folders, parents first. Links are listed, and never followed. */
+export function* walkOutput(root: string, folder = ''): Generator<[string, Dirent]> {
+  if (folder === '' && !existsSync(root)) return;
+  for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
+    if (folder === '' && !TOP_FOLDERS.includes(entry.name)) continue;
+    const path = folder === '' ? entry.name : `${folder}/${entry.name}`;
+    yield [path, entry];
+    if (entry.isDirectory()) yield* walkOutput(root, path);
+  }
+}
+
+const clusterOf = (path: string): string | undefined => /^(?:clusters|hub)\/([^/]+)\//.exec(path)?.[1];
+
+export function findChanges(root: string, files: OutputFiles): Changes {
+  const neededFolders = new Set([...files.keys()].flatMap(parentsOf));
+  const lists = {
+    changed: [] as string[],
+    removed: [] as string[],
+    recoded: [] as string[],
+    obstacles: [] as string[],
+  };
+  const [ours, folders] = [new Set<string>(), new Set<string>()];
+  for (const [path, entry] of walkOutput(root)) {
+    const wanted = files.get(path);
+    if (entry.isDirectory()) folders.add(path);
+    // A backup such as `x.yaml.orig` has our header, but we did not write it.
+    const text = entry.isFile() && path.endsWith('.yaml') ? readFileSync(join(root, path), 'utf8') : '';
+    if (!hasHeader(text)) {
+      if (wanted !== undefined || (neededFolders.has(path) && !entry.isDirectory())) lists.obstacles.push(path);
+      continue;
+    }
+    ours.add(path);
+    if (wanted === undefined) lists.removed.push(path);
+    else if (text !== wanted) lists[text.replaceAll('\r\n', '\n') === wanted ? 'recoded' : 'changed'].push(path);
+  }
+  for (const list of Object.values(lists)) list.sort(compareText);
+  const before = new Set([...ours].flatMap((path) => clusterOf(path) ?? []));
+  return {
+    ...lists,
+    added: [...files.keys()].filter((path) => !ours.has(path)),
+    folders,
+    clustersBefore: before.size,
+    clustersRemoved: [...before].filter((name) => !neededFolders.has(`hub/${name}`)).sort(compareText),
+  };
+}

@@ -1,0 +1,2 @@
+export const DEFAULT_INVENTORY = 'charts/inventory';
+export const DEFAULT_OUTPUT = 'dist';

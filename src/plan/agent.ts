@@ -1,0 +1,161 @@
+import type { AgentSettings } from '../constructs/agent';
+import type { OperatorSettings } from '../constructs/operator';
+import { fromBase64 } from '../formats/certificates';
+import { suggest } from '../formats/nearest';
+import type { Field } from '../inventory/field';
+import { labels } from '../inventory/schema/fields';
+import { tolerations as tolerationList } from '../inventory/schema/pods';
+import { show } from '../inventory/wording';
+import { AGENT_PREFIX, CLUSTER_ANNOTATIONS } from '../ocm/annotations';
+import { DEFAULT_PRIORITY_CLASS, DEFAULT_PULL_POLICY, DEFAULT_REPLICAS, DEFAULT_TOLERATIONS } from '../ocm/defaults';
+import { type FeatureGate, isHosted, type Placement } from '../ocm/types';
+import { jsonAnnotation } from './annotations';
+import { planManagedKubeconfig, unlessHosted } from './hosted';
+import { planHubs } from './hubs';
+import type { Identity } from './identity';
+import { planImages } from './images';
+import type { ClusterScope } from './scope';
+import { certificatesOf } from './trust';
+
+const REGISTRATION_GATES = [
+  'ClusterClaim',
+  'ClusterProperty',
+  'AddonManagement',
+  'V1beta1CSRAPICompatibility',
+  'MultipleHubs',
+];
+const WORK_GATES = ['ExecutorValidatingCaches', 'RawFeedbackJsonString'];
+const KNOWN_GATES = [...REGISTRATION_GATES, ...WORK_GATES];
+const A_HUNDRED_YEARS = '876000h';
+
+function planGates(scope: ClusterScope): { registration: FeatureGate[]; work: FeatureGate[] } {
+  const gates = { registration: [] as FeatureGate[], work: [] as FeatureGate[] };
+  for (const gate of scope.config.get('featureGates').items()) {
+    const { feature } = gate.use();
+    if (KNOWN_GATES.includes(feature)) {
+      const mode = scope.take(`featureGates.${feature}`, gate.get('mode').orDefault('Disable'));
+      gates[WORK_GATES.includes(feature) ? 'work' : 'registration'].push({ feature, mode });
+    } else {
+      const otherwise = feature === 'NetworkPolicies' ? "Use the Fleet's klusterlet.networkPolicies." : 'Remove it.';
+      scope.warn(
+        gate,
+        `The feature gate ${show(feature)} is unknown, and left out.`,
+        suggest(feature, KNOWN_GATES, otherwise),
+      );
+    }
+  }
+  if (scope.take('networkPolicies', scope.fleet.get('klusterlet').get('networkPolicies').orDefault(false))) {
+    gates.registration.push({ feature: 'NetworkPolicies', mode: 'Enable' });
+  }
+  return gates;
+}
+
+function planPlacement(scope: ClusterScope, identity: Identity): Placement {
+  const placement = scope.config.get('nodePlacement');
+  const choose = <T>(field: Field<T>, annotation: Field<T>): Field<T | undefined> =>
+    unlessHosted(scope, identity, field, annotation).or(annotation);
+  const nodeSelector = choose(placement.get('nodeSelector'), jsonAnnotation(scope, 'nodeSelector', labels));
+  const tolerations = choose(placement.get('tolerations'), jsonAnnotation(scope, 'tolerations', tolerationList));
+  return {
+    nodeSelector: scope.take('nodeSelector', nodeSelector),
+    // The API server drops an empty text from a Deployment, which would show as drift.
+    tolerations: scope
+      .take('tolerations', tolerations.orDefault(DEFAULT_TOLERATIONS))
+      .map((toleration) => Object.fromEntries(Object.entries(toleration).filter(([, value]) => value !== ''))),
+  };
+}
+
+function planOperator(scope: ClusterScope, tlsProfileSyncImage: string | undefined): OperatorSettings {
+  const klusterlet = scope.fleet.get('klusterlet');
+  const syncLabels = klusterlet.get('enableSyncLabels');
+  if (syncLabels.value) {
+    const message = "enableSyncLabels copies a GitOps tool's tracking label to the operator's own objects.";
+    scope.warn(syncLabels, message, 'Argo CD then claims and prunes them, unless it tracks by annotation.');
+  }
+  return {
+    namespace: scope.take('operator.namespace', klusterlet.get('operatorNamespace')),
+    replicaCount: scope.take('operator.replicaCount', klusterlet.get('replicaCount').orDefault(DEFAULT_REPLICAS)),
+    resources: scope.take('operator.resources', klusterlet.get('resources')),
+    affinity: scope.take('operator.affinity', klusterlet.get('affinity')),
+    imagePullPolicy: scope.take(
+      'operator.imagePullPolicy',
+      klusterlet.get('imagePullPolicy').orDefault(DEFAULT_PULL_POLICY),
+    ),
+    enableSyncLabels: scope.take('operator.enableSyncLabels', syncLabels.orDefault(false)),
+    tlsProfileSyncImage,
+  };
+}
+
+/** What an old Kubernetes lacks. An unknown version counts as new, and a hosted agent does not run on this cluster. */
+function planForVersion(
+  scope: ClusterScope,
+  identity: Identity,
+): Pick<AgentSettings, 'crdVersion' | 'priorityClassName'> {
+  const version = scope.cluster.get('status').get('version').get('kubernetes');
+  const minor = isHosted(identity.naming.mode) ? NaN : Number(/^v?1\.(\d+)/.exec(version.value ?? '')?.[1]);
+  const priorityClass = scope.fleet.get('klusterlet').get('priorityClassName').orDefault(DEFAULT_PRIORITY_CLASS);
+  return {
+    crdVersion:
+      minor < 16
+        ? scope.take(
+            'crdVersion',
+            version.map(() => 'v1beta1' as const),
+          )
+        : undefined,
+    priorityClassName: scope.take('priorityClassName', minor < 14 ? version.map(() => '') : priorityClass),
+  };
+}
+
+export function planAgent(scope: ClusterScope, identity: Identity): AgentSettings {
+  const { config } = scope;
+  const klusterlet = scope.fleet.get('klusterlet');
+  const { tlsProfileSyncImage, ...images } = planImages(scope, identity);
+  const gates = planGates(scope);
+  const eviction = unlessHosted(scope, identity, config.get('appliedManifestWorkEvictionGracePeriod'));
+  const period = scope.take('work.evictionGracePeriod', eviction);
+  const clusterAnnotations = Object.entries(scope.cluster.value.metadata.annotations ?? {}).filter(
+    ([key]) => key.startsWith(AGENT_PREFIX) && key !== CLUSTER_ANNOTATIONS.config,
+  );
+  const requirement = scope.take('resourceRequirement', klusterlet.get('resourceRequirement'));
+  return {
+    ...identity.naming,
+    ...images,
+    ...planHubs(scope, identity.isLocal),
+    ...planPlacement(scope, identity),
+    ...planForVersion(scope, identity),
+    operator: identity.hasOperator && planOperator(scope, tlsProfileSyncImage),
+    managedKubeconfig: planManagedKubeconfig(scope, identity),
+    resourceRequirement: requirement && { ...requirement, type: requirement.type ?? 'Default' },
+    externalServers: klusterlet
+      .get('externalServerURLs')
+      .items()
+      .map((server) => ({
+        url: scope.take('externalServer.url', server.get('url')),
+        caData:
+          certificatesOf(
+            scope,
+            'externalServer.ca',
+            server.get('caBundle').map((text) => fromBase64(text) || undefined),
+          ) || undefined,
+      })),
+    registration: {
+      featureGates: gates.registration,
+      clusterAnnotations: Object.fromEntries(clusterAnnotations),
+      maxCustomClusterClaims: scope.take(
+        'registration.maxCustomClusterClaims',
+        config.get('clusterClaimConfiguration').get('maxCustomClusterClaims').orDefault(0),
+      ),
+      clientCertExpirationSeconds: scope.take(
+        'registration.clientCertExpirationSeconds',
+        klusterlet.get('clientCertExpirationSeconds'),
+      ),
+      driver: scope.take('registration.driver', config.get('registrationDriver')),
+      addOnDriver: scope.take('registration.addOnDriver', config.get('addOnKubeClientRegistrationDriver')),
+    },
+    work: {
+      featureGates: gates.work,
+      evictionGracePeriod: period === 'INFINITE' ? A_HUNDRED_YEARS : period || undefined,
+      statusSyncInterval: scope.take('work.statusSyncInterval', config.get('workStatusSyncInterval')),
+    },
+  };
+}

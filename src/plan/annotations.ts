@@ -1,0 +1,75 @@
+import type { z } from 'zod';
+import { nearest, suggest } from '../formats/nearest';
+import { DNS_LABEL, DNS_SUBDOMAIN } from '../formats/syntax';
+import { check } from '../inventory/check';
+import { Field } from '../inventory/field';
+import { show } from '../inventory/wording';
+import { CLUSTER_ANNOTATIONS, PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
+import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
+import type { ObjectReference } from '../ocm/types';
+import { type ClusterScope, nameOf } from './scope';
+
+const ABSENT = new Field(undefined);
+
+/** The checked value of an annotation that holds JSON. */
+export function jsonAnnotation<T>(
+  scope: ClusterScope,
+  name: keyof typeof CLUSTER_ANNOTATIONS,
+  schema: z.ZodType<T>,
+): Field<T | undefined> {
+  const annotation = scope.annotation(name);
+  if (annotation.value === undefined || !annotation.place) return ABSENT;
+  let parsed: unknown;
+  try {
+    // As in Go, a null stands for a field that is not set.
+    parsed = JSON.parse(annotation.value, (_key, value: unknown) => value ?? undefined);
+  } catch {
+    scope.refuse(annotation, 'JSON', 'Put every key and every text in double quotes.');
+  }
+  if (parsed === undefined) return ABSENT;
+  const value = check(schema, parsed, annotation.place, (place, message, remedy) => {
+    scope.error(Field.at(undefined, place), message, remedy);
+  });
+  return value === undefined ? ABSENT : Field.at(value, annotation.place);
+}
+
+/** Where Secrets that are named without a namespace live. */
+export function hubNamespace(scope: ClusterScope): string {
+  return scope.fleet.get('hub').get('namespace').orDefault(DEFAULT_HUB_NAMESPACE).use();
+}
+
+/** Reads `<namespace>/<name>`, or a name alone. The value is never shown: it may be the credential, put here by mistake. */
+export function secretReference(
+  scope: ClusterScope,
+  field: Field<string | undefined>,
+): Field<ObjectReference | undefined> {
+  return field.map((text) => {
+    const slash = text.indexOf('/');
+    const [namespace, name] = [slash < 0 ? hubNamespace(scope) : text.slice(0, slash), text.slice(slash + 1)];
+    if (DNS_LABEL.pattern.test(namespace) && DNS_SUBDOMAIN.pattern.test(name)) return { namespace, name };
+    scope.error(field, `${nameOf(field)} must name a Secret.`, 'Write <namespace>/<name>, not the credential itself.');
+    return undefined;
+  });
+}
+
+const KNOWN: readonly string[] = Object.values(CLUSTER_ANNOTATIONS);
+
+/** A misspelt annotation is valid to Kubernetes, and would silently do nothing. */
+export function checkAnnotationNames(scope: ClusterScope): void {
+  const annotations = scope.cluster.get('metadata').get('annotations');
+  for (const key of Object.keys(annotations.value ?? {}).filter((each) => !KNOWN.includes(each))) {
+    if (key === PROXY_PASSWORD_ANNOTATION) {
+      scope.error(
+        annotations.get(key),
+        `${key} has no meaning on a ManagedCluster.`,
+        'Move it to the KlusterletConfig.',
+      );
+    } else if (key.startsWith('kfleet/')) {
+      scope.error(annotations.get(key), `The annotation ${show(key)} is unknown.`, suggest(key, KNOWN, 'Remove it.'));
+    } else {
+      const meant = key.includes('cluster-man') ? nearest(key, KNOWN, 3) : undefined;
+      if (meant)
+        scope.warn(annotations.get(key), `The annotation ${show(key)} sets nothing.`, `Did you mean "${meant}"?`);
+    }
+  }
+}

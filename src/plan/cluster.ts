@@ -1,0 +1,45 @@
+import type { AgentSettings } from '../constructs/agent';
+import type { HubSettings } from '../constructs/hub-registration';
+import type { Labels } from '../formats/selector';
+import { planAgent } from './agent';
+import { checkAnnotationNames } from './annotations';
+import { needToken, planSecrets, type SecretsPlan } from './credentials';
+import { planIdentity } from './identity';
+import { planRegistration } from './registration';
+import type { ClusterScope } from './scope';
+
+/** One cluster, with every choice made. It names credentials, and holds none but a proxy password under `plain`. */
+export interface ClusterPlan {
+  readonly name: string;
+  readonly labels: Labels;
+  /** The cluster that runs this one's agent, in the hosted modes. */
+  readonly host?: string;
+  /** The hub manages itself under this name. */
+  readonly isLocal: boolean;
+  /** The kubeconfig contexts of the cluster and of its hub. */
+  readonly contexts: { readonly cluster: string; readonly hub?: string };
+  readonly agent: AgentSettings;
+  readonly registration: HubSettings;
+  readonly secrets: SecretsPlan;
+}
+
+export function planCluster(scope: ClusterScope): ClusterPlan {
+  checkAnnotationNames(scope);
+  const identity = planIdentity(scope);
+  const agent = planAgent(scope, identity);
+  const registration = planRegistration(scope);
+  if (agent.hub) needToken(scope, registration.tokenGeneration);
+  return {
+    name: scope.name,
+    labels: scope.labels,
+    host: identity.host,
+    isLocal: identity.isLocal,
+    contexts: {
+      cluster: scope.take('context', scope.annotation('context').orDefault(scope.name)),
+      hub: scope.take('hub.context', scope.fleet.get('hub').get('context')),
+    },
+    agent,
+    registration,
+    secrets: planSecrets(scope),
+  };
+}

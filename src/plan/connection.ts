@@ -1,0 +1,135 @@
+import { parseProxyUrl } from '../formats/urls';
+import { Field } from '../inventory/field';
+import type { KlusterletConfigSpec } from '../inventory/schema/klusterlet-config';
+import { show } from '../inventory/wording';
+import { PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
+import { DEFAULT_HUB_ID } from '../ocm/defaults';
+import type { HubConnection } from '../ocm/types';
+import { secretReference } from './annotations';
+import { isPlain, needSecret } from './credentials';
+import { proxyOf, serverOf } from './route';
+import { type ClusterScope, nameOf } from './scope';
+import { caText, certificatesOf, planTrust } from './trust';
+
+const IN_CLUSTER = {
+  server: 'https://kubernetes.default.svc:443',
+  caFile: '/var/run/secrets/kubernetes.io/serviceaccount/ca.crt',
+};
+
+/** Calls `report` for each proxy URL of a config that has a password in it, in use or not. */
+export function findProxyPasswords(
+  config: Field<KlusterletConfigSpec | undefined>,
+  report: (url: Field<unknown>, message: string, remedy: string) => void,
+): void {
+  const deprecated = config.get('hubKubeAPIServerProxyConfig');
+  const urls = [
+    config.get('hubKubeAPIServerConfig').get('proxyURL'),
+    deprecated.get('httpsProxy'),
+    deprecated.get('httpProxy'),
+  ];
+  for (const url of urls.filter(({ value }) => value && parseProxyUrl(value)?.password)) {
+    report(
+      url,
+      `${nameOf(url)} is ${show(url.value)}, and has a password in it.`,
+      `Keep only the user there, and name a Secret with the key password in the annotation ${PROXY_PASSWORD_ANNOTATION}.`,
+    );
+  }
+}
+
+function warnOfVoidFields(scope: ClusterScope): void {
+  const { config } = scope;
+  if (!config.value.hubKubeAPIServerConfig) return;
+  const { url, ca } = proxyOf(config);
+  const deprecated = config.get('hubKubeAPIServerProxyConfig');
+  const https = deprecated.get('httpsProxy');
+  const inUse = [serverOf(config), url, ...(ca.value ? [ca, https] : [])].map(({ place }) => place);
+  if (ca.value) https.use();
+  const fields = [
+    ...[config.get('hubKubeAPIServerURL'), config.get('hubKubeAPIServerCABundle')],
+    ...[https, deprecated.get('httpProxy'), deprecated.get('caBundle')],
+  ];
+  for (const field of fields.filter(({ place }) => !inUse.includes(place))) {
+    scope.ignore(
+      field,
+      'hubKubeAPIServerConfig takes the place of the deprecated fields',
+      'Move it there, or remove it.',
+    );
+  }
+}
+
+function planProxy(scope: ClusterScope): Pick<HubConnection, 'proxyUrl' | 'proxyPassword'> {
+  const { url } = proxyOf(scope.config);
+  scope.excuse(scope.config.get('hubKubeAPIServerProxyConfig').get('httpProxy'), 'httpsProxy wins over it');
+  const proxyUrl = scope.take('hub.proxy', url);
+  if (proxyUrl === undefined) return {};
+  // The global config's password must not be sent to a proxy that the cluster's own config names.
+  const supplier = scope.configDocuments.findIndex(({ value }) =>
+    JSON.stringify(value.spec ?? {}).includes(`"${proxyUrl}"`),
+  );
+  const annotation = scope.configDocuments
+    .slice(0, supplier + 1)
+    .map((document): Field<string | undefined> =>
+      document.get('metadata').get('annotations').get(PROXY_PASSWORD_ANNOTATION),
+    )
+    .reduce((winner, next) => winner.or(next), new Field(undefined));
+  const reference = secretReference(scope, annotation);
+  const { user, password } = parseProxyUrl(proxyUrl) ?? {};
+  if (reference.value && !user) {
+    const remedy = 'Write it as http://<user>@<host>:<port>.';
+    scope.error(url, `${nameOf(url)} has no user for the password that ${PROXY_PASSWORD_ANNOTATION} names.`, remedy);
+  } else if (user && !password && annotation.value === undefined) {
+    scope.warn(url, `${nameOf(url)} has a user, but no password.`, `Name its Secret in ${PROXY_PASSWORD_ANNOTATION}.`);
+  }
+  needSecret(scope, reference, 'password');
+  return { proxyUrl, proxyPassword: scope.take('hub.proxyPassword', reference) };
+}
+
+function planGrpc(scope: ClusterScope): HubConnection['grpc'] {
+  const grpc = scope.fleet.get('hub').get('grpc');
+  if (scope.config.value.registrationDriver?.authType !== 'grpc') {
+    scope.excuse(grpc, 'no KlusterletConfig in use has the registrationDriver grpc');
+    return undefined;
+  }
+  const [server, ca] = [scope.take('hub.grpc.server', grpc.get('server')), caText(scope, grpc)];
+  if (server === undefined || ca.value === undefined) {
+    const remedy = 'Set hub.grpc.server, and hub.grpc.caFile or hub.grpc.ca.';
+    scope.error(grpc, "The registrationDriver grpc needs the address and the CA of the hub's gRPC server.", remedy);
+  }
+  return { server: server ?? '', caData: certificatesOf(scope, 'hub.grpc.ca', ca) };
+}
+
+function usesInClusterAddress({ config }: ClusterScope): boolean {
+  const { hubKubeAPIServerConfig: current, hubKubeAPIServerCABundle } = config.value;
+  const strategy = current?.serverVerificationStrategy ?? 'UseAutoDetectedCABundle';
+  return !serverOf(config).value && (current ? strategy === 'UseAutoDetectedCABundle' : !hubKubeAPIServerCABundle);
+}
+
+/** How the cluster's agent reaches and trusts the Fleet's hub. */
+export function planConnection(scope: ClusterScope, isLocal: boolean): HubConnection {
+  const hub = scope.fleet.get('hub');
+  if (!isPlain(scope))
+    for (const document of scope.configDocuments) findProxyPasswords(document.get('spec'), scope.error.bind(scope));
+  warnOfVoidFields(scope);
+  const common = { id: scope.take('hub.id', hub.get('id').orDefault(DEFAULT_HUB_ID)), grpc: planGrpc(scope) };
+  if (isLocal && usesInClusterAddress(scope)) {
+    const { config } = scope;
+    const unused = [
+      config.get('hubKubeAPIServerConfig'),
+      config.get('hubKubeAPIServerProxyConfig'),
+      caText(scope, hub),
+    ];
+    for (const field of unused) scope.excuse(field, "the hub's own agent uses the in-cluster address");
+    const because = scope.label('local-cluster');
+    scope.take(
+      'hub.server',
+      because.map(() => IN_CLUSTER.server),
+    );
+    scope.take(
+      'hub.caFile',
+      because.map(() => IN_CLUSTER.caFile),
+    );
+    return { ...common, ...IN_CLUSTER };
+  }
+  const server = scope.take('hub.server', serverOf(scope.config).or(hub.get('server'))) ?? '';
+  return { ...common, server, caData: planTrust(scope), ...planProxy(scope) };
+}

@@ -1,0 +1,118 @@
+import { fromBase64 } from '../formats/certificates';
+import { remember } from '../formats/memo';
+import { compareText } from '../formats/text';
+import type { Field } from '../inventory/field';
+import type { Inventory } from '../inventory/load';
+import type { SecretDocument } from '../inventory/schema/core';
+import { DEFAULT_REFRESH_INTERVAL } from '../ocm/defaults';
+import { tokenSecretName, tokenSecretPrefix } from '../ocm/names';
+import type { ObjectReference } from '../ocm/types';
+import type { ExternalSecretsProps } from '../secrets/external-secrets';
+import { credentialId } from '../secrets/secret';
+import type { ClusterScope } from './scope';
+
+export type SecretsPlan =
+  ({ readonly provider: 'external-secrets' } & ExternalSecretsProps) | { readonly provider: 'none' | 'plain' };
+
+export const fleetName = (inventory: Inventory): string => inventory.fleet.value.metadata?.name ?? 'fleet';
+
+export const isPlain = (scope: ClusterScope): boolean => scope.fleet.value.secrets?.provider === 'plain';
+
+export function planSecrets(scope: ClusterScope): SecretsPlan {
+  const secrets = scope.fleet.get('secrets');
+  const provider = scope.take('secrets.provider', secrets.get('provider').orDefault('none'));
+  if (provider === 'plain') {
+    const message = 'The provider plain writes credentials into the output in plain text.';
+    scope.warn(secrets.get('provider'), message, 'Use it only for tests and throw-away clusters.');
+  }
+  if (provider !== 'external-secrets') {
+    for (const key of ['store', 'pushStore', 'keyPrefix', 'refreshInterval'] as const) {
+      scope.excuse(secrets.get(key), 'only the provider external-secrets reads it');
+    }
+    return { provider };
+  }
+  const storeOf = (key: 'store' | 'pushStore'): ExternalSecretsProps['store'] => {
+    const name = scope.take(`secrets.${key}.name`, secrets.get(key).get('name'));
+    if (name === undefined) {
+      const remedy = `Add secrets.${key}: { kind: ClusterSecretStore, name: <its name> }.`;
+      scope.error(secrets.get(key), `The provider external-secrets needs secrets.${key}.name.`, remedy);
+    }
+    const kind = secrets.get(key).get('kind').orDefault('ClusterSecretStore');
+    return { kind: scope.take(`secrets.${key}.kind`, kind), name: name ?? '' };
+  };
+  const keyPrefix = secrets.get('keyPrefix').orDefault(`kfleet/${fleetName(scope.shared.inventory)}`);
+  return {
+    provider,
+    store: storeOf('store'),
+    pushStore: secrets.value?.pushStore && storeOf('pushStore'),
+    keyPrefix: scope.take('secrets.keyPrefix', keyPrefix),
+    refreshInterval: scope.take(
+      'secrets.refreshInterval',
+      secrets.get('refreshInterval').orDefault(DEFAULT_REFRESH_INTERVAL),
+    ),
+  };
+}
+
+export function secretValue({ stringData, data }: SecretDocument, key: string): string | undefined {
+  const encoded = data?.[key];
+  return stringData?.[key] ?? (encoded && fromBase64(encoded));
+}
+
+/** Under `plain`, the value of a credential, which must be in the inventory. Other providers only need its name. */
+export function needSecret(
+  scope: ClusterScope,
+  reference: Field<ObjectReference | undefined>,
+  key: string,
+): string | undefined {
+  if (!reference.value || !isPlain(scope)) return undefined;
+  const { namespace, name } = reference.value;
+  const secret = scope.find('Secret', scope.shared.inventory.documents.Secret, `${namespace}/${name}`, reference);
+  if (!secret) return undefined;
+  const value = secretValue(secret.use(), key);
+  if (value) scope.shared.credentials.set(credentialId({ kind: 'secret', namespace, name, key }), value);
+  else
+    scope.error(secret, `Secret ${namespace}/${name} has no value under the key ${key}.`, 'Add it under stringData.');
+  return value;
+}
+
+const tokenSecrets = new WeakMap<Inventory, Map<string, Field<SecretDocument>[]>>();
+
+function tokenSecretsIn(inventory: Inventory, namespace: string): Field<SecretDocument>[] {
+  let byNamespace = tokenSecrets.get(inventory);
+  if (!byNamespace) {
+    tokenSecrets.set(inventory, (byNamespace = new Map<string, Field<SecretDocument>[]>()));
+    for (const [key, secret] of [...inventory.documents.Secret].sort(([a], [b]) => compareText(a, b))) {
+      if (secret.value.type !== 'kubernetes.io/service-account-token') continue;
+      remember(byNamespace, key.slice(0, key.indexOf('/')), () => []).push(secret);
+    }
+  }
+  return byNamespace.get(namespace) ?? [];
+}
+
+/** Under `plain`, finds the cluster's bootstrap token in the inventory. */
+export function needToken(scope: ClusterScope, generation: number): void {
+  if (!isPlain(scope)) return;
+  const { inventory, credentials } = scope.shared;
+  const candidates = tokenSecretsIn(inventory, scope.name).filter(({ value }) =>
+    value.metadata.name.startsWith(tokenSecretPrefix(scope.name)),
+  );
+  const usable = candidates.filter(
+    ({ value }) =>
+      secretValue(value, 'token')?.trim() && !value.metadata.labels?.['kubernetes.io/legacy-token-invalid-since'],
+  );
+  const secret =
+    usable.find(({ value }) => value.metadata.name === tokenSecretName(scope.name, generation)) ?? usable[0];
+  if (secret) {
+    credentials.set(
+      credentialId({ kind: 'token', clusterName: scope.name }),
+      secretValue(secret.use(), 'token')?.trim() ?? '',
+    );
+  } else if (inventory.isComplete) {
+    scope.error(
+      candidates[0] ?? scope.cluster.get('metadata').get('name'),
+      'The provider plain needs a valid bootstrap token in the inventory.',
+      "Add a Secret of type kubernetes.io/service-account-token with the key token, in the cluster's namespace, " +
+        'named <cluster>-bootstrap-sa-token-<anything>. Or choose another provider.',
+    );
+  }
+}

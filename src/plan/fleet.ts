@@ -1,0 +1,49 @@
+import { compareText } from '../formats/text';
+import { loadInventory } from '../inventory/load';
+import { InventoryError, type Problem, Problems } from '../inventory/problems';
+import { credentialId, type CredentialLookup } from '../secrets/secret';
+import { type ClusterPlan, planCluster } from './cluster';
+import { checkConfigs } from './config-checks';
+import { fleetName } from './credentials';
+import { Layers } from './layers';
+import { checkNeighbours } from './neighbours';
+import { ClusterScope, type FleetScope } from './scope';
+import { reportUnused } from './unused';
+
+export interface FleetPlan {
+  readonly name: string;
+  /** In the order of their names. */
+  readonly clusters: readonly ClusterPlan[];
+  /** The values that the clusters with the provider `plain` need. */
+  readonly lookUp: CredentialLookup;
+  readonly warnings: readonly Problem[];
+}
+
+/**
+ * Reads an inventory and makes every choice for every cluster.
+ * @param paths files, or folders of YAML and JSON files
+ * @throws InventoryError with all that is wrong
+ */
+export function planFleet(paths: readonly string[]): FleetPlan {
+  const problems = new Problems();
+  const inventory = loadInventory(paths, problems);
+  const credentials = new Map<string, string>();
+  const shared: FleetScope = { inventory, problems, credentials, layers: new Layers(inventory) };
+  const plans = new Map<string, ClusterPlan>();
+  for (const [name, cluster] of inventory.documents.ManagedCluster)
+    plans.set(name, planCluster(new ClusterScope(shared, cluster)));
+  checkNeighbours(shared, plans, 'warning');
+  checkConfigs(shared);
+  if (problems.hasErrors) throw new InventoryError(problems.list());
+  reportUnused(shared);
+  return {
+    name: fleetName(inventory),
+    clusters: [...plans.values()].sort((a, b) => compareText(a.name, b.name)),
+    lookUp: (credential) => {
+      const value = credentials.get(credentialId(credential));
+      if (value === undefined) throw new Error(`The inventory does not hold ${credentialId(credential)}`);
+      return value;
+    },
+    warnings: problems.list(),
+  };
+}

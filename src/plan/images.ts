@@ -1,0 +1,123 @@
+import * as z from 'zod';
+import type { PullSecretSource } from '../constructs/secrets';
+import { DNS_LABEL, DNS_SUBDOMAIN, IMAGE } from '../formats/syntax';
+import { Field } from '../inventory/field';
+import { fields } from '../inventory/schema/fields';
+import { mirrors } from '../inventory/schema/klusterlet-config';
+import { show } from '../inventory/wording';
+import { DEFAULT_REGISTRY, DEFAULT_VERSION } from '../ocm/defaults';
+import { type AgentImages, agentImages, decidingMirror, type Mirror, mirrorImage } from '../ocm/images';
+import { isHosted, type ObjectReference } from '../ocm/types';
+import { hubNamespace, jsonAnnotation } from './annotations';
+import { needSecret } from './credentials';
+import { unlessHosted } from './hosted';
+import type { Identity } from './identity';
+import type { ClusterScope } from './scope';
+
+const registriesAnnotation = fields({ registries: mirrors.optional(), pullSecret: z.string().optional() });
+
+type Reference = Field<ObjectReference | undefined>;
+
+export interface ImagesPlan {
+  readonly images: AgentImages;
+  readonly tlsProfileSyncImage?: string;
+  readonly pullSecret?: PullSecretSource | false;
+}
+
+function mirrored(scope: ClusterScope, name: string, image: Field<string>, entries: Field<Mirror>[]): string {
+  const list = entries.map(({ value }) => value);
+  const entry = entries[decidingMirror(image.use(), list)];
+  if (!entry) return scope.take(`images.${name}`, image);
+  const result = mirrorImage(image.value, list);
+  if (!IMAGE.pattern.test(result)) {
+    const remedy = 'Give a registry and path without a scheme, such as mirror.example.com/ocm.';
+    scope.error(entry, `The mirror ${show(entry.value.mirror)} does not give a valid image reference.`, remedy);
+  }
+  return scope.take(`images.${name}`, new Field(result, [...entry.origins, ...image.origins]));
+}
+
+function imageOf(scope: ClusterScope, name: keyof AgentImages): Field<string> {
+  const klusterlet = scope.fleet.get('klusterlet');
+  const [version, registry] = [klusterlet.get('version'), klusterlet.get('registry')];
+  const whole = klusterlet.get('images').get(name);
+  if (whole.value !== undefined) {
+    for (const field of [version, registry]) scope.excuse(field, 'the images are given whole');
+    return new Field(whole.value, whole.origins);
+  }
+  const tag = scope.take('version', version.orDefault(DEFAULT_VERSION));
+  const image = agentImages(tag, scope.take('registry', registry.orDefault(DEFAULT_REGISTRY)))[name];
+  return new Field(image, [{ value: image, place: (version.origins[0] ?? registry.origins[0])?.place }]);
+}
+
+function annotatedPullSecret(scope: ClusterScope, text: Field<string | undefined>): Reference {
+  return text.map((value) => {
+    const [, namespace = '', name = ''] = /^([^.]*)\.(.*)$/.exec(value) ?? [];
+    if (DNS_LABEL.pattern.test(namespace) && DNS_SUBDOMAIN.pattern.test(name)) return { namespace, name };
+    if (value !== '') scope.refuse(text, 'a Secret, as <namespace>.<name>');
+    return undefined;
+  });
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function planPullSecret(scope: ClusterScope, annotated: Reference): ImagesPlan['pullSecret'] {
+  const inHub = (named: Partial<ObjectReference> | false): ObjectReference | undefined =>
+    named && named.name ? { namespace: named.namespace || hubNamespace(scope), name: named.name } : undefined;
+  const fleet = scope.fleet.get('klusterlet').get('pullSecret');
+  const named = scope.config.get('pullSecret').map(inHub).or(annotated);
+  if (fleet.value === false) {
+    scope.ignore(named, "the Fleet's klusterlet.pullSecret is false");
+    return scope.take(
+      'pullSecret',
+      fleet.map(() => false as const),
+    );
+  }
+  const reference = named.or(fleet.map(inHub));
+  const source = scope.take('pullSecret', reference);
+  if (!source) return undefined;
+  // Even where its value is not used, a Secret in the inventory tells which of the two formats it has.
+  const secret = scope.shared.inventory.documents.Secret.get(`${source.namespace}/${source.name}`);
+  const keys = { ...secret?.value.data, ...secret?.value.stringData };
+  const isLegacy =
+    secret?.get('type').use() === 'kubernetes.io/dockercfg' || ('.dockercfg' in keys && !('.dockerconfigjson' in keys));
+  const key = isLegacy ? '.dockercfg' : '.dockerconfigjson';
+  const value = needSecret(scope, reference, key);
+  if (secret && value && !isJson(value)) {
+    scope.error(
+      secret,
+      `The key ${key} of Secret ${source.name} is not JSON.`,
+      'Make it with kubectl create secret docker-registry.',
+    );
+  }
+  return { ...source, key };
+}
+
+/** Which images the cluster runs, and with which credentials it pulls them. */
+export function planImages(scope: ClusterScope, identity: Identity): ImagesPlan {
+  const annotation = jsonAnnotation(scope, 'registries', registriesAnnotation);
+  const annotated = annotation.get('registries');
+  const entries = unlessHosted(scope, identity, scope.config.get('registries'), annotated).or(annotated).items();
+  for (const entry of entries) scope.excuse(entry, 'its source matches no image, or a later entry wins');
+  const image = (name: keyof AgentImages): string => mirrored(scope, name, imageOf(scope, name), entries);
+  const images = { operator: image('operator'), registration: image('registration'), work: image('work') };
+
+  const pullSecret = annotatedPullSecret(scope, annotation.get('pullSecret'));
+  if (isHosted(identity.naming.mode)) {
+    scope.ignore(scope.config.get('pullSecret').or(pullSecret), "a hosted agent pulls with its host's Secret");
+    return { images };
+  }
+  const sidecar = scope.fleet.get('klusterlet').get('images').get('tlsProfileSync');
+  scope.excuse(sidecar, 'no cluster with an operator has the label vendor: OpenShift');
+  const tlsProfileSyncImage =
+    identity.hasOperator && scope.labels.vendor === 'OpenShift' && sidecar.value !== undefined
+      ? mirrored(scope, 'tlsProfileSync', new Field(sidecar.value, sidecar.origins), entries)
+      : undefined;
+  return { images, tlsProfileSyncImage, pullSecret: planPullSecret(scope, pullSecret) };
+}

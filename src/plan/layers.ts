@@ -1,0 +1,80 @@
+import { remember } from '../formats/memo';
+import { type Labels, matchesSelector } from '../formats/selector';
+import { isMap } from '../formats/text';
+import { Field } from '../inventory/field';
+import type { Inventory } from '../inventory/load';
+import type { FleetSettings } from '../inventory/schema/fleet';
+import type { KlusterletConfigDocument, KlusterletConfigSpec } from '../inventory/schema/klusterlet-config';
+import { mergeKlusterletConfigs, withCurrentHubsField } from './merge-configs';
+
+export const GLOBAL_CONFIG = 'global';
+
+// Half of one of these with half of another would mean something that nobody wrote.
+const REPLACED_WHOLE = new Set(['affinity', 'resources', 'resourceRequirement', 'pullSecret']);
+
+function layOver(under: unknown, over: unknown): unknown {
+  if (!isMap(under) || !isMap(over)) return over;
+  const merged: Record<string, unknown> =
+    'ca' in over || 'caFile' in over ? { ...under, ca: undefined, caFile: undefined } : { ...under };
+  for (const [key, value] of Object.entries(over))
+    merged[key] = REPLACED_WHOLE.has(key) ? value : layOver(under[key], value);
+  return merged;
+}
+
+/** A config's spec in today's form, with places that still point at what was typed. */
+export function specOf(config: Field<KlusterletConfigDocument>): Field<KlusterletConfigSpec> {
+  const { value = {}, place } = config.get('spec');
+  return Field.at(withCurrentHubsField(value), place);
+}
+
+/** The Fleet's settings and the KlusterletConfigs as each cluster sees them. Each distinct mixture is merged once. */
+export class Layers {
+  private readonly fleets = new Map<string, Field<FleetSettings>>();
+  private readonly configs = new Map<string | undefined, Field<KlusterletConfigSpec>>();
+  private readonly overrides;
+
+  constructor(private readonly inventory: Inventory) {
+    this.overrides = inventory.fleet.get('spec').get('overrides').items();
+    for (const config of inventory.documents.KlusterletConfig.values()) {
+      const { value, place } = config.get('spec');
+      if (value?.bootstrapKubeConfigs?.type !== 'LocalSecrets') continue;
+      place?.skipLevel('multipleHubsConfig');
+      place?.child('multipleHubsConfig').child('genBootstrapKubeConfigStrategy').markUsed();
+    }
+  }
+
+  fleetFor(labels: Labels): Field<FleetSettings> {
+    const matches = this.overrides.map(({ value }) => matchesSelector(value.selector, labels));
+    return remember(this.fleets, matches.join(), () => {
+      const overrides = this.overrides.filter((_, index) => matches[index]);
+      for (const override of overrides) override.get('selector').use();
+      const layers = [this.inventory.fleet.get('spec'), ...overrides];
+      const merged = layers.map(({ value }): unknown => value).reduce(layOver) as FleetSettings;
+      return new Field(
+        merged,
+        layers.reverse().flatMap(({ origins }) => origins),
+      );
+    });
+  }
+
+  /** The documents that apply to a cluster with this config: its own, then the global one. */
+  configDocuments(name: string | undefined): Field<KlusterletConfigDocument>[] {
+    return [...new Set([name ?? GLOBAL_CONFIG, GLOBAL_CONFIG])].flatMap(
+      (each) => this.inventory.documents.KlusterletConfig.get(each) ?? [],
+    );
+  }
+
+  configFor(name: string | undefined): Field<KlusterletConfigSpec> {
+    return remember(this.configs, name, () => {
+      const documents = this.configDocuments(name);
+      for (const document of documents) document.get('metadata').get('name').use();
+      const specs = documents.map(specOf);
+      // Upstream merges a config that is named `global` with itself, which fills in from the deprecated fields.
+      const global = specs[name === GLOBAL_CONFIG ? 0 : 1];
+      return new Field(
+        mergeKlusterletConfigs(global?.value, specs[0]?.value),
+        specs.flatMap(({ origins }) => origins),
+      );
+    });
+  }
+}

@@ -1,0 +1,79 @@
+import { suggest } from '../formats/nearest';
+import type { Severity } from '../inventory/problems';
+import { show } from '../inventory/wording';
+import { agentNames } from '../ocm/names';
+import { isHosted } from '../ocm/types';
+import type { ClusterPlan } from './cluster';
+import { ClusterScope, type FleetScope } from './scope';
+
+type Plans = ReadonlyMap<string, ClusterPlan>;
+
+const THE_HUB = 'the hub';
+
+function checkHost(scope: () => ClusterScope, plan: ClusterPlan, name: string, plans: Plans): void {
+  const host = plans.get(name);
+  const report = (severity: Severity, message: string, remedy: string): void => {
+    const guest = scope();
+    guest.report(severity, guest.annotation('host'), message, remedy);
+  };
+  const priorityClass = plan.agent.priorityClassName ?? '';
+  if (!host) {
+    const remedy = suggest(name, plans.keys(), 'Add it, or see to it that a klusterlet operator runs there.');
+    report('warning', `The hosting cluster ${show(name)} is not in the inventory.`, remedy);
+  } else if (isHosted(host.agent.mode)) {
+    report('error', `The hosting cluster ${name} is hosted itself, so it runs no operator.`, 'Choose another host.');
+  } else if (
+    host.agent.operator &&
+    ![host.agent.priorityClassName, ''].includes(priorityClass) &&
+    !priorityClass.startsWith('system-')
+  ) {
+    const message = `The PriorityClass ${priorityClass} is not the one that the hosting cluster ${name} gets.`;
+    report('warning', message, 'Give both the same priorityClassName: pods of an unknown class do not start.');
+  }
+}
+
+/** The objects whose names could be another folder's too, each with the cluster that it lands on. */
+function contestable(plan: ClusterPlan, plans: Plans): string[] {
+  const runsOn = plan.host ?? plan.name;
+  const where = plans.get(runsOn)?.isLocal ? THE_HUB : `cluster ${runsOn}`;
+  const { klusterlet, agentNamespace } = agentNames(plan.agent);
+  const { operator } = plan.agent;
+  const namespaces = new Set([agentNamespace, (operator ? operator.namespace : undefined) ?? agentNamespace]);
+  return [
+    `Namespace ${plan.name} on ${THE_HUB}`,
+    `Klusterlet ${klusterlet} on ${where}`,
+    ...[...namespaces].map((namespace) => `Namespace ${namespace} on ${where}`),
+  ];
+}
+
+/** What can be wrong only between clusters: hosts, and names that two of them derive. */
+export function checkNeighbours(shared: FleetScope, plans: Plans, sharedObjects: Severity): void {
+  const owners = new Map<string, string>();
+  for (const [name, document] of shared.inventory.documents.ManagedCluster) {
+    const plan = plans.get(name);
+    if (!plan) continue;
+    const scope = (): ClusterScope => new ClusterScope(shared, document);
+    const claim = (what: string, severity: Severity, describe: (owner: string) => string, remedy: string): void => {
+      const owner = owners.get(what);
+      if (owner === undefined) owners.set(what, name);
+      else scope().report(severity, document.get('metadata').get('name'), describe(owner), remedy);
+    };
+    for (const object of contestable(plan, plans)) {
+      const remedy = 'Two applications would fight over it. Change a name, a namespace or a postfix.';
+      claim(object, sharedObjects, (owner) => `${object} is also written for cluster ${owner}.`, remedy);
+    }
+    if (plan.host === undefined) continue;
+    checkHost(scope, plan, plan.host, plans);
+    if (plan.agent.namespace === undefined && plan.agent.postfix === undefined) {
+      const cut = agentNames(plan.agent).specNamespace;
+      const remedy =
+        'Each lies on its own managed cluster. To tell them apart, use the klusterlet-namespace annotation.';
+      claim(
+        `${cut} ${plan.host}`,
+        'warning',
+        (owner) => `Its namespace, cut to ${cut}, clashes with that of ${owner}.`,
+        remedy,
+      );
+    }
+  }
+}

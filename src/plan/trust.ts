@@ -1,0 +1,70 @@
+import { holdsPrivateKey, mergeCertificates } from '../formats/certificates';
+import { messageOf } from '../formats/text';
+import { Field } from '../inventory/field';
+import type { ObjectReference } from '../ocm/types';
+import { trustOf } from './route';
+import { type ClusterScope, nameOf } from './scope';
+
+type Text = Field<string | undefined>;
+
+const BUNDLE_KEYS = ['ca-bundle.crt', 'ca.crt', 'tls.crt'];
+
+/** Clean PEM from a user's text, or '' when there is none or it is wrong. */
+export function certificatesOf(scope: ClusterScope, setting: string, text: Text): string {
+  if (text.value === undefined) return '';
+  if (holdsPrivateKey(text.value)) {
+    const remedy = 'It is left out of the output. Remove it from Git, and replace the key.';
+    scope.warn(text, `${nameOf(text)} holds a private key.`, remedy);
+  }
+  try {
+    return (
+      scope.take(
+        setting,
+        text.map((pem) => mergeCertificates(pem || '\n')),
+      ) ?? ''
+    );
+  } catch (error) {
+    const remedy = 'Give each certificate whole, from -----BEGIN CERTIFICATE----- to its END line.';
+    scope.error(text, `${nameOf(text)} cannot be used: ${messageOf(error)}.`, remedy);
+    return '';
+  }
+}
+
+/** The text under `ca`, or in the file that `caFile` names. */
+export function caText(scope: ClusterScope, holder: Field<{ ca?: string; caFile?: string } | undefined>): Text {
+  const file = holder.get('caFile');
+  return file.value === undefined ? holder.get('ca') : file.map((name) => scope.shared.inventory.files.get(name));
+}
+
+function readBundle(scope: ClusterScope, reference: Field<ObjectReference>): Text {
+  const id = `${reference.value.namespace}/${reference.value.name}`;
+  const data = scope.find('ConfigMap', scope.shared.inventory.documents.ConfigMap, id, reference)?.get('data');
+  if (!data) return new Field(undefined);
+  const key = BUNDLE_KEYS.find((each) => data.value?.[each] !== undefined);
+  if (key !== undefined) return data.get(key);
+  scope.error(data, `ConfigMap ${id} has no CA bundle.`, `Put it in data, under one of ${BUNDLE_KEYS.join(', ')}.`);
+  return new Field(undefined);
+}
+
+/** The CA data of the cluster's bootstrap kubeconfig. */
+export function planTrust(scope: ClusterScope): string | undefined {
+  const current = scope.config.get('hubKubeAPIServerConfig');
+  const [chosen, bundles] = [current.get('serverVerificationStrategy'), current.get('trustedCABundles')];
+  const strategy = scope.take('hub.trust', chosen.orDefault('UseAutoDetectedCABundle'));
+  const hubCa = caText(scope, scope.fleet.get('hub'));
+  const texts = trustOf(scope.config, hubCa, (reference) => readBundle(scope, reference));
+  if (strategy === 'UseSystemTruststore') {
+    scope.ignore(bundles, 'UseSystemTruststore trusts no bundle');
+    scope.ignore(
+      scope.config.get('hubKubeAPIServerProxyConfig').get('caBundle'),
+      'UseSystemTruststore trusts no bundle',
+    );
+  } else if (strategy === 'UseCustomCABundles' && !bundles.value?.length) {
+    scope.warn(chosen, 'UseCustomCABundles has no trustedCABundles.', 'Add one, or choose UseSystemTruststore.');
+  } else if (strategy !== 'UseCustomCABundles' && texts[0]?.value === undefined && !bundles.value?.length) {
+    const remedy = 'Set hub.caFile or hub.ca, or choose UseSystemTruststore in a KlusterletConfig.';
+    if (!scope.config.place?.isTainted)
+      scope.error(scope.fleet.get('hub'), 'There is no way to trust the hub.', remedy);
+  }
+  return mergeCertificates(...texts.map((text) => certificatesOf(scope, 'hub.ca', text))) || undefined;
+}

@@ -1,0 +1,99 @@
+import { isMap } from '../formats/text';
+import { type Field, isEmpty } from '../inventory/field';
+import type { Place } from '../inventory/place';
+import type { Problems } from '../inventory/problems';
+import { showPath } from '../inventory/wording';
+import { PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
+import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
+import { specOf } from './layers';
+import type { FleetScope } from './scope';
+
+function reportWithin(value: unknown, place: Place | undefined, problems: Problems): void {
+  if (!place || place.used || isEmpty(value)) return;
+  const isOneThing = !place.partlyUsed && (place.excuse !== undefined || typeof place.path().at(-1) === 'number');
+  if ((isMap(value) || Array.isArray(value)) && !isOneThing) {
+    for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
+      reportWithin(item, place.child(key), problems);
+    }
+  } else {
+    const because = place.excuse ?? 'it is overridden or does not apply';
+    problems.add(
+      'warning',
+      place,
+      `${showPath(place.path())} has no effect on any cluster, because ${because}.`,
+      'Remove it.',
+    );
+  }
+}
+
+function warn(problems: Problems, { place }: Field<unknown>, message: string, remedy: string): void {
+  if (place) problems.add('warning', place, message, remedy);
+}
+
+function reportFleet({ inventory, problems }: FleetScope): void {
+  const spec = inventory.fleet.get('spec');
+  const hub = spec.get('hub');
+  // It is required, so there would be nothing to do about a warning.
+  hub.get('server').use();
+  spec.get('secrets').get('provider').use();
+  if (hub.value.namespace === DEFAULT_HUB_NAMESPACE) hub.get('namespace').use();
+  for (const { place } of spec.get('overrides').items()) if (place) place.excuse = 'its selector matches none';
+  reportWithin(spec.value, spec.place, problems);
+}
+
+function reportConfigs({ inventory, problems }: FleetScope): void {
+  for (const [name, config] of inventory.documents.KlusterletConfig) {
+    const annotations = config.get('metadata').get('annotations');
+    const password = annotations.get(PROXY_PASSWORD_ANNOTATION);
+    if (config.place?.partlyUsed) {
+      const spec = specOf(config);
+      reportWithin(spec.value, spec.place, problems);
+      if (password.place) password.place.excuse = 'no proxy is in use with it';
+      reportWithin(password.value, password.place, problems);
+    } else {
+      warn(
+        problems,
+        config,
+        `No cluster uses KlusterletConfig ${name}.`,
+        'Name it in a klusterlet-config annotation, or remove it.',
+      );
+    }
+  }
+}
+
+function reportData({ inventory, problems }: FleetScope): void {
+  for (const [name, configMap] of inventory.documents.ConfigMap) {
+    if (!configMap.place?.partlyUsed) {
+      warn(problems, configMap, `No cluster uses ConfigMap ${name}.`, 'List it in trustedCABundles, or remove it.');
+      continue;
+    }
+    for (const { value, place } of [configMap.get('data'), configMap.get('binaryData')]) {
+      for (const key of Object.keys(value ?? {})) {
+        if (place) place.child(key).excuse = 'only the first of ca-bundle.crt, ca.crt and tls.crt in data is read';
+      }
+      reportWithin(value, place, problems);
+    }
+  }
+  for (const secret of inventory.documents.Secret.values()) {
+    if (secret.place?.used) continue;
+    if (!isEmpty(secret.value.data) || !isEmpty(secret.value.stringData)) {
+      const remedy =
+        'Only the provider plain reads values, and only those it needs. Remove it from Git, and replace the credential.';
+      warn(problems, secret, 'The value of this Secret is not used.', remedy);
+    } else if (!secret.place?.partlyUsed) {
+      warn(problems, secret, 'No cluster uses this Secret.', 'Remove it.');
+    }
+  }
+}
+
+/** Warns of every value that no rule made use of, so that no setting is silently without effect. */
+export function reportUnused(shared: FleetScope): void {
+  const { inventory, problems } = shared;
+  if (inventory.documents.ManagedCluster.size === 0) {
+    warn(problems, inventory.fleet, 'The inventory has no ManagedCluster.', 'Add one for each cluster.');
+  } else {
+    reportFleet(shared);
+  }
+  reportConfigs(shared);
+  reportData(shared);
+}

@@ -1,0 +1,119 @@
+import { ApiObject } from 'cdk8s';
+import { k8s } from 'cdk8s-plus-27';
+import type { Construct } from 'constructs';
+import { prunableMetadata } from '../ocm/marks';
+import { canonicalDuration } from '../formats/duration';
+import { DEFAULT_REFRESH_INTERVAL } from '../ocm/defaults';
+import { bootstrapAccountName, tokenSecretName } from '../ocm/names';
+import type { HubToken, SecretDelivery, SecretsProvider } from './provider';
+import { type Credential, type Hole, holesOf, mapData, type SecretDescription, type SecretText } from './secret';
+
+export interface SecretStoreReference {
+  /** @default 'ClusterSecretStore' */
+  readonly kind?: 'ClusterSecretStore' | 'SecretStore';
+  readonly name: string;
+}
+
+export interface ExternalSecretsProps {
+  /** The store that each cluster reads from. */
+  readonly store: SecretStoreReference;
+  /**
+   * The store that the hub writes tokens to.
+   * @default - `store`
+   */
+  readonly pushStore?: SecretStoreReference;
+  /**
+   * Tokens are at `<keyPrefix>/clusters/<cluster>`, other credentials at `<keyPrefix>/secrets/<namespace>/<name>`.
+   * @default 'kfleet'
+   */
+  readonly keyPrefix?: string;
+  /** @default '1h' */
+  readonly refreshInterval?: string;
+}
+
+// Only service account tokens stand in YAML holes, and they need no quotes.
+const PIPELINES: Record<Hole['encoding'], string> = { raw: '', yaml: '', url: ' | urlquery | replace "+" "%20"' };
+
+function goTemplate(text: SecretText): string {
+  const render = (part: string | Hole): string =>
+    typeof part === 'string' ? part.replace(/\{\{+/g, '{{ "$&" }}') : `{{ .${part.name}${PIPELINES[part.encoding]} }}`;
+  return text.map(render).join('');
+}
+
+const storeRef = ({ kind = 'ClusterSecretStore', name }: SecretStoreReference): object => ({ kind, name });
+
+/** Moves credentials through a store with the External Secrets Operator, so that no person or file handles them. */
+export class ExternalSecrets implements SecretsProvider {
+  private readonly refreshInterval: string;
+
+  constructor(private readonly props: ExternalSecretsProps) {
+    this.refreshInterval = canonicalDuration(props.refreshInterval ?? DEFAULT_REFRESH_INTERVAL);
+  }
+
+  deliver(secret: SecretDescription): SecretDelivery {
+    const { name, labels, annotations } = secret.metadata;
+    const spec = {
+      refreshInterval: this.refreshInterval,
+      secretStoreRef: storeRef(this.props.store),
+      target: {
+        name,
+        creationPolicy: 'Orphan',
+        deletionPolicy: 'Retain',
+        template: {
+          engineVersion: 'v2',
+          mergePolicy: 'Replace',
+          type: secret.type,
+          // Without these the operator copies the ExternalSecret's own, tracking marks included.
+          metadata: { labels, annotations },
+          data: mapData(secret, goTemplate),
+        },
+      },
+      data: holesOf(secret).map((hole) => ({
+        secretKey: hole.name,
+        // A default that the CRD fills in inside a list shows as endless drift, so these are written out.
+        remoteRef: {
+          ...this.locate(hole.credential),
+          conversionStrategy: 'Default',
+          decodingStrategy: 'None',
+          metadataPolicy: 'None',
+        },
+      })),
+    };
+    const object = { apiVersion: 'external-secrets.io/v1', kind: 'ExternalSecret', metadata: secret.metadata, spec };
+    return { kind: 'constructs', build: (scope) => new ApiObject(scope, 'Resource', object) };
+  }
+
+  publishToken(scope: Construct, { clusterName, generation }: HubToken): void {
+    const account = bootstrapAccountName(clusterName);
+    const name = tokenSecretName(clusterName, generation);
+    const { key, property } = this.locate({ kind: 'token', clusterName });
+    new k8s.KubeSecret(scope, 'Token', {
+      metadata: prunableMetadata({
+        name,
+        namespace: clusterName,
+        annotations: { 'kubernetes.io/service-account.name': account },
+      }),
+      type: 'kubernetes.io/service-account-token',
+    });
+    new ApiObject(scope, 'Push', {
+      apiVersion: 'external-secrets.io/v1alpha1',
+      kind: 'PushSecret',
+      metadata: prunableMetadata({ name: account, namespace: clusterName }),
+      spec: {
+        refreshInterval: this.refreshInterval,
+        deletionPolicy: 'Delete',
+        updatePolicy: 'Replace',
+        secretStoreRefs: [storeRef(this.props.pushStore ?? this.props.store)],
+        selector: { secret: { name } },
+        data: [{ conversionStrategy: 'None', match: { secretKey: 'token', remoteRef: { remoteKey: key, property } } }],
+      },
+    });
+  }
+
+  private locate(credential: Credential): { key: string; property: string } {
+    const prefix = (this.props.keyPrefix ?? 'kfleet').replace(/\/+$/, '');
+    return credential.kind === 'token'
+      ? { key: `${prefix}/clusters/${credential.clusterName}`, property: 'token' }
+      : { key: `${prefix}/secrets/${credential.namespace}/${credential.name}`, property: credential.key };
+  }
+}

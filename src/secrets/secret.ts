@@ -1,0 +1,59 @@
+import { embeddedScalar } from '../formats/embedded-yaml';
+import type { Labels } from '../formats/selector';
+import type { ObjectReference } from '../ocm/types';
+
+/** Names a credential, without holding it: a cluster's bootstrap token, or one key of a Secret on the hub. */
+export type Credential =
+  | { readonly kind: 'token'; readonly clusterName: string }
+  | ({ readonly kind: 'secret'; readonly key: string } & ObjectReference);
+
+/** The place of a credential in a text. */
+export interface Hole {
+  /** In camel case, so that templates can use it as a variable. */
+  readonly name: string;
+  readonly credential: Credential;
+  /** How the value is written: as it is, as a YAML scalar, or percent-encoded. */
+  readonly encoding: 'raw' | 'yaml' | 'url';
+}
+
+export type SecretText = readonly (string | Hole)[];
+
+/** A Secret with its metadata final and its credentials left out. */
+export interface SecretDescription {
+  readonly metadata: ObjectReference & { readonly labels?: Labels; readonly annotations?: Labels };
+  readonly type: string;
+  readonly data: Readonly<Record<string, SecretText>>;
+}
+
+export type CredentialLookup = (credential: Credential) => string;
+
+/** Identifies a credential in maps and in messages. */
+export function credentialId(credential: Credential): string {
+  return credential.kind === 'token'
+    ? `the token of ${credential.clusterName}`
+    : `key ${credential.key} of Secret ${credential.namespace}/${credential.name}`;
+}
+
+/** The distinct holes of a Secret, in order. */
+export function holesOf(secret: SecretDescription): Hole[] {
+  const holes = Object.values(secret.data).flatMap((text) => text.filter((part) => typeof part !== 'string'));
+  return [...new Map(holes.map((hole) => [hole.name, hole])).values()];
+}
+
+const ENCODINGS: Record<Hole['encoding'], (value: string) => string> = {
+  raw: (value) => value,
+  yaml: embeddedScalar,
+  // As strict as Go's `urlquery`, so that every provider ends up with the same bytes.
+  url: (value) =>
+    encodeURIComponent(value).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`),
+};
+
+export function fillText(text: SecretText, lookUp: CredentialLookup): string {
+  return text
+    .map((part) => (typeof part === 'string' ? part : ENCODINGS[part.encoding](lookUp(part.credential))))
+    .join('');
+}
+
+export function mapData(secret: SecretDescription, render: (text: SecretText) => string): Record<string, string> {
+  return Object.fromEntries(Object.entries(secret.data).map(([key, text]) => [key, render(text)]));
+}

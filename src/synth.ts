@@ -1,0 +1,60 @@
+import { codeOf, messageOf } from './formats/text';
+import type { Problem } from './inventory/problems';
+import { findChanges } from './output/changes';
+import { renderFleet } from './output/folders';
+import { refuseObstacles, type WriteOptions, writeOutput } from './output/write';
+import { DEFAULT_INVENTORY, DEFAULT_OUTPUT } from './paths';
+import { planFleet } from './plan/fleet';
+
+export interface SynthOptions extends WriteOptions {
+  /**
+   * Files, or folders of YAML and JSON files.
+   * @default ['charts/inventory']
+   */
+  readonly inventory?: readonly string[];
+  /** @default 'dist' */
+  readonly output?: string;
+  /**
+   * Only finds out what would change.
+   * @default false
+   */
+  readonly check?: boolean;
+}
+
+/** Paths are below the output folder. */
+export interface SynthResult {
+  readonly clusterCount: number;
+  readonly fileCount: number;
+  readonly added: readonly string[];
+  readonly changed: readonly string[];
+  readonly removed: readonly string[];
+  /** Their agents keep running. */
+  readonly clustersRemoved: readonly string[];
+  readonly warnings: readonly Problem[];
+}
+
+/**
+ * Turns an inventory into the output folder. A run that throws has changed nothing.
+ * @throws InventoryError with all that is wrong in the inventory
+ */
+export function synth({
+  inventory = [DEFAULT_INVENTORY],
+  output = DEFAULT_OUTPUT,
+  check,
+  ...options
+}: SynthOptions = {}): SynthResult {
+  const fleet = planFleet(inventory);
+  const files = renderFleet(fleet);
+  try {
+    const changes = check ? findChanges(output, files) : writeOutput(output, files, options);
+    refuseObstacles(output, changes);
+    const { added, changed, removed, clustersRemoved } = changes;
+    const counts = { clusterCount: fleet.clusters.length, fileCount: files.size };
+    return { ...counts, added, changed, removed, clustersRemoved, warnings: fleet.warnings };
+  } catch (cause) {
+    if (codeOf(cause) === undefined) throw cause;
+    throw new Error(`The output folder ${output} cannot be ${check ? 'read' : 'written'}: ${messageOf(cause)}`, {
+      cause,
+    });
+  }
+}
