@@ -9,6 +9,3 @@ export function goWouldMisread(text: string): boolean {
   if (text === '=' || text === '<<') return true;
   return /^[-+.\d]/.test(text) && (NUMBER_LIKE.test(text.replaceAll('_', '')) || DATE_LIKE.test(text));
 }
-
-/** Go's parser reads YAML 1.1, where these end a line. They survive only as escapes in double quotes. */
-export const YAML_11_LINE_BREAK = /[\u0085\u2028\u2029]/;

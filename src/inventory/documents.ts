@@ -139,9 +139,10 @@ export function* readObjects(file: string, problems: Problems): Generator<RawObj
   }
   for (const source of splitDocuments(file, text)) {
     try {
-      const documents = yaml.loadAll(source.text, {
+      const events = yaml.parseEvents(source.text, { maxDepth: MOST_DEPTH });
+      const documents = yaml.constructFromEvents(events, {
+        source: source.text,
         schema: SCHEMA,
-        maxDepth: MOST_DEPTH,
         maxTotalMergeKeys: MOST_ALIASED_VALUES,
       });
       for (const document of documents) yield* flatten(expand(document, source), new Place(source), problems);

@@ -31,14 +31,14 @@ type Found = { [K in Kind]: Field<DocumentOf<K>>[] };
 
 const KINDS = Object.keys(SCHEMAS) as Kind[];
 
-function checkObject<K extends Kind>(kind: K, { value, place }: RawObject, found: Found, problems: Problems): boolean {
+function checkObject(kind: Kind, { value, place }: RawObject, found: Found, problems: Problems): boolean {
   const name = kind === 'ManagedCluster' && isMap(value.metadata) ? value.metadata.name : undefined;
   const cluster = typeof name === 'string' && DNS_LABEL.pattern.test(name) ? name : undefined;
-  const schema = SCHEMAS[kind] as unknown as z.ZodType<DocumentOf<K>>;
+  const schema: z.ZodType = SCHEMAS[kind];
   const document = check(schema, value, place, (at, message, remedy) => {
     problems.add('error', at, `${kind}: ${message}`, remedy, cluster);
   });
-  if (document) found[kind].push(Field.at(document, place));
+  if (document) (found[kind] as Field<unknown>[]).push(Field.at(document, place));
   return document !== undefined;
 }
 
