@@ -91,6 +91,9 @@ export function agentSecrets(settings: AgentSettings): Map<string, SecretDescrip
 
 export function agentParts(settings: AgentSettings, provider: SecretsProvider): Part[] {
   const { hub, otherHubs, images, nodeSelector, tolerations, priorityClassName = DEFAULT_PRIORITY_CLASS } = settings;
+  if (settings.registration?.driver?.authType === 'grpc' && (!hub?.grpc || otherHubs)) {
+    throw new Error(`The agent of ${settings.clusterName} registers over gRPC, which needs hub.grpc and no otherHubs`);
+  }
   const name = agentNames(settings).agentNamespace;
   const operator = operatorOf(settings);
   const apart = operator && operator.namespace !== name;

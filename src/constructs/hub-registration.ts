@@ -7,6 +7,7 @@ import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import { bootstrapAccountName, bootstrapRoleName } from '../ocm/names';
 import type { HubToken, SecretsProvider } from '../secrets/provider';
 import { keptMetadata, lastMetadata } from '../ocm/marks';
+import { withAnyKey } from './any-key';
 import { buildParts, type Part, piece } from './part';
 import { allow, grant, READ } from './rbac';
 
@@ -52,12 +53,13 @@ export class ManagedCluster extends Construct {
     super(scope, id);
     const { clusterName, labels, annotations, hubAcceptsClient = true, leaseDurationSeconds, taints } = props;
     assertSyntax('clusterName', clusterName, DNS_LABEL);
-    new ApiObject(this, 'Resource', {
+    const object = {
       apiVersion: 'cluster.open-cluster-management.io/v1',
       kind: 'ManagedCluster',
       metadata: lastMetadata({ name: clusterName, labels, annotations }),
       spec: { hubAcceptsClient, leaseDurationSeconds, taints: taints?.length ? taints : undefined },
-    });
+    };
+    withAnyKey(object, (safe) => new ApiObject(this, 'Resource', safe));
   }
 }
 

@@ -18,6 +18,9 @@ import type {
   Resources,
 } from '../ocm/types';
 import { lastMetadata } from '../ocm/marks';
+import { assertAddresses } from '../secrets/kubeconfig';
+import { withAnyKey } from './any-key';
+import { mapQuantities } from './quantities';
 
 export interface RegistrationSettings {
   readonly featureGates?: readonly FeatureGate[];
@@ -83,6 +86,7 @@ function describeCertificates(caData: string): string {
 }
 
 function describeConnection(hub: HubConnection): Labels {
+  assertAddresses(hub);
   const keys = CONNECTION_ANNOTATIONS;
   return {
     [keys.server]: hub.server,
@@ -147,7 +151,8 @@ export class Klusterlet extends Construct {
       url,
       caBundle: caData && toBase64(mergeCertificates(caData)),
     }));
-    new ApiObject(this, 'Resource', {
+    const { type = 'Default', resourceRequirements: resources } = props.resourceRequirement ?? {};
+    const object = {
       apiVersion: 'operator.open-cluster-management.io/v1',
       kind: 'Klusterlet',
       metadata: lastMetadata({ name: names.klusterlet, annotations: props.hub && describeConnection(props.hub) }),
@@ -163,11 +168,12 @@ export class Klusterlet extends Construct {
           nodeSelector: unlessEmpty(props.nodeSelector),
           tolerations: unlessEmpty(props.tolerations ?? DEFAULT_TOLERATIONS),
         }),
-        resourceRequirement: props.resourceRequirement ?? { type: 'Default' },
+        resourceRequirement: { type, resourceRequirements: resources && mapQuantities(resources, String) },
         externalServerURLs: unlessEmpty(externalServerURLs),
         registrationConfiguration: registrationConfiguration(props),
         workConfiguration: unlessEmpty(workConfiguration(props.work)),
       },
-    });
+    };
+    withAnyKey(object, (safe) => new ApiObject(this, 'Resource', safe));
   }
 }

@@ -4,6 +4,8 @@ import { DEFAULT_AGENT_NAMESPACE, DEFAULT_PULL_POLICY, DEFAULT_REPLICAS, DEFAULT
 import { agentImages } from '../ocm/images';
 import type { Placement, Resources } from '../ocm/types';
 import { keptMetadata } from '../ocm/marks';
+import { withAnyKey } from './any-key';
+import { mapQuantities } from './quantities';
 
 /** The operator's own settings. Those that the upstream Helm chart also has carry its names. */
 export interface OperatorSettings {
@@ -67,14 +69,8 @@ const SPREAD: k8s.Affinity = {
   },
 };
 
-function resourceRequirements({ requests, limits }: Resources): k8s.ResourceRequirements {
-  const quantities = (amounts: Resources['limits']): k8s.ResourceRequirements['limits'] =>
-    amounts &&
-    Object.fromEntries(
-      Object.entries(amounts).map(([name, amount]) => [name, k8s.Quantity.fromString(String(amount))]),
-    );
-  return { requests: quantities(requests), limits: quantities(limits) };
-}
+const resourceRequirements = (resources: Resources): k8s.ResourceRequirements =>
+  mapQuantities(resources, (text) => k8s.Quantity.fromString(text));
 
 const fromField = (name: string, fieldPath: string): k8s.EnvVar => ({ name, valueFrom: { fieldRef: { fieldPath } } });
 
@@ -114,7 +110,7 @@ export class KlusterletOperator extends Construct {
   constructor(scope: Construct, id: string, props: KlusterletOperatorProps = {}) {
     super(scope, id);
     const tolerations = props.tolerations ?? DEFAULT_TOLERATIONS;
-    new k8s.KubeDeployment(this, 'Resource', {
+    const deployment: k8s.KubeDeploymentProps = {
       metadata: keptMetadata({
         name: 'klusterlet',
         namespace: props.namespace ?? DEFAULT_AGENT_NAMESPACE,
@@ -132,7 +128,7 @@ export class KlusterletOperator extends Construct {
             serviceAccountName: 'klusterlet',
             priorityClassName: props.priorityClassName || undefined,
             affinity: props.affinity ?? SPREAD,
-            nodeSelector: props.nodeSelector,
+            nodeSelector: Object.keys(props.nodeSelector ?? {}).length > 0 ? props.nodeSelector : undefined,
             tolerations: tolerations.length > 0 ? [...tolerations] : undefined,
             securityContext: { runAsNonRoot: true },
             containers: containers(props),
@@ -140,6 +136,7 @@ export class KlusterletOperator extends Construct {
           },
         },
       },
-    });
+    };
+    withAnyKey(deployment, (safe) => new k8s.KubeDeployment(this, 'Resource', safe));
   }
 }

@@ -1,4 +1,5 @@
 import { Construct } from 'constructs';
+import { parseProxyUrl } from '../formats/urls';
 import { DEFAULT_AGENT_NAMESPACE } from '../ocm/defaults';
 import { BOOTSTRAP_SECRET, PULL_SECRET } from '../ocm/names';
 import type { HubConnection, ObjectReference } from '../ocm/types';
@@ -60,6 +61,7 @@ export function describeBootstrapSecret(settings: BootstrapSecretSettings): Secr
     metadata: keptMetadata({ name, namespace }),
     type: 'Opaque',
     data: { kubeconfig: kubeconfigText(hub, clusterName), ...(grpc && { 'config.yaml': grpc }) },
+    showsProxyPassword: !hub.proxyPassword && Boolean(parseProxyUrl(hub.proxyUrl ?? '')?.password),
   };
 }
 
@@ -88,6 +90,9 @@ const AS_IT_IS = new PlainSecrets(() => '');
 
 /** A Secret that holds no credential is written as it is, whatever the provider. */
 export function deliveryOf(secret: SecretDescription, provider: SecretsProvider): SecretDelivery {
+  if (secret.showsProxyPassword && !(provider instanceof PlainSecrets)) {
+    throw new Error('proxyUrl has a password in it. Keep only the user there, and name a Secret in proxyPassword.');
+  }
   return (holesOf(secret).length > 0 ? provider : AS_IT_IS).deliver(secret);
 }
 

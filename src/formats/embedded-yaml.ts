@@ -1,8 +1,14 @@
 import { Scalar, stringify } from 'yaml';
 import { goWouldMisread } from './yaml-scalars';
 
+// Go's parser refuses these, or reads them as line breaks. JSON's escapes cover only the first 32.
+const UNPRINTABLE = /[\p{Cc}\u2028\u2029\uFEFF\uFFFE\uFFFF]/gu;
+
+const escape = (character: string): string =>
+  character === '\n' ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
 function quoteForGo(_key: unknown, value: unknown): unknown {
-  if (typeof value !== 'string' || !goWouldMisread(value)) return value;
+  if (typeof value !== 'string' || (!goWouldMisread(value) && value.search(UNPRINTABLE) < 0)) return value;
   return Object.assign(new Scalar(value), { type: Scalar.QUOTE_DOUBLE });
 }
 
@@ -19,7 +25,7 @@ export function embeddedYaml(value: unknown): string {
     doubleQuotedAsJSON: true,
     sortMapEntries: true,
     aliasDuplicateObjects: false,
-  });
+  }).replace(UNPRINTABLE, escape);
 }
 
 // The shape of a service account token: it needs no quotes, and is by far the most common value.
@@ -27,5 +33,5 @@ const PLAIN_TOKEN = /^[A-Za-z][-\w.]{15,}$/;
 
 /** One string as it would stand in `embeddedYaml`. */
 export function embeddedScalar(text: string): string {
-  return PLAIN_TOKEN.test(text) ? text : embeddedYaml(text).trimEnd();
+  return PLAIN_TOKEN.test(text) ? text : embeddedYaml(text).slice(0, -1);
 }

@@ -34,9 +34,12 @@ export interface ExternalSecretsProps {
 // Only service account tokens stand in YAML holes, and they need no quotes.
 const PIPELINES: Record<Hole['encoding'], string> = { raw: '', yaml: '', url: ' | urlquery | replace "+" "%20"' };
 
+// A brace at the end would join one that starts the next part.
+const BRACES = /\{\{+|\{$/g;
+
 function goTemplate(text: SecretText): string {
   const render = (part: string | Hole): string =>
-    typeof part === 'string' ? part.replace(/\{\{+/g, '{{ "$&" }}') : `{{ .${part.name}${PIPELINES[part.encoding]} }}`;
+    typeof part === 'string' ? part.replace(BRACES, '{{ "$&" }}') : `{{ .${part.name}${PIPELINES[part.encoding]} }}`;
   return text.map(render).join('');
 }
 

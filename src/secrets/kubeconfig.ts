@@ -8,6 +8,8 @@ import { DEFAULT_HUB_ID } from '../ocm/defaults';
 import type { HubConnection } from '../ocm/types';
 import { fillText, type Hole, type SecretText } from './secret';
 
+const textOf = (value: unknown): string | undefined => (typeof value === 'string' && value ? value : undefined);
+
 const layouts = new Map<string, readonly string[]>();
 const MOST_LAYOUTS_KEPT = 256;
 
@@ -37,17 +39,23 @@ function proxyWithPassword(url: string | undefined, password: string): string {
   return `${proxy.scheme}://${proxy.user}:${password}@${proxy.address}`;
 }
 
+/** A password cannot be found in a malformed address, so none is passed on, and the messages do not quote them. */
+export function assertAddresses({ server, proxyUrl }: HubConnection): void {
+  if (!isServerUrl(server)) throw new Error("the hub's server must be an https URL without a user or a query");
+  if (proxyUrl && !parseProxyUrl(proxyUrl)) throw new Error('proxyUrl must be a URL such as http://proxy:3128');
+}
+
 /** The bootstrap kubeconfig, with holes for the token and the proxy's password. */
 export function kubeconfigText(hub: HubConnection, clusterName: string): SecretText {
   const layout = layOut(hub, (marker) => {
-    if (!isServerUrl(hub.server)) throw new Error("the hub's server must be an https URL without a user or a query");
+    assertAddresses(hub);
     const name = hub.id ?? DEFAULT_HUB_ID;
     const caData = toBase64(mergeCertificates(hub.caData));
     const cluster = {
       server: hub.server,
       'certificate-authority-data': caData || undefined,
-      'certificate-authority': caData ? undefined : hub.caFile,
-      'proxy-url': hub.proxyPassword ? proxyWithPassword(hub.proxyUrl, marker('proxyPassword')) : hub.proxyUrl,
+      'certificate-authority': caData ? undefined : textOf(hub.caFile),
+      'proxy-url': hub.proxyPassword ? proxyWithPassword(hub.proxyUrl, marker('proxyPassword')) : textOf(hub.proxyUrl),
     };
     return {
       apiVersion: 'v1',
@@ -68,6 +76,8 @@ export function grpcConfigText(hub: HubConnection, clusterName: string): SecretT
   const layout = layOut({ grpc }, (marker) => ({
     url: grpc.server,
     caData: toBase64(mergeCertificates(grpc.caData)),
+    // Says nothing, but upstream writes it, and an agent that is taken over restarts on any other bytes.
+    keepAliveConfig: {},
     token: marker('token'),
   }));
   return withHoles(layout, hub, clusterName);
@@ -78,10 +88,9 @@ export type KubeconfigSettings = Omit<HubConnection, 'proxyPassword' | 'grpc'>;
 
 /** The text of a bootstrap kubeconfig. Equal settings give equal bytes in every release. */
 export function buildBootstrapKubeconfig({ token, ...hub }: KubeconfigSettings & { readonly token: string }): string {
-  return fillText(kubeconfigText(hub, ''), () => token);
+  // The types let a whole HubConnection in, and the token must never go to a proxy as its password.
+  return fillText(kubeconfigText(hub, 'this cluster'), ({ kind }) => (kind === 'token' ? token : ''));
 }
-
-const textOf = (value: unknown): string | undefined => (typeof value === 'string' && value ? value : undefined);
 
 function entry(config: Record<string, unknown>, kind: string, name: unknown): Record<string, unknown> {
   const list = config[`${kind}s`];
@@ -119,14 +128,20 @@ export function staleKubeconfigReasons(kubeconfig: string, required: KubeconfigS
   const stored = readBootstrapKubeconfig(kubeconfig);
   if (!stored) return ['it is not a kubeconfig with a current context'];
   const caData = mergeCertificates(required.caData);
-  const differs = (what: string, has = 'none', needs = 'none'): string[] => {
+  const differs = (
+    what: string,
+    has = '',
+    needs = '',
+    show: (text: string) => string | undefined = String,
+  ): string[] => {
     if (has === needs) return [];
-    const [from, to] = [withoutPassword(has), withoutPassword(needs)];
+    const [from, to] = [has, needs].map((text) => (text ? show(text) : 'none'));
+    if (from === undefined || to === undefined) return [`its ${what} differs`];
     return [from === to ? `the password of its ${what} differs` : `its ${what} is ${from}, not ${to}`];
   };
   return [
-    ...differs('server', stored.server, required.server),
-    ...differs('proxy', stored.proxyUrl, required.proxyUrl),
+    ...differs('server', stored.server, required.server, (url) => (isServerUrl(url) ? url : undefined)),
+    ...differs('proxy', stored.proxyUrl, required.proxyUrl, (url) => parseProxyUrl(url) && withoutPassword(url)),
     ...differs('CA file', stored.caFile, caData ? undefined : required.caFile),
     ...((stored.caData ?? '') === caData ? [] : ['its CA data differs']),
     ...differs('cluster name', stored.id, required.id ?? DEFAULT_HUB_ID),

@@ -23,6 +23,8 @@ export interface SecretDescription {
   readonly metadata: ObjectReference & { readonly labels?: Labels; readonly annotations?: Labels };
   readonly type: string;
   readonly data: Readonly<Record<string, SecretText>>;
+  /** The text itself has a password, in a proxy's URL, so only `PlainSecrets` is given it. */
+  readonly showsProxyPassword?: boolean;
 }
 
 export type CredentialLookup = (credential: Credential) => string;
@@ -48,10 +50,14 @@ const ENCODINGS: Record<Hole['encoding'], (value: string) => string> = {
     encodeURIComponent(value).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`),
 };
 
+/** The text with its credentials. A missing one throws, since a Secret with a gap would be applied as it is. */
 export function fillText(text: SecretText, lookUp: CredentialLookup): string {
-  return text
-    .map((part) => (typeof part === 'string' ? part : ENCODINGS[part.encoding](lookUp(part.credential))))
-    .join('');
+  const fill = ({ credential, encoding }: Hole): string => {
+    const value = lookUp(credential);
+    if (!value) throw new Error(`There is no value for ${credentialId(credential)}`);
+    return ENCODINGS[encoding](value);
+  };
+  return text.map((part) => (typeof part === 'string' ? part : fill(part))).join('');
 }
 
 export function mapData(secret: SecretDescription, render: (text: SecretText) => string): Record<string, string> {
