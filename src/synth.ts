@@ -1,3 +1,4 @@
+import { isAbsolute, relative, sep } from 'node:path';
 import { codeOf, messageOf } from './formats/text';
 import type { Problem } from './inventory/problems';
 import { findChanges } from './output/changes';
@@ -33,6 +34,15 @@ export interface SynthResult {
   readonly warnings: readonly Problem[];
 }
 
+/** The next run would read the output as inventory. Hidden folders are not read, and `..` leads outside. */
+function refuseOverlap(inventory: readonly string[], output: string): void {
+  for (const folder of inventory) {
+    const path = relative(folder, output);
+    if (isAbsolute(path) || path.split(sep).some((part) => part.startsWith('.'))) continue;
+    throw new Error(`The output folder ${output} lies in the inventory ${folder}. Choose one outside it.`);
+  }
+}
+
 /**
  * Turns an inventory into the output folder. A run that throws has changed nothing.
  * @throws InventoryError with all that is wrong in the inventory
@@ -43,6 +53,7 @@ export function synth({
   check,
   ...options
 }: SynthOptions = {}): SynthResult {
+  refuseOverlap(inventory, output);
   const fleet = planFleet(inventory);
   const files = renderFleet(fleet);
   try {

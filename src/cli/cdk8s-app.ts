@@ -26,7 +26,12 @@ function run({ inventory = [DEFAULT_INVENTORY], output = DEFAULT_OUTPUT }: Fleet
     err(describeSynth(synth({ inventory, output: folder, allowRemoval: env.KFLEET_ALLOW_REMOVAL === '1' }), folder));
   };
   const outdir = env.CDK8S_OUTDIR;
-  if (outdir === undefined || resolve(outdir) === resolve(output)) {
+  if (outdir === undefined) {
+    write(output);
+  } else if (resolve(outdir) === resolve(output)) {
+    err(
+      `warning: cdk8s deletes ${output} before each run. Set output in cdk8s.yaml to a staging folder, and omit -o.\n`,
+    );
     write(output);
   } else if (isForStdout(outdir)) {
     // cdk8s pipes all files at once, which would mix their lines.

@@ -1,4 +1,4 @@
-import { messageOf } from '../formats/text';
+import { codeOf, messageOf } from '../formats/text';
 
 /** Where a command writes: data to `out`, progress and problems to `err`. */
 export interface Io {
@@ -12,8 +12,12 @@ export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
 
 export function processIo(): Io {
   const writerOf = (stream: NodeJS.WriteStream): Io['out'] => {
-    // A reader that has had enough, such as `head`, is no reason to stop or to fail.
-    stream.on('error', () => undefined);
+    stream.on('error', (error) => {
+      // A reader that has had enough, such as `head`, is no reason to stop or to fail. A full disk is.
+      if (codeOf(error) === 'EPIPE') return;
+      process.exitCode = EXIT.error;
+      if (stream === process.stdout) process.stderr.write(`error: stdout cannot be written: ${messageOf(error)}\n`);
+    });
     return (text) => stream.write(text);
   };
   return { out: writerOf(process.stdout), err: writerOf(process.stderr), env: process.env };

@@ -7,6 +7,9 @@ import { hasHeader } from './header';
 /** The folders of the output that can hold files of ours. */
 const TOP_FOLDERS = ['clusters', 'hub', 'fleet', 'gitops', 'provision'];
 
+/** `clusters/<name>/<file>`. What lies deeper is somebody's copy or another fleet's output, whatever its header. */
+const MOST_PATH_PARTS = 3;
+
 /** What must happen on disk so that it holds the output. Paths are below the output folder. */
 export interface Changes {
   readonly added: readonly string[];
@@ -17,6 +20,8 @@ export interface Changes {
   /** Somebody else's files and links that lie where ours must go. */
   readonly obstacles: readonly string[];
   readonly folders: ReadonlySet<string>;
+  /** Folders of ours that are no longer needed, the deepest first. They go if nothing else is in them. */
+  readonly spareFolders: readonly string[];
   readonly clustersBefore: number;
   readonly clustersRemoved: readonly string[];
 }
@@ -27,14 +32,14 @@ export function parentsOf(path: string): string[] {
   return parents;
 }
 
-/** Every entry of the top folders, parents first. Links are listed, and never followed. */
+/** The entries of the top folders, parents first. Links are listed, and never followed. */
 export function* walkOutput(root: string, folder = ''): Generator<[string, Dirent]> {
   if (folder === '' && !existsSync(root)) return;
   for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
     if (folder === '' && !TOP_FOLDERS.includes(entry.name)) continue;
     const path = folder === '' ? entry.name : `${folder}/${entry.name}`;
     yield [path, entry];
-    if (entry.isDirectory()) yield* walkOutput(root, path);
+    if (entry.isDirectory() && path.split('/').length < MOST_PATH_PARTS) yield* walkOutput(root, path);
   }
 }
 
@@ -64,10 +69,14 @@ export function findChanges(root: string, files: OutputFiles): Changes {
   }
   for (const list of Object.values(lists)) list.sort(compareText);
   const before = new Set([...ours].flatMap((path) => clusterOf(path) ?? []));
+  const vacated = new Set(lists.removed.flatMap(parentsOf));
+  // A killed run may have left a cluster's folder empty.
+  const isOurs = (folder: string): boolean => vacated.has(folder) || /^(clusters|hub)(\/[^/]+)?$/.test(folder);
   return {
     ...lists,
     added: [...files.keys()].filter((path) => !ours.has(path)),
     folders,
+    spareFolders: [...folders].filter((folder) => isOurs(folder) && !neededFolders.has(folder)).reverse(),
     clustersBefore: before.size,
     clustersRemoved: [...before].filter((name) => !neededFolders.has(`hub/${name}`)).sort(compareText),
   };

@@ -54,14 +54,14 @@ export function writeOutput(root: string, files: OutputFiles, { allowRemoval = f
     refuseObstacles(root, changes);
     if (!allowRemoval) refuseMassRemoval(changes);
     const moves = stage(workspace, files, changes);
-    for (const folder of new Set([...moves, ...changes.removed].map((path) => dirname(path)))) {
+    for (const folder of new Set(
+      [...moves, ...changes.removed, ...changes.spareFolders].map((path) => dirname(path)),
+    )) {
       accessSync(join(root, folder), constants.W_OK);
     }
     for (const path of moves) renameSync(join(workspace, path), join(root, path));
     for (const path of changes.removed) unlinkSync(join(root, path));
-    // A killed run may have left a folder empty, so this looks at all of them, the deepest first.
-    const needed = new Set([...files.keys()].flatMap(parentsOf));
-    for (const folder of [...changes.folders].reverse()) if (!needed.has(folder)) removeIfEmpty(join(root, folder));
+    for (const folder of changes.spareFolders) removeIfEmpty(join(root, folder));
     return changes;
   });
 }
