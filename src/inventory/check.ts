@@ -1,9 +1,9 @@
 import type { z } from 'zod';
-import { suggest } from '../formats/nearest';
+import { nearest, suggest } from '../formats/nearest';
 import { isMap } from '../formats/text';
 import type { Place } from './place';
 import type { Key } from './positions';
-import { safeSecretKey, show, showPath } from './wording';
+import { safeSecretPath, show, showPath } from './wording';
 
 export type Report = (place: Place, message: string, remedy: string) => void;
 
@@ -12,6 +12,8 @@ interface Finding {
   /** Follows the field's name. */
   readonly says: (shown: string) => string;
   readonly remedy: string;
+  /** The absent field that a misspelt one stands for. */
+  readonly meant?: readonly Key[];
 }
 
 const TYPE_NAMES: Record<string, string> = {
@@ -26,6 +28,7 @@ const TYPE_NAMES: Record<string, string> = {
 
 const CORRECT = 'Correct the value.';
 const UNSHOWN_FIELDS = new Set<Key>(['ca', 'caBundle', 'hubKubeAPIServerCABundle', 'data', 'stringData', 'binaryData']);
+const SHOWN_IN_SECRETS = new Set(['apiVersion', 'metadata.name', 'metadata.namespace']);
 
 function valueAt(root: unknown, path: readonly Key[]): unknown {
   return path.reduce(
@@ -47,8 +50,15 @@ function findings(issue: z.core.$ZodIssue, root: unknown, base: readonly Key[] =
   const value = valueAt(root, path);
   if (issue.code === 'unrecognized_keys') {
     const known = issue.message.split(' ');
-    const remedy = (key: string): string => suggest(key, known, `Remove it. The fields here are ${known.join(', ')}.`);
-    return issue.keys.map((key) => ({ path: [...path, key], says: () => 'is not a known field', remedy: remedy(key) }));
+    return issue.keys.map((key) => {
+      const meant = nearest(key, known);
+      return {
+        path: [...path, key],
+        says: () => 'is not a known field',
+        remedy: suggest(key, known, `Remove it. The fields here are ${known.join(', ')}.`),
+        meant: meant !== undefined && valueAt(value, [meant]) === undefined ? [...path, meant] : undefined,
+      };
+    });
   }
   if (issue.code === 'invalid_key') {
     const rule = issue.issues[0]?.message ?? '';
@@ -76,11 +86,14 @@ function findings(issue: z.core.$ZodIssue, root: unknown, base: readonly Key[] =
 
 function describe({ path, says }: Finding, root: unknown, place: Place): string {
   const value = valueAt(root, path);
-  const inSecret = isMap(root) && root.kind === 'Secret' && !['metadata', 'apiVersion'].includes(String(path[0]));
-  const isWithheld = inSecret || path.some((key) => UNSHOWN_FIELDS.has(key));
-  const asTyped = typeof value !== 'string' && !isWithheld ? place.typed : undefined;
+  const inSecret = isMap(root) && root.kind === 'Secret';
+  const isWithheld = inSecret
+    ? !SHOWN_IN_SECRETS.has(path.join('.'))
+    : path.some((key) => UNSHOWN_FIELDS.has(key)) || (path.at(-1) === 'pullSecret' && typeof value === 'string');
+  const isConverted = value === null || typeof value === 'number' || typeof value === 'boolean';
+  const asTyped = isConverted && !isWithheld ? place.typed : undefined;
   const shown = isWithheld ? 'a value that is not shown here' : asTyped && !/\s/.test(asTyped) ? asTyped : show(value);
-  return `${showPath(inSecret ? place.path().map(safeSecretKey) : place.path())} ${says(shown)}.`;
+  return `${showPath(inSecret ? safeSecretPath(place.path()) : place.path())} ${says(shown)}.`;
 }
 
 const DROPPED = Symbol('dropped');
@@ -95,17 +108,27 @@ function withoutDropped(value: unknown): unknown {
 /**
  * Reports all that is wrong with a value, and returns what is left without the wrong parts, so that the same run can
  * go on to find the problems in the rest. Undefined means that nothing usable is left.
+ * @param remains what must be left for that, if it is less than `schema` asks for
  */
-export function check<T>(schema: z.ZodType<T>, value: unknown, top: Place, report: Report): T | undefined {
+export function check<T>(
+  schema: z.ZodType<T>,
+  value: unknown,
+  top: Place,
+  report: Report,
+  remains = schema,
+): T | undefined {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const placeOf = (path: readonly Key[]): Place => path.reduce((place, key) => place.child(key), top);
   const broken = new Map<Place, readonly Key[]>();
-  for (const finding of result.error.issues.flatMap((issue) => findings(issue, value))) {
+  const found = result.error.issues.flatMap((issue) => findings(issue, value));
+  for (const { meant } of found) if (meant) placeOf(meant).markBroken();
+  for (const finding of found) {
     const place = placeOf(finding.path);
     if (!place.isTainted) report(place, describe(finding, value, place), finding.remedy);
-    // A map that lacks a required field is of no use itself.
-    const path = valueAt(value, finding.path) === undefined ? finding.path.slice(0, -1) : finding.path;
+    // A map that lacks a field which it cannot do without is of no use itself.
+    const isFatal = remains === schema && valueAt(value, finding.path) === undefined;
+    const path = isFatal ? finding.path.slice(0, -1) : finding.path;
     broken.set(placeOf(path), path);
   }
   for (const [place, path] of broken) {
@@ -113,5 +136,5 @@ export function check<T>(schema: z.ZodType<T>, value: unknown, top: Place, repor
     const parent = valueAt(value, path.slice(0, -1));
     if (typeof parent === 'object' && parent) Object.defineProperty(parent, path.at(-1) ?? '', { value: DROPPED });
   }
-  return broken.has(top) ? undefined : check(schema, withoutDropped(value), top, report);
+  return broken.has(top) ? undefined : check(remains, withoutDropped(value), top, report);
 }

@@ -4,7 +4,7 @@ import { readText, whyUnreadable } from './files';
 import { Place } from './place';
 import { SourceText } from './positions';
 import type { Problems } from './problems';
-import { safeSecretKey, show } from './wording';
+import { safeSecretPath, show } from './wording';
 
 /** One object of the inventory, not yet checked. */
 export interface RawObject {
@@ -35,11 +35,10 @@ const SCHEMA = yaml.CORE_SCHEMA.withTags(
 );
 
 // YAML forbids these markers inside a value, so cutting there is exact. One broken document then hides no other.
-const DOCUMENT_START = /(?<=\n)(?:%[A-Z].*\r?\n)*\uFEFF?---(?=\s|$)/g;
+const DOCUMENT_START = /(?<=^|\n)(?:%[A-Z].*\r?\n(?:[%#].*\r?\n|\r?\n)*)?\uFEFF?---(?=\s|$)/g;
 
 function splitDocuments(file: string, text: string): SourceText[] {
   const starts = [0, ...Array.from(text.matchAll(DOCUMENT_START), ({ index }) => index)];
-  if (text.startsWith('%')) starts.splice(1, 1);
   let line = 1;
   return starts.map((start, index) => {
     // Files that were joined with `cat` keep their byte order marks.
@@ -54,7 +53,7 @@ function reportSyntaxError(source: SourceText, { reason, mark }: yaml.YAMLExcept
   const { file, text } = source;
   if (reason === 'duplicated mapping key') {
     const repeats = source.repeatedKeys();
-    const shown = (key: string): string => show(/\bSecret\b/.test(text) ? safeSecretKey(key) : key);
+    const shown = (key: string): string => show(/\bSecret\b/.test(text) ? safeSecretPath([key])[0] : key);
     for (const { key, line } of repeats) {
       problems.add(
         'error',
@@ -73,7 +72,9 @@ function reportSyntaxError(source: SourceText, { reason, mark }: yaml.YAMLExcept
   } else {
     // What the parser quotes may be a password that starts with * or !.
     const cause = reason.replace(/\s*(["!]|: ).*/s, '');
-    const remedy = 'Check the quotes and the indentation on this line and the one before it.';
+    const remedy = /(?:^ *|:)\u00A0/m.test(text)
+      ? 'Replace the no-break spaces in this document, which come from pasting, with plain ones.'
+      : 'Check the quotes and the indentation on this line and the one before it.';
     problems.add('error', position, `This is not valid YAML: ${cause}.`, remedy);
   }
 }
@@ -101,6 +102,8 @@ function* flatten(value: unknown, place: Place, problems: Problems): Generator<R
     for (const [index, item] of value.entries()) yield* flatten(item, place.child(index), problems);
   } else if (!isMap(value)) {
     problems.add('error', place, 'This document is not an object.', 'Each one needs apiVersion, kind and metadata.');
+  } else if (value.kind === 'List' && !('items' in value)) {
+    problems.add('error', place, 'This List has no items.', 'Put its objects under items, or write items: [].');
   } else if (typeof value.kind === 'string' && value.kind.endsWith('List') && 'items' in value) {
     // The API leaves the type out of the items of a typed list, such as a SecretList.
     const type = value.kind === 'List' ? {} : { apiVersion: value.apiVersion, kind: value.kind.slice(0, -4) };

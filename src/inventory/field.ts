@@ -82,6 +82,11 @@ export class Field<T> {
     return new Field(this.value as NonNullable<T>, [...this.origins, { value }], this.place);
   }
 
+  /** Whether a complaint about this field could be a mere echo of one about a document that it comes from. */
+  get isTainted(): boolean {
+    return [this, ...this.origins].some(({ place }) => place?.isTainted);
+  }
+
   /** The value, noting that it has an effect. */
   use(): T {
     if (this.value !== undefined) this.origins[0]?.place?.markUsed();

@@ -4,15 +4,15 @@ import { suggest } from '../formats/nearest';
 import { DNS_LABEL } from '../formats/syntax';
 import { isMap } from '../formats/text';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
-import { check } from './check';
+import { check, type Report } from './check';
 import { type RawObject, readObjects } from './documents';
 import { Field } from './field';
 import { findFiles, readText, whyUnreadable } from './files';
 import { Place } from './place';
 import { SourceText } from './positions';
 import { type Problems, showPosition } from './problems';
-import type { FleetDocument } from './schema/fleet';
-import { type DocumentOf, type Kind, SCHEMAS } from './schema/kinds';
+import { type FleetDocument, fleetRemains } from './schema/fleet';
+import { type DocumentOf, type Kind, REMAINS, SCHEMAS } from './schema/kinds';
 import { show } from './wording';
 
 /** The checked documents of each kind by name, or by `<namespace>/<name>` for ConfigMaps and Secrets. */
@@ -23,7 +23,7 @@ export interface Inventory {
   readonly documents: Documents;
   /** The text of each file that the Fleet names, by the name as it was typed. */
   readonly files: ReadonlyMap<string, string>;
-  /** False when a document could not be read at all. A name that is not found may then be in that one. */
+  /** False when a document could not be read, or its name is in doubt. A name that is not found may then be in that one. */
   readonly isComplete: boolean;
 }
 
@@ -35,11 +35,12 @@ function checkObject(kind: Kind, { value, place }: RawObject, found: Found, prob
   const name = kind === 'ManagedCluster' && isMap(value.metadata) ? value.metadata.name : undefined;
   const cluster = typeof name === 'string' && DNS_LABEL.pattern.test(name) ? name : undefined;
   const schema: z.ZodType = SCHEMAS[kind];
-  const document = check(schema, value, place, (at, message, remedy) => {
+  const report: Report = (at, message, remedy) => {
     problems.add('error', at, `${kind}: ${message}`, remedy, cluster);
-  });
+  };
+  const document = check(schema, value, place, report, REMAINS[kind]);
   if (document) (found[kind] as Field<unknown>[]).push(Field.at(document, place));
-  return document !== undefined;
+  return document !== undefined && !place.child('metadata').child('namespace').isTainted;
 }
 
 function reportKind({ value: { kind }, place }: RawObject, problems: Problems): void {
@@ -68,12 +69,11 @@ function index<T>(
   return byKey;
 }
 
-/** Lets the clusters be checked although the Fleet is missing or wrong. Complaints about it are held back. */
+/** Lets the clusters be checked although the Fleet is missing. Complaints about it are held back. */
 function standInFleet(): Field<FleetDocument> {
   const place = new Place(new SourceText(''));
   place.markBroken();
-  const spec = { hub: { server: 'https://hub.invalid' }, secrets: { provider: 'none' } } as const;
-  return Field.at({ apiVersion: 'kfleet/v1', kind: 'Fleet', spec }, place);
+  return Field.at(fleetRemains.parse({ kind: 'Fleet' }), place);
 }
 
 function readNamedFiles(fleet: Field<FleetDocument>, problems: Problems): Map<string, string> {
@@ -122,6 +122,7 @@ export function loadInventory(paths: readonly string[], problems: Problems): Inv
 
   const fleet = found.Fleet[0] ?? standInFleet();
   const hubNamespace = fleet.get('spec').get('hub').get('namespace').orDefault(DEFAULT_HUB_NAMESPACE);
+  if (hubNamespace.isTainted && found.Fleet.length > 0) isComplete = false;
   const byName = ({ metadata }: { metadata: { name: string } }): string => metadata.name;
   const byNamespace = ({ metadata }: { metadata: { name: string; namespace?: string } }): string =>
     `${metadata.namespace || hubNamespace.use()}/${metadata.name}`;

@@ -40,6 +40,11 @@ export class Place implements Position {
     return this.source.locate(this.path(false)).typed;
   }
 
+  /** The top of the object that this place lies in. */
+  get top(): Place {
+    return this.isObject || !this.parent ? this : this.parent.top;
+  }
+
   /** The keys that lead here, from the top of the object or of the document. */
   path(fromObject = true): Key[] {
     if (!this.parent || (fromObject && this.isObject)) return [];

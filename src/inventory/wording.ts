@@ -1,6 +1,14 @@
 import type { Key } from './positions';
 
-const LOOKS_LIKE_A_CREDENTIAL = /-----BEGIN|eyJ[-\w]{10}|[A-Za-z0-9+/]{68}|\n/;
+const LOOKS_LIKE_A_CREDENTIAL = new RegExp(
+  [
+    /-----BEGIN|[A-Za-z0-9+/]{68}|\n/, // PEM, base64, or a whole file
+    /eyJ[-\w]{10}|sha256~|\b[a-z0-9]{6}\.(?=[a-z]*\d)[a-z0-9]{16}\b/, // service account, OpenShift and bootstrap tokens
+    /(?<![-\w])(?:auths?|password|token)\\?["']?\s*[:=]|Bearer /, // part of a pull secret or a kubeconfig
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+);
 
 /** A user's value for a message. A credential in the wrong field must not reach a log, so its likes are held back. */
 export function show(value: unknown): string {
@@ -9,7 +17,11 @@ export function show(value: unknown): string {
   if (typeof value === 'number' || typeof value === 'boolean') return String(value);
   if (typeof value !== 'string') return 'a map';
   if (LOOKS_LIKE_A_CREDENTIAL.test(value.trimEnd())) return 'a text that is not shown here';
-  const safe = value.replace(/^(\w+:\/\/)?.*@(?!sha\d+:)/, '$1***@').replace(/^(\w+:\/\/[^?#]*[?#]).+/, '$1***');
+  const safe = value
+    .replace(/^(\w+:\/\/)?.*@(?!sha\d+:)/, '$1***@')
+    // YAML cuts a URL short at a comma or a comment in its password, which leaves no @ to go by.
+    .replace(/(\w:\/\/[^:/[]*:)(?!\d{1,5}(?:[/?#\s]|$)).+/, '$1***')
+    .replace(/^(\w+:\/\/[^?#]*[?#]).+/, '$1***');
   return JSON.stringify(safe.length > 200 ? `${safe.slice(0, 200)}...` : safe);
 }
 
@@ -22,7 +34,13 @@ export function showPath(path: readonly Key[]): string {
   return path.map(step).join('').replace(/^\./, '');
 }
 
+const USUAL_DATA_KEY =
+  /^(?:token|password|username|kubeconfig|namespace|\.docker(?:cfg|configjson)|(?:ca|tls)\.(?:crt|key))$/;
+
 /** A slip in a Secret, such as a missing space after a colon, makes the credential part of a key. */
-export function safeSecretKey(key: Key): Key {
-  return typeof key === 'number' || /^\.?[A-Za-z]{1,20}(\.[a-z]{1,4})?$/.test(key) ? key : '***';
+export function safeSecretPath(path: readonly Key[]): Key[] {
+  const isData = path[0] === 'data' || path[0] === 'stringData';
+  const isSafe = (key: string, depth: number): boolean =>
+    USUAL_DATA_KEY.test(key) || (!(isData && depth > 0) && /^[A-Za-z]{1,20}$/.test(key));
+  return path.map((key, depth) => (typeof key === 'number' || isSafe(key, depth) ? key : '***'));
 }

@@ -9,7 +9,7 @@ import { show } from '../inventory/wording';
 import { AGENT_PREFIX, CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import { DEFAULT_PRIORITY_CLASS, DEFAULT_PULL_POLICY, DEFAULT_REPLICAS, DEFAULT_TOLERATIONS } from '../ocm/defaults';
 import { type FeatureGate, isHosted, type Placement } from '../ocm/types';
-import { jsonAnnotation } from './annotations';
+import { configOrAnnotation, jsonAnnotation } from './annotations';
 import { planManagedKubeconfig, unlessHosted } from './hosted';
 import { planHubs } from './hubs';
 import type { Identity } from './identity';
@@ -53,7 +53,7 @@ function planGates(scope: ClusterScope): { registration: FeatureGate[]; work: Fe
 function planPlacement(scope: ClusterScope, identity: Identity): Placement {
   const placement = scope.config.get('nodePlacement');
   const choose = <T>(field: Field<T>, annotation: Field<T>): Field<T | undefined> =>
-    unlessHosted(scope, identity, field, annotation).or(annotation);
+    configOrAnnotation(scope, unlessHosted(scope, identity, field, annotation), annotation);
   const nodeSelector = choose(placement.get('nodeSelector'), jsonAnnotation(scope, 'nodeSelector', labels));
   const tolerations = choose(placement.get('tolerations'), jsonAnnotation(scope, 'tolerations', tolerationList));
   return {

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { nearest, suggest } from '../formats/nearest';
 import { DNS_LABEL, DNS_SUBDOMAIN } from '../formats/syntax';
 import { check } from '../inventory/check';
-import { Field } from '../inventory/field';
+import { Field, isEmpty } from '../inventory/field';
 import { show } from '../inventory/wording';
 import { CLUSTER_ANNOTATIONS, PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
@@ -31,6 +31,16 @@ export function jsonAnnotation<T>(
     scope.error(Field.at(undefined, place), message, remedy);
   });
   return value === undefined ? ABSENT : Field.at(value, annotation.place);
+}
+
+/** The config's value if it has any, else the annotation's. */
+export function configOrAnnotation<T, U>(
+  scope: ClusterScope,
+  field: Field<T>,
+  annotation: Field<U>,
+): Field<NonNullable<T> | U> {
+  if (!isEmpty(field.value)) scope.ignore(annotation, `the KlusterletConfig's ${nameOf(field)} wins over it`);
+  return field.or(annotation);
 }
 
 /** Where Secrets that are named without a namespace live. */

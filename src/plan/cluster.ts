@@ -3,6 +3,7 @@ import type { HubSettings } from '../constructs/hub-registration';
 import type { Labels } from '../formats/selector';
 import { planAgent } from './agent';
 import { checkAnnotationNames } from './annotations';
+import { checkProxyPasswords } from './config-checks';
 import { needToken, planSecrets, type SecretsPlan } from './credentials';
 import { planIdentity } from './identity';
 import { planRegistration } from './registration';
@@ -25,6 +26,7 @@ export interface ClusterPlan {
 
 export function planCluster(scope: ClusterScope): ClusterPlan {
   checkAnnotationNames(scope);
+  checkProxyPasswords(scope);
   const identity = planIdentity(scope);
   const agent = planAgent(scope, identity);
   const registration = planRegistration(scope);

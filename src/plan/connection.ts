@@ -1,12 +1,10 @@
 import { parseProxyUrl } from '../formats/urls';
 import { Field } from '../inventory/field';
-import type { KlusterletConfigSpec } from '../inventory/schema/klusterlet-config';
-import { show } from '../inventory/wording';
 import { PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { DEFAULT_HUB_ID } from '../ocm/defaults';
 import type { HubConnection } from '../ocm/types';
 import { secretReference } from './annotations';
-import { isPlain, needSecret } from './credentials';
+import { needSecret } from './credentials';
 import { proxyOf, serverOf } from './route';
 import { type ClusterScope, nameOf } from './scope';
 import { caText, certificatesOf, planTrust } from './trust';
@@ -15,26 +13,6 @@ const IN_CLUSTER = {
   server: 'https://kubernetes.default.svc:443',
   caFile: '/var/run/secrets/kubernetes.io/serviceaccount/ca.crt',
 };
-
-/** Calls `report` for each proxy URL of a config that has a password in it, in use or not. */
-export function findProxyPasswords(
-  config: Field<KlusterletConfigSpec | undefined>,
-  report: (url: Field<unknown>, message: string, remedy: string) => void,
-): void {
-  const deprecated = config.get('hubKubeAPIServerProxyConfig');
-  const urls = [
-    config.get('hubKubeAPIServerConfig').get('proxyURL'),
-    deprecated.get('httpsProxy'),
-    deprecated.get('httpProxy'),
-  ];
-  for (const url of urls.filter(({ value }) => value && parseProxyUrl(value)?.password)) {
-    report(
-      url,
-      `${nameOf(url)} is ${show(url.value)}, and has a password in it.`,
-      `Keep only the user there, and name a Secret with the key password in the annotation ${PROXY_PASSWORD_ANNOTATION}.`,
-    );
-  }
-}
 
 function warnOfVoidFields(scope: ClusterScope): void {
   const { config } = scope;
@@ -77,7 +55,14 @@ function planProxy(scope: ClusterScope): Pick<HubConnection, 'proxyUrl' | 'proxy
   if (reference.value && !user) {
     const remedy = 'Write it as http://<user>@<host>:<port>.';
     scope.error(url, `${nameOf(url)} has no user for the password that ${PROXY_PASSWORD_ANNOTATION} names.`, remedy);
-  } else if (user && !password && annotation.value === undefined) {
+  } else if (reference.value && password) {
+    scope.warn(url, `The password in ${nameOf(url)} gives way to ${PROXY_PASSWORD_ANNOTATION}.`, 'Remove one of them.');
+  } else if (
+    user &&
+    !password &&
+    annotation.value === undefined &&
+    !scope.configDocuments.some(({ isTainted }) => isTainted)
+  ) {
     scope.warn(url, `${nameOf(url)} has a user, but no password.`, `Name its Secret in ${PROXY_PASSWORD_ANNOTATION}.`);
   }
   needSecret(scope, reference, 'password');
@@ -107,8 +92,6 @@ function usesInClusterAddress({ config }: ClusterScope): boolean {
 /** How the cluster's agent reaches and trusts the Fleet's hub. */
 export function planConnection(scope: ClusterScope, isLocal: boolean): HubConnection {
   const hub = scope.fleet.get('hub');
-  if (!isPlain(scope))
-    for (const document of scope.configDocuments) findProxyPasswords(document.get('spec'), scope.error.bind(scope));
   warnOfVoidFields(scope);
   const common = { id: scope.take('hub.id', hub.get('id').orDefault(DEFAULT_HUB_ID)), grpc: planGrpc(scope) };
   if (isLocal && usesInClusterAddress(scope)) {

@@ -16,7 +16,13 @@ export type SecretsPlan =
 
 export const fleetName = (inventory: Inventory): string => inventory.fleet.value.metadata?.name ?? 'fleet';
 
-export const isPlain = (scope: ClusterScope): boolean => scope.fleet.value.secrets?.provider === 'plain';
+/** The cluster's provider, or undefined when a mistake leaves it in doubt. */
+export function providerOf({ fleet }: ClusterScope): SecretsPlan['provider'] | undefined {
+  const isInDoubt = fleet.origins.some(({ place }) => place?.child('secrets').child('provider').isTainted);
+  return isInDoubt ? undefined : fleet.value.secrets?.provider;
+}
+
+const isPlain = (scope: ClusterScope): boolean => providerOf(scope) === 'plain';
 
 export function planSecrets(scope: ClusterScope): SecretsPlan {
   const secrets = scope.fleet.get('secrets');
@@ -75,14 +81,13 @@ export function needSecret(
   return value;
 }
 
-const tokenSecrets = new WeakMap<Inventory, Map<string, Field<SecretDocument>[]>>();
+const secretsByNamespace = new WeakMap<Inventory, Map<string, Field<SecretDocument>[]>>();
 
-function tokenSecretsIn(inventory: Inventory, namespace: string): Field<SecretDocument>[] {
-  let byNamespace = tokenSecrets.get(inventory);
+function secretsIn(inventory: Inventory, namespace: string): Field<SecretDocument>[] {
+  let byNamespace = secretsByNamespace.get(inventory);
   if (!byNamespace) {
-    tokenSecrets.set(inventory, (byNamespace = new Map<string, Field<SecretDocument>[]>()));
+    secretsByNamespace.set(inventory, (byNamespace = new Map<string, Field<SecretDocument>[]>()));
     for (const [key, secret] of [...inventory.documents.Secret].sort(([a], [b]) => compareText(a, b))) {
-      if (secret.value.type !== 'kubernetes.io/service-account-token') continue;
       remember(byNamespace, key.slice(0, key.indexOf('/')), () => []).push(secret);
     }
   }
@@ -93,12 +98,14 @@ function tokenSecretsIn(inventory: Inventory, namespace: string): Field<SecretDo
 export function needToken(scope: ClusterScope, generation: number): void {
   if (!isPlain(scope)) return;
   const { inventory, credentials } = scope.shared;
-  const candidates = tokenSecretsIn(inventory, scope.name).filter(({ value }) =>
+  const candidates = secretsIn(inventory, scope.name).filter(({ value }) =>
     value.metadata.name.startsWith(tokenSecretPrefix(scope.name)),
   );
   const usable = candidates.filter(
     ({ value }) =>
-      secretValue(value, 'token')?.trim() && !value.metadata.labels?.['kubernetes.io/legacy-token-invalid-since'],
+      value.type === 'kubernetes.io/service-account-token' &&
+      secretValue(value, 'token')?.trim() &&
+      !value.metadata.labels?.['kubernetes.io/legacy-token-invalid-since'],
   );
   const secret =
     usable.find(({ value }) => value.metadata.name === tokenSecretName(scope.name, generation)) ?? usable[0];

@@ -5,9 +5,13 @@ import { isHosted, type ObjectReference } from '../ocm/types';
 import { secretReference } from './annotations';
 import { needSecret } from './credentials';
 import type { Identity } from './identity';
+import { GLOBAL_CONFIG } from './layers';
 import type { ClusterScope } from './scope';
 
-/** A field of the config that hosted agents do not read. There is no warning when an annotation takes its place. */
+/**
+ * A field of the config that hosted agents do not read. It gets a warning unless an annotation takes its place, or the
+ * cluster could do nothing about it, because it is in the global config and has no annotation.
+ */
 export function unlessHosted<T>(
   scope: ClusterScope,
   { naming }: Identity,
@@ -16,7 +20,8 @@ export function unlessHosted<T>(
 ): Field<T | undefined> {
   if (!isHosted(naming.mode)) return field;
   const because = 'a hosted agent does not take it from a KlusterletConfig';
-  if (annotation?.value !== undefined) scope.excuse(field, because);
+  const global = scope.shared.inventory.documents.KlusterletConfig.get(GLOBAL_CONFIG);
+  if (annotation ? annotation.value !== undefined : field.place?.top === global?.place) scope.excuse(field, because);
   else
     scope.ignore(
       field,

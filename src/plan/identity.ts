@@ -21,13 +21,14 @@ function planMode(scope: ClusterScope): DeployMode {
   const mode = typed.map((text) => DEPLOY_MODES.find((known) => known.toLowerCase() === text.toLowerCase()));
   if (typed.value !== undefined && mode.value === undefined) {
     scope.refuse(typed, DEPLOY_MODES.join(' or '), suggest(typed.value, DEPLOY_MODES, 'Choose one of these.'));
-    scope.annotation('host').place?.markBroken();
+    typed.place?.markBroken();
   }
   return scope.take('mode', mode.orDefault(DEFAULT_MODE));
 }
 
 function planHost(scope: ClusterScope, mode: DeployMode): string | undefined {
   const host = scope.annotation('host');
+  if (scope.annotation('mode').isTainted) return undefined;
   if (!isHosted(mode)) {
     for (const field of [host, scope.annotation('managedKubeconfig')])
       scope.ignore(field, 'the deploy mode is not a hosted one');

@@ -8,11 +8,11 @@ import { show } from '../inventory/wording';
 import { DEFAULT_REGISTRY, DEFAULT_VERSION } from '../ocm/defaults';
 import { type AgentImages, agentImages, decidingMirror, type Mirror, mirrorImage } from '../ocm/images';
 import { isHosted, type ObjectReference } from '../ocm/types';
-import { hubNamespace, jsonAnnotation } from './annotations';
+import { configOrAnnotation, hubNamespace, jsonAnnotation } from './annotations';
 import { needSecret } from './credentials';
 import { unlessHosted } from './hosted';
 import type { Identity } from './identity';
-import type { ClusterScope } from './scope';
+import { type ClusterScope, nameOf } from './scope';
 
 const registriesAnnotation = fields({ registries: mirrors.optional(), pullSecret: z.string().optional() });
 
@@ -53,7 +53,8 @@ function annotatedPullSecret(scope: ClusterScope, text: Field<string | undefined
   return text.map((value) => {
     const [, namespace = '', name = ''] = /^([^.]*)\.(.*)$/.exec(value) ?? [];
     if (DNS_LABEL.pattern.test(namespace) && DNS_SUBDOMAIN.pattern.test(name)) return { namespace, name };
-    if (value !== '') scope.refuse(text, 'a Secret, as <namespace>.<name>');
+    // The value may be the credential itself, put here by mistake.
+    if (value !== '') scope.error(text, `${nameOf(text)} must name a Secret.`, 'Write <namespace>.<name>.');
     return undefined;
   });
 }
@@ -71,15 +72,18 @@ function planPullSecret(scope: ClusterScope, annotated: Reference): ImagesPlan['
   const inHub = (named: Partial<ObjectReference> | false): ObjectReference | undefined =>
     named && named.name ? { namespace: named.namespace || hubNamespace(scope), name: named.name } : undefined;
   const fleet = scope.fleet.get('klusterlet').get('pullSecret');
-  const named = scope.config.get('pullSecret').map(inHub).or(annotated);
+  const configured = scope.config.get('pullSecret');
   if (fleet.value === false) {
-    scope.ignore(named, "the Fleet's klusterlet.pullSecret is false");
+    const because = "the Fleet's klusterlet.pullSecret is false";
+    scope.excuse(configured, because);
+    scope.ignore(annotated, because);
     return scope.take(
       'pullSecret',
       fleet.map(() => false as const),
     );
   }
-  const reference = named.or(fleet.map(inHub));
+  scope.ignore(configured.get('fieldPath'), 'the whole Secret is used');
+  const reference = configOrAnnotation(scope, configured.map(inHub), annotated).or(fleet.map(inHub));
   const source = scope.take('pullSecret', reference);
   if (!source) return undefined;
   // Even where its value is not used, a Secret in the inventory tells which of the two formats it has.
@@ -103,14 +107,17 @@ function planPullSecret(scope: ClusterScope, annotated: Reference): ImagesPlan['
 export function planImages(scope: ClusterScope, identity: Identity): ImagesPlan {
   const annotation = jsonAnnotation(scope, 'registries', registriesAnnotation);
   const annotated = annotation.get('registries');
-  const entries = unlessHosted(scope, identity, scope.config.get('registries'), annotated).or(annotated).items();
+  const configured = unlessHosted(scope, identity, scope.config.get('registries'), annotated);
+  const entries = configOrAnnotation(scope, configured, annotated).items();
   for (const entry of entries) scope.excuse(entry, 'its source matches no image, or a later entry wins');
   const image = (name: keyof AgentImages): string => mirrored(scope, name, imageOf(scope, name), entries);
   const images = { operator: image('operator'), registration: image('registration'), work: image('work') };
+  if (!annotated.place?.partlyUsed) scope.ignore(annotated, 'no source matches an agent image', 'Correct the sources.');
 
   const pullSecret = annotatedPullSecret(scope, annotation.get('pullSecret'));
   if (isHosted(identity.naming.mode)) {
-    scope.ignore(scope.config.get('pullSecret').or(pullSecret), "a hosted agent pulls with its host's Secret");
+    unlessHosted(scope, identity, scope.config.get('pullSecret'));
+    scope.ignore(pullSecret, "a hosted agent pulls with its host's Secret");
     return { images };
   }
   const sidecar = scope.fleet.get('klusterlet').get('images').get('tlsProfileSync');

@@ -5,7 +5,7 @@ import { Field } from '../inventory/field';
 import type { Inventory } from '../inventory/load';
 import type { FleetSettings } from '../inventory/schema/fleet';
 import type { KlusterletConfigDocument, KlusterletConfigSpec } from '../inventory/schema/klusterlet-config';
-import { mergeKlusterletConfigs, withCurrentHubsField } from './merge-configs';
+import { hasOlderHubsField, mergeKlusterletConfigs, withCurrentHubsField } from './merge-configs';
 
 export const GLOBAL_CONFIG = 'global';
 
@@ -34,10 +34,15 @@ export class Layers {
   private readonly overrides;
 
   constructor(private readonly inventory: Inventory) {
-    this.overrides = inventory.fleet.get('spec').get('overrides').items();
+    // What is left of a faulty selector matches too many clusters.
+    this.overrides = inventory.fleet
+      .get('spec')
+      .get('overrides')
+      .items()
+      .filter((override) => !override.get('selector').isTainted);
     for (const config of inventory.documents.KlusterletConfig.values()) {
       const { value, place } = config.get('spec');
-      if (value?.bootstrapKubeConfigs?.type !== 'LocalSecrets') continue;
+      if (!value || !hasOlderHubsField(value)) continue;
       place?.skipLevel('multipleHubsConfig');
       place?.child('multipleHubsConfig').child('genBootstrapKubeConfigStrategy').markUsed();
     }

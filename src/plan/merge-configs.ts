@@ -3,11 +3,14 @@ import type { KlusterletConfigSpec } from '../inventory/schema/klusterlet-config
 
 type Spec = KlusterletConfigSpec;
 
+export const hasOlderHubsField = (spec: Spec): boolean =>
+  !spec.multipleHubsConfig && !isEmpty(spec.bootstrapKubeConfigs);
+
 /** Reads the `bootstrapKubeConfigs` of older hubs as what replaced it. */
-export function withCurrentHubsField({ bootstrapKubeConfigs, ...spec }: Spec): Spec {
-  if (bootstrapKubeConfigs?.type !== 'LocalSecrets')
-    return bootstrapKubeConfigs ? { ...spec, bootstrapKubeConfigs } : spec;
-  return { multipleHubsConfig: { genBootstrapKubeConfigStrategy: 'IncludeCurrentHub', bootstrapKubeConfigs }, ...spec };
+export function withCurrentHubsField(spec: Spec): Spec {
+  if (!hasOlderHubsField(spec)) return spec;
+  const { bootstrapKubeConfigs, ...rest } = spec;
+  return { ...rest, multipleHubsConfig: { genBootstrapKubeConfigStrategy: 'IncludeCurrentHub', bootstrapKubeConfigs } };
 }
 
 // Upstream holds these by value, so it cannot tell an empty one from none. Elsewhere `{}` and `[]` count as set.

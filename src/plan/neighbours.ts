@@ -18,6 +18,7 @@ function checkHost(scope: () => ClusterScope, plan: ClusterPlan, name: string, p
   };
   const priorityClass = plan.agent.priorityClassName ?? '';
   if (!host) {
+    if (!scope().shared.inventory.isComplete) return;
     const remedy = suggest(name, plans.keys(), 'Add it, or see to it that a klusterlet operator runs there.');
     report('warning', `The hosting cluster ${show(name)} is not in the inventory.`, remedy);
   } else if (isHosted(host.agent.mode)) {

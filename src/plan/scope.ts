@@ -61,6 +61,14 @@ export class ClusterScope {
     return this.cluster.get('metadata').get('labels').get(key);
   }
 
+  /** Whether the cluster's KlusterletConfigs were all found and read whole, so that what they lack is really absent. */
+  get knowsConfig(): boolean {
+    const chosen = this.annotation('config');
+    const { isComplete, documents } = this.shared.inventory;
+    const isFound = !chosen.value || documents.KlusterletConfig.has(chosen.value);
+    return isComplete && isFound && !chosen.isTainted && !this.config.isTainted;
+  }
+
   /** Makes a field's value the cluster's setting of this name. */
   take<T>(name: string, field: Field<T>): T {
     if (field.value !== undefined) this.record?.({ name, value: field.value, origins: field.origins });
@@ -77,8 +85,9 @@ export class ClusterScope {
     return found;
   }
 
-  report(severity: Severity, { place = this.cluster.place }: Field<unknown>, message: string, remedy: string): void {
-    if (place && !place.isTainted) this.shared.problems.add(severity, place, message, remedy, this.name);
+  report(severity: Severity, field: Field<unknown>, message: string, remedy: string): void {
+    const { place = this.cluster.place } = field;
+    if (place && !field.isTainted) this.shared.problems.add(severity, place, message, remedy, this.name);
   }
 
   error(field: Field<unknown>, message: string, remedy: string): void {

@@ -2,7 +2,7 @@ import { holdsPrivateKey, mergeCertificates } from '../formats/certificates';
 import { messageOf } from '../formats/text';
 import { Field } from '../inventory/field';
 import type { ObjectReference } from '../ocm/types';
-import { trustOf } from './route';
+import { proxyOf, trustOf } from './route';
 import { type ClusterScope, nameOf } from './scope';
 
 type Text = Field<string | undefined>;
@@ -54,17 +54,14 @@ export function planTrust(scope: ClusterScope): string | undefined {
   const hubCa = caText(scope, scope.fleet.get('hub'));
   const texts = trustOf(scope.config, hubCa, (reference) => readBundle(scope, reference));
   if (strategy === 'UseSystemTruststore') {
-    scope.ignore(bundles, 'UseSystemTruststore trusts no bundle');
-    scope.ignore(
-      scope.config.get('hubKubeAPIServerProxyConfig').get('caBundle'),
-      'UseSystemTruststore trusts no bundle',
-    );
+    for (const field of [...bundles.items(), proxyOf(scope.config).ca])
+      scope.excuse(field, 'UseSystemTruststore trusts no bundle');
   } else if (strategy === 'UseCustomCABundles' && !bundles.value?.length) {
-    scope.warn(chosen, 'UseCustomCABundles has no trustedCABundles.', 'Add one, or choose UseSystemTruststore.');
+    if (scope.knowsConfig)
+      scope.warn(chosen, 'UseCustomCABundles has no trustedCABundles.', 'Add one, or choose UseSystemTruststore.');
   } else if (strategy !== 'UseCustomCABundles' && texts[0]?.value === undefined && !bundles.value?.length) {
     const remedy = 'Set hub.caFile or hub.ca, or choose UseSystemTruststore in a KlusterletConfig.';
-    if (!scope.config.place?.isTainted)
-      scope.error(scope.fleet.get('hub'), 'There is no way to trust the hub.', remedy);
+    if (scope.knowsConfig) scope.error(scope.fleet.get('hub'), 'There is no way to trust the hub.', remedy);
   }
   return mergeCertificates(...texts.map((text) => certificatesOf(scope, 'hub.ca', text))) || undefined;
 }

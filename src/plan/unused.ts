@@ -26,6 +26,11 @@ function reportWithin(value: unknown, place: Place | undefined, problems: Proble
   }
 }
 
+function reportIdle({ value, place }: Field<unknown>, because: string, problems: Problems): void {
+  if (place) place.excuse = because;
+  reportWithin(value, place, problems);
+}
+
 function warn(problems: Problems, { place }: Field<unknown>, message: string, remedy: string): void {
   if (place) problems.add('warning', place, message, remedy);
 }
@@ -39,6 +44,9 @@ function reportFleet({ inventory, problems }: FleetScope): void {
   if (hub.value.namespace === DEFAULT_HUB_NAMESPACE) hub.get('namespace').use();
   for (const { place } of spec.get('overrides').items()) if (place) place.excuse = 'its selector matches none';
   reportWithin(spec.value, spec.place, problems);
+  for (const key of ['namespace', 'labels', 'annotations'] as const) {
+    reportIdle(inventory.fleet.get('metadata').get(key), 'the Fleet is not applied anywhere', problems);
+  }
 }
 
 function reportConfigs({ inventory, problems }: FleetScope): void {
@@ -48,8 +56,8 @@ function reportConfigs({ inventory, problems }: FleetScope): void {
     if (config.place?.partlyUsed) {
       const spec = specOf(config);
       reportWithin(spec.value, spec.place, problems);
-      if (password.place) password.place.excuse = 'no proxy is in use with it';
-      reportWithin(password.value, password.place, problems);
+      reportIdle(password, 'no proxy is in use with it', problems);
+      reportIdle(config.get('metadata').get('namespace'), 'a KlusterletConfig has no namespace', problems);
     } else {
       warn(
         problems,
@@ -81,7 +89,7 @@ function reportData({ inventory, problems }: FleetScope): void {
         'Only the provider plain reads values, and only those it needs. Remove it from Git, and replace the credential.';
       warn(problems, secret, 'The value of this Secret is not used.', remedy);
     } else if (!secret.place?.partlyUsed) {
-      warn(problems, secret, 'No cluster uses this Secret.', 'Remove it.');
+      warn(problems, secret, 'This Secret has no effect on any cluster.', 'Remove it.');
     }
   }
 }

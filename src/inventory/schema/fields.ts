@@ -34,7 +34,7 @@ export const textOrEmpty = ({ pattern, description }: Syntax): z.ZodString =>
   z.string().regex(new RegExp(`^$|${pattern.source}`), description);
 
 export const int32 = z.int().max(2 ** 31 - 1);
-export const base64 = z.string().regex(/^[A-Za-z0-9+/\r\n]*(?:=[\r\n]*){0,2}$/, 'base64');
+export const base64 = z.string().regex(/^[A-Za-z0-9+/\r\n]*(?:=[\r\n]*){0,2}$/, { error: 'base64', abort: true }).refine((encoded) => encoded.replace(/\s/g, '').length % 4 === 0, 'base64');
 
 const SERVER = 'an https URL without a user or a query, such as https://hub.example.com:6443';
 export const serverUrl = z.string().refine(isServerUrl, SERVER);
@@ -51,8 +51,7 @@ export const DURATION = 'a Go duration of whole seconds, such as 90s or 1h30m';
 export const isDuration = (value: string): boolean => durationSeconds(value) !== undefined;
 export const duration = z.string().refine(isDuration, DURATION);
 
-// cdk8s takes a map with a key of this name for a class instance, and refuses to render it.
-const key = text(QUALIFIED_NAME).refine((name) => name !== 'constructor', 'another word than constructor, or have a prefix');
+const key = text(QUALIFIED_NAME);
 
 export const labels = z.record(key, text(LABEL_VALUE));
 export const annotations = z.record(key, z.string());

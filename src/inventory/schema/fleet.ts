@@ -116,6 +116,17 @@ export const fleetSchema = fields({
   }),
 });
 
+/** A Fleet with stand-ins for what is required, so that the clusters can be checked although that is wrong. */
+export const fleetRemains = fleetSchema.extend({
+  apiVersion: fleetSchema.shape.apiVersion.default('kfleet/v1'),
+  spec: fleetSchema.shape.spec
+    .extend({
+      hub: fields({ ...hub, server: server.default('https://hub.invalid') }).superRefine(oneCa).prefault({}),
+      secrets: fields({ ...secrets, provider: provider.default('none') }).prefault({}),
+    })
+    .prefault({}),
+});
+
 export type FleetDocument = z.infer<typeof fleetSchema>;
 
 /** What the Fleet and its overrides can each set. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { configMapSchema, secretSchema } from './core';
-import { fleetSchema } from './fleet';
+import { fleetRemains, fleetSchema } from './fleet';
 import { klusterletConfigSchema } from './klusterlet-config';
 import { managedClusterSchema } from './managed-cluster';
 
@@ -14,6 +14,15 @@ export const SCHEMAS = {
 
 export type Kind = keyof typeof SCHEMAS;
 export type DocumentOf<K extends Kind> = z.infer<(typeof SCHEMAS)[K]>;
+
+/** What must be left of a faulty document for the rules to go on with it. */
+export const REMAINS: Record<Kind, z.ZodType> = {
+  Fleet: fleetRemains,
+  ManagedCluster: managedClusterSchema.partial({ apiVersion: true }),
+  KlusterletConfig: klusterletConfigSchema.partial({ apiVersion: true }),
+  ConfigMap: configMapSchema.partial({ apiVersion: true }),
+  Secret: secretSchema.partial({ apiVersion: true }),
+};
 
 /** A JSON Schema of one inventory document, for editors. Rules that span fields or documents are not in it. */
 export function inventoryJsonSchema(): object {

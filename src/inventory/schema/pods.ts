@@ -17,7 +17,7 @@ export const tolerations = z.array(
       breach(context, ['value'], 'is $value, but must be empty with the operator Exists', 'Remove it, or use Equal.');
     }
     if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
-      breach(context, ['tolerationSeconds'], 'is $value, but needs the effect NoExecute', 'Remove it, or set that effect.');
+      breach(context, [], `has tolerationSeconds: ${tolerationSeconds}, which needs the effect NoExecute`, 'Remove it, or set that effect.');
     }
   }),
 );
