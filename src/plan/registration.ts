@@ -1,6 +1,7 @@
 import type { HubSettings } from '../constructs/hub-registration';
 import { holdsPrivateKey } from '../formats/certificates';
 import type { Labels } from '../formats/selector';
+import type { Field } from '../inventory/field';
 import { show } from '../inventory/wording';
 import { DISABLE_AUTO_IMPORT_ANNOTATION } from '../ocm/annotations';
 import { DEFAULT_HUB_NAMESPACE, DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
@@ -20,7 +21,18 @@ const SHARED_NAMESPACES = [
   `${DEFAULT_HUB_NAMESPACE}-hub`,
 ];
 const ARGO_SKIP_MARK = '+argocd:skip-file-rendering';
+// kustomize refuses these, however they are quoted, and turns U+0085 into a space.
+const FATAL_TO_KUSTOMIZE = /[\u007F-\u009F\uFFFE\uFFFF]/;
 const MOST_ANNOTATION_BYTES = 250 * 1024;
+
+function warnOfControlCharacters(scope: ClusterScope, field: Field<string | undefined>): void {
+  if (!FATAL_TO_KUSTOMIZE.test(field.value ?? '')) return;
+  scope.warn(
+    field,
+    `${nameOf(field)} holds a control character that kustomize, and so Flux, cannot read.`,
+    'Remove it.',
+  );
+}
 
 function planLabels(scope: ClusterScope): Labels {
   for (const key of ['vendor', 'cloud'].filter((each) => scope.labels[each] === 'auto-detect')) {
@@ -36,6 +48,7 @@ function planAnnotations(scope: ClusterScope): Labels {
   for (const [key, value] of kept) {
     const ours = Object.hasOwn(LAST_MARKS, key) ? LAST_MARKS[key] : value;
     if (ours !== value) scope.ignore(annotations.get(key), `kfleet sets it to ${show(ours)}`);
+    warnOfControlCharacters(scope, annotations.get(key));
     if (value.includes(ARGO_SKIP_MARK)) {
       const message = `The annotation ${show(key)} holds ${ARGO_SKIP_MARK}, which makes Argo CD skip the whole file.`;
       scope.error(annotations.get(key), message, 'Reword it.');
@@ -72,6 +85,7 @@ export function planRegistration(scope: ClusterScope): HubSettings & { readonly 
     scope.warn(metadata.get('name'), message, 'Give the cluster another name.');
   }
   const taints = spec.value?.taints?.filter(({ key }) => !HUB_TAINTS.includes(key));
+  for (const taint of spec.get('taints').items()) warnOfControlCharacters(scope, taint.get('value'));
   if (taints?.length) {
     const message = 'The hub writes to spec.taints too, and the list is atomic, so Git and the hub will contest it.';
     scope.warn(spec.get('taints'), message, 'Prefer labels, or set the taints on the hub.');

@@ -144,3 +144,8 @@ describe('there is no warning', () => {
     expect(warningsOf([fleet(), { apiVersion: 'v1', kind: 'List', items }])).toEqual([]);
   });
 });
+
+test('warns of a character in an annotation that Flux could not read', () => {
+  const { warnings } = render([fleet(), cluster('edge', { annotations: { note: 'a\u0085b' } })]);
+  expect(warnings.map(({ message }) => message)).toEqual([expect.stringContaining('a control character')]);
+});
