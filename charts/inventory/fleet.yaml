@@ -20,3 +20,7 @@ spec:
     provider: external-secrets
     store: { kind: ClusterSecretStore, name: vault }
     pushStore: { kind: ClusterSecretStore, name: vault-writer }
+  gitops:
+    tool: argocd
+    repo: https://git.example.com/platform/fleet.git
+    revision: main

@@ -16,7 +16,7 @@ export interface BootstrapAccountProps {
   readonly clusterName: string;
 }
 
-const BOOTSTRAP_RULES = [
+export const BOOTSTRAP_RULES = [
   allow('certificates.k8s.io', ['certificatesigningrequests'], ['create', ...READ]),
   allow('cluster.open-cluster-management.io', ['managedclusters'], ['get', 'create']),
 ];

@@ -1,7 +1,7 @@
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import { DEFAULT_AGENT_NAMESPACE } from '../ocm/defaults';
-import { BOOTSTRAP_SECRET, OPERATOR_SECRETS, PULL_SECRET } from '../ocm/names';
+import { BOOTSTRAP_SECRET, OPERATOR_ROLES, OPERATOR_SECRETS, PULL_SECRET } from '../ocm/names';
 import { keptMetadata } from '../ocm/marks';
 import { allow, grant, MANAGE, READ, WRITE } from './rbac';
 
@@ -53,20 +53,20 @@ export class OperatorRbac extends Construct {
       metadata: keptMetadata(account),
       imagePullSecrets: [{ name: PULL_SECRET }],
     });
-    grant(this, 'Operator', 'klusterlet', account, OPERATOR_RULES);
+    grant(this, 'Operator', OPERATOR_ROLES.operator, account, OPERATOR_RULES);
     new k8s.KubeClusterRole(this, 'BootstrapRole', {
-      metadata: keptMetadata({ name: 'klusterlet-bootstrap-kubeconfig' }),
+      metadata: keptMetadata({ name: OPERATOR_ROLES.bootstrap }),
       rules: [allow('', ['secrets'], ['get', 'update'], [BOOTSTRAP_SECRET])],
     });
     new k8s.KubeClusterRole(this, 'AdminRole', {
       metadata: keptMetadata({
-        name: 'open-cluster-management:klusterlet-admin-aggregate-clusterrole',
+        name: OPERATOR_ROLES.admin,
         labels: { [`${RBAC_GROUP}/aggregate-to-admin`]: 'true' },
       }),
       rules: [allow(OPERATOR_GROUP, ['klusterlets'], MANAGE)],
     });
     if (props.tlsProfileSync) {
-      grant(this, 'TlsProfileSync', 'open-cluster-management:klusterlet-tls-profile-sync', account, [
+      grant(this, 'TlsProfileSync', OPERATOR_ROLES.tlsProfileSync, account, [
         allow('config.openshift.io', ['apiservers'], READ),
       ]);
     }

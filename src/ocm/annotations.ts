@@ -10,6 +10,7 @@ export const CLUSTER_ANNOTATIONS = {
   tolerations: 'open-cluster-management/tolerations',
   registries: 'open-cluster-management.io/image-registries',
   context: 'kfleet/context',
+  destination: 'kfleet/destination',
   tokenGeneration: 'kfleet/token-generation',
   managedKubeconfig: 'kfleet/external-managed-kubeconfig',
 } as const;

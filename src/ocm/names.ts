@@ -16,6 +16,14 @@ export const OPERATOR_SECRETS = [
   ...['work', 'registration', 'agent'].map((part) => `${MANAGED_KUBECONFIG_SECRET}-${part}`),
 ];
 
+/** The ClusterRoles that come with the operator. */
+export const OPERATOR_ROLES = {
+  operator: 'klusterlet',
+  bootstrap: 'klusterlet-bootstrap-kubeconfig',
+  admin: 'open-cluster-management:klusterlet-admin-aggregate-clusterrole',
+  tlsProfileSync: 'open-cluster-management:klusterlet-tls-profile-sync',
+};
+
 const ACCOUNT_SUFFIX = '-bootstrap-sa';
 
 /** The ServiceAccount on the hub whose token lets this cluster ask to join. */

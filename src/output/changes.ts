@@ -7,8 +7,8 @@ import { hasHeader } from './header';
 /** The folders of the output that can hold files of ours. */
 const TOP_FOLDERS = ['clusters', 'hub', 'fleet', 'gitops', 'provision'];
 
-/** `clusters/<name>/<file>`. What lies deeper is somebody's copy or another fleet's output, whatever its header. */
-const MOST_PATH_PARTS = 3;
+/** What lies deeper than these is somebody's copy or another fleet's output, whatever its header. */
+const OUR_FOLDERS = /^([^/]+|[^/]+\/[^/]+|gitops\/(shards|pull)\/[^/]+)$/;
 
 /** What must happen on disk so that it holds the output. Paths are below the output folder. */
 export interface Changes {
@@ -39,7 +39,7 @@ export function* walkOutput(root: string, folder = ''): Generator<[string, Diren
     if (folder === '' && !TOP_FOLDERS.includes(entry.name)) continue;
     const path = folder === '' ? entry.name : `${folder}/${entry.name}`;
     yield [path, entry];
-    if (entry.isDirectory() && path.split('/').length < MOST_PATH_PARTS) yield* walkOutput(root, path);
+    if (entry.isDirectory() && OUR_FOLDERS.test(path)) yield* walkOutput(root, path);
   }
 }
 
@@ -71,7 +71,8 @@ export function findChanges(root: string, files: OutputFiles): Changes {
   const before = new Set([...ours].flatMap((path) => clusterOf(path) ?? []));
   const vacated = new Set(lists.removed.flatMap(parentsOf));
   // A killed run may have left a cluster's folder empty.
-  const isOurs = (folder: string): boolean => vacated.has(folder) || /^(clusters|hub)(\/[^/]+)?$/.test(folder);
+  const isOurs = (folder: string): boolean =>
+    vacated.has(folder) || /^(clusters|hub|gitops\/(shards|pull))(\/[^/]+)?$/.test(folder);
   return {
     ...lists,
     added: [...files.keys()].filter((path) => !ours.has(path)),

@@ -2,6 +2,7 @@ import { agentParts } from '../constructs/agent';
 import { hubParts } from '../constructs/hub-registration';
 import type { Part } from '../constructs/part';
 import { remember } from '../formats/memo';
+import { wiringFolders } from '../gitops/wiring';
 import type { SecretsPlan } from '../plan/credentials';
 import type { FleetPlan } from '../plan/fleet';
 import { ExternalSecrets } from '../secrets/external-secrets';
@@ -33,6 +34,7 @@ function* foldersOf(fleet: FleetPlan): Generator<[string, Part[]]> {
     // An agent that joins only other hubs needs no token of this one.
     yield [`hub/${name}`, hubParts(registration, agent.hub && provider)];
   }
+  if (fleet.gitops) yield* wiringFolders(fleet.gitops, fleet.clusters);
 }
 
 /** The whole output of a fleet, in memory. */

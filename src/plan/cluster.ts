@@ -1,10 +1,12 @@
 import type { AgentSettings } from '../constructs/agent';
 import type { HubSettings } from '../constructs/hub-registration';
 import type { Labels } from '../formats/selector';
+import type { Destination } from '../gitops/types';
 import { planAgent } from './agent';
 import { checkAnnotationNames } from './annotations';
 import { checkProxyPasswords } from './config-checks';
 import { needToken, planSecrets, type SecretsPlan } from './credentials';
+import { planDestination } from './gitops';
 import { planIdentity } from './identity';
 import { planRegistration } from './registration';
 import type { ClusterScope } from './scope';
@@ -19,6 +21,8 @@ export interface ClusterPlan {
   readonly isLocal: boolean;
   /** The kubeconfig contexts of the cluster and of its hub. */
   readonly contexts: { readonly cluster: string; readonly hub?: string };
+  /** With `gitops`: how the cluster's own folder gets to where its agent runs. */
+  readonly destination?: Destination;
   readonly agent: AgentSettings;
   readonly registration: HubSettings;
   readonly secrets: SecretsPlan;
@@ -40,6 +44,7 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
       cluster: scope.take('context', scope.annotation('context').orDefault(scope.name)),
       hub: scope.take('hub.context', scope.fleet.get('hub').get('context')),
     },
+    destination: planDestination(scope, identity),
     agent,
     registration,
     secrets: planSecrets(scope),

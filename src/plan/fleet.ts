@@ -1,10 +1,12 @@
 import { compareText } from '../formats/text';
+import type { GitOpsSettings } from '../gitops/types';
 import { loadInventory } from '../inventory/load';
 import { InventoryError, type Problem, Problems } from '../inventory/problems';
 import { credentialId, type CredentialLookup } from '../secrets/secret';
 import { type ClusterPlan, planCluster } from './cluster';
 import { checkConfigs } from './config-checks';
 import { fleetName } from './credentials';
+import { planGitOps } from './gitops';
 import { Layers } from './layers';
 import { checkNeighbours } from './neighbours';
 import { ClusterScope, type FleetScope } from './scope';
@@ -14,6 +16,7 @@ export interface FleetPlan {
   readonly name: string;
   /** In the order of their names. */
   readonly clusters: readonly ClusterPlan[];
+  readonly gitops?: GitOpsSettings;
   /** The values that the clusters with the provider `plain` need. */
   readonly lookUp: CredentialLookup;
   readonly warnings: readonly Problem[];
@@ -32,13 +35,15 @@ export function planFleet(paths: readonly string[]): FleetPlan {
   const plans = new Map<string, ClusterPlan>();
   for (const [name, cluster] of inventory.documents.ManagedCluster)
     plans.set(name, planCluster(new ClusterScope(shared, cluster)));
-  checkNeighbours(shared, plans, 'warning');
+  const gitops = planGitOps(shared);
+  checkNeighbours(shared, plans);
   checkConfigs(shared);
   if (problems.hasErrors) throw new InventoryError(problems.list());
   reportUnused(shared);
   return {
     name: fleetName(inventory),
     clusters: [...plans.values()].sort((a, b) => compareText(a.name, b.name)),
+    gitops,
     lookUp: (credential) => {
       const value = credentials.get(credentialId(credential));
       if (value === undefined) throw new Error(`The inventory does not hold ${credentialId(credential)}`);

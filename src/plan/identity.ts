@@ -1,4 +1,5 @@
 import { suggest } from '../formats/nearest';
+import type { Labels } from '../formats/selector';
 import { AGENT_NAMESPACE, DNS_LABEL } from '../formats/syntax';
 import { Field } from '../inventory/field';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
@@ -15,6 +16,8 @@ export interface Identity {
   readonly isLocal: boolean;
   readonly hasOperator: boolean;
 }
+
+export const isLocalCluster = (labels?: Labels): boolean => labels?.['local-cluster']?.toLowerCase() === 'true';
 
 function planMode(scope: ClusterScope): DeployMode {
   const typed = scope.annotation('mode');
@@ -75,7 +78,7 @@ export function planIdentity(scope: ClusterScope): Identity {
   return {
     naming,
     host: planHost(scope, mode),
-    isLocal: scope.labels['local-cluster']?.toLowerCase() === 'true',
+    isLocal: isLocalCluster(scope.labels),
     hasOperator: !noOperator && !isHosted(mode),
   };
 }

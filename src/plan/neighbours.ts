@@ -1,4 +1,5 @@
 import { suggest } from '../formats/nearest';
+import { applicationName, CLUSTER_PLACEHOLDER } from '../gitops/layout';
 import type { Severity } from '../inventory/problems';
 import { show } from '../inventory/wording';
 import { agentNames } from '../ocm/names';
@@ -33,22 +34,30 @@ function checkHost(scope: () => ClusterScope, plan: ClusterPlan, name: string, p
   }
 }
 
+function whereAgentRuns({ name, host = name, destination }: ClusterPlan, plans: Plans): string {
+  if (destination?.kind === 'push') return `the destination ${destination.target}`;
+  return (destination ? destination.kind === 'hub' : plans.get(host)?.isLocal) ? THE_HUB : `cluster ${host}`;
+}
+
 /** The objects whose names could be another folder's too, each with the cluster that it lands on. */
 function contestable(plan: ClusterPlan, plans: Plans): string[] {
-  const runsOn = plan.host ?? plan.name;
-  const where = plans.get(runsOn)?.isLocal ? THE_HUB : `cluster ${runsOn}`;
+  const where = whereAgentRuns(plan, plans);
   const { klusterlet, agentNamespace } = agentNames(plan.agent);
   const { operator } = plan.agent;
   const namespaces = new Set([agentNamespace, (operator ? operator.namespace : undefined) ?? agentNamespace]);
   return [
     `Namespace ${plan.name} on ${THE_HUB}`,
     `Klusterlet ${klusterlet} on ${where}`,
+    ...(operator ? [`The operator's ClusterRole on ${where}`] : []),
+    ...(plan.destination
+      ? ['hub', 'klusterlet'].map((half) => `The application ${applicationName(half, plan.name)}`)
+      : []),
     ...[...namespaces].map((namespace) => `Namespace ${namespace} on ${where}`),
   ];
 }
 
 /** What can be wrong only between clusters: hosts, and names that two of them derive. */
-export function checkNeighbours(shared: FleetScope, plans: Plans, sharedObjects: Severity): void {
+export function checkNeighbours(shared: FleetScope, plans: Plans): void {
   const owners = new Map<string, string>();
   for (const [name, document] of shared.inventory.documents.ManagedCluster) {
     const plan = plans.get(name);
@@ -60,8 +69,13 @@ export function checkNeighbours(shared: FleetScope, plans: Plans, sharedObjects:
       else scope().report(severity, document.get('metadata').get('name'), describe(owner), remedy);
     };
     for (const object of contestable(plan, plans)) {
-      const remedy = 'Two applications would fight over it. Change a name, a namespace or a postfix.';
-      claim(object, sharedObjects, (owner) => `${object} is also written for cluster ${owner}.`, remedy);
+      const remedy = `Two applications would fight over it. Change a name, a namespace, a postfix or a destination (gitops.kubeConfig.name takes ${CLUSTER_PLACEHOLDER}).`;
+      claim(
+        object,
+        plan.destination ? 'error' : 'warning',
+        (owner) => `${object} is also written for cluster ${owner}.`,
+        remedy,
+      );
     }
     if (plan.host === undefined) continue;
     checkHost(scope, plan, plan.host, plans);

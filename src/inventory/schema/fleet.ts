@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { DNS_LABEL, DNS_SUBDOMAIN, HOST_AND_PORT, IMAGE, IMAGE_TAG, REGISTRY } from '../../formats/syntax';
 import { base64, breach, duration, fields, int32, metadata, objectName, serverUrl, text, textOrEmpty } from './fields';
+import { gitops } from './gitops';
 import { affinity, labelSelector, resources } from './pods';
 
 const trust = {
@@ -113,6 +114,7 @@ export const fleetSchema = fields({
       .array(fields({ selector: labelSelector, ...settings }))
       .optional()
       .describe('Settings for the clusters whose labels match. Later entries win.'),
+ gitops: gitops.optional().describe('Writes the Argo CD or Flux objects that apply the output.'),
   }),
 });
 

@@ -1,0 +1,75 @@
+import { k8s } from 'cdk8s-plus-27';
+import { Construct } from 'constructs';
+import { BOOTSTRAP_RULES } from '../constructs/hub-registration';
+import { allow, grant, READ } from '../constructs/rbac';
+import { keptMetadata } from '../ocm/marks';
+import { OPERATOR_ROLES } from '../ocm/names';
+import { resourceOf, type WrittenKind, writtenKinds } from './kinds';
+import type { GitOpsSettings } from './types';
+
+export interface ApplierProps {
+  readonly settings: GitOpsSettings;
+  readonly name: string;
+}
+
+const RBAC_GROUP = 'rbac.authorization.k8s.io';
+
+/** The account cannot delete what must never be pruned, and cannot list Secrets. */
+function toApply(kinds: readonly WrittenKind[]): k8s.PolicyRule[] {
+  return kinds.map((kind) => {
+    const reads = kind.kind === 'Secret' ? ['get'] : READ;
+    return allow(
+      kind.group,
+      [resourceOf(kind)],
+      [...reads, 'create', 'update', 'patch', ...(kind.isPrunable ? ['delete'] : [])],
+    );
+  });
+}
+
+const roleName = ({ settings }: ApplierProps, job: string): string => `kfleet:${settings.fleetName}:apply-${job}`;
+const accountOf = ({ settings, name }: ApplierProps) => ({ name, namespace: settings.namespace });
+
+/** The account that the tool applies as, with the right to keep the wiring in its own namespace. */
+export class ApplierAccount extends Construct {
+  constructor(scope: Construct, id: string, props: ApplierProps) {
+    super(scope, id);
+    const account = accountOf(props);
+    const { wiring, applier } = writtenKinds(props.settings);
+    const metadata = keptMetadata({ name: roleName(props, 'wiring'), namespace: account.namespace });
+    new k8s.KubeServiceAccount(this, 'Account', { metadata: keptMetadata(account) });
+    new k8s.KubeRole(this, 'Role', { metadata, rules: toApply([...wiring, ...applier]) });
+    new k8s.KubeRoleBinding(this, 'Binding', {
+      metadata,
+      roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name: metadata.name },
+      subjects: [{ kind: 'ServiceAccount', ...account }],
+    });
+  }
+}
+
+/** Lets the account apply the clusters' halves on the hub. It can hand on only the rights that it holds itself. */
+export class HubApplierRole extends Construct {
+  constructor(scope: Construct, id: string, props: ApplierProps) {
+    super(scope, id);
+    grant(this, 'Hub', roleName(props, 'hub'), accountOf(props), [
+      ...toApply(writtenKinds(props.settings).hub),
+      ...BOOTSTRAP_RULES,
+      // The hub's webhook asks for these two when hubAcceptsClient or the cluster-set label is set.
+      allow('register.open-cluster-management.io', ['managedclusters/accept'], ['update']),
+      allow('cluster.open-cluster-management.io', ['managedclustersets/join'], ['create']),
+    ]);
+  }
+}
+
+/** Lets the account install an agent. The operator's roles are close to cluster-admin, and so is this. */
+export class AgentApplierRole extends Construct {
+  constructor(scope: Construct, id: string, props: ApplierProps) {
+    super(scope, id);
+    grant(this, 'Agent', roleName(props, 'agent'), accountOf(props), [
+      ...toApply(writtenKinds(props.settings).agent),
+      // Flux looks at these to tell whether the operator is ready.
+      allow('apps', ['replicasets'], READ),
+      allow('', ['pods'], READ),
+      allow(RBAC_GROUP, ['clusterroles'], ['escalate', 'bind'], Object.values(OPERATOR_ROLES)),
+    ]);
+  }
+}

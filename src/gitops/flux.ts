@@ -1,0 +1,57 @@
+import { posix } from 'node:path';
+import type { ApiObjectProps } from 'cdk8s';
+import { keptMetadata, prunableMetadata } from '../ocm/marks';
+import { FLUX_HEALTH_CHECKS } from './health';
+import { objectsPart } from './objects';
+import type { Application, FluxSettings, Tool } from './types';
+
+function referenceTo(revision: string): object {
+  if (/^([0-9a-f]{40}|[0-9a-f]{64})$/.test(revision)) return { commit: revision };
+  return revision.startsWith('refs/') ? { name: revision } : { branch: revision };
+}
+
+function gitRepository(
+  { source, namespace }: FluxSettings,
+  repository: NonNullable<FluxSettings['repository']>,
+): ApiObjectProps {
+  const { url, revision, secretName } = repository;
+  return {
+    apiVersion: 'source.toolkit.fluxcd.io/v1',
+    kind: 'GitRepository',
+    metadata: keptMetadata({ name: source.name, namespace }),
+    spec: { url, ref: referenceTo(revision), interval: '1m0s', secretRef: secretName && { name: secretName } },
+  };
+}
+
+/** There is no `dependsOn`: a cluster's two halves need each other, so each is simply tried again. */
+function kustomization(settings: FluxSettings, { name, folder, target, waitsFor }: Application): ApiObjectProps {
+  return {
+    apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
+    kind: 'Kustomization',
+    metadata: prunableMetadata({ name, namespace: settings.namespace }),
+    spec: {
+      sourceRef: settings.source,
+      path: `./${posix.join(settings.path, folder)}`,
+      interval: '10m0s',
+      retryInterval: '1m0s',
+      // A cluster that has not joined holds one of Flux's few workers for this long.
+      timeout: waitsFor ? '1m0s' : '5m0s',
+      prune: true,
+      deletionPolicy: 'Orphan',
+      // On another cluster, the kubeconfig says who applies.
+      ...(target === undefined
+        ? { serviceAccountName: settings.serviceAccountName }
+        : { kubeConfig: { secretRef: { name: target, key: settings.kubeConfigKey } } }),
+      ...(waitsFor && { wait: true, healthCheckExprs: [FLUX_HEALTH_CHECKS[waitsFor]] }),
+    },
+  };
+}
+
+export function flux(settings: FluxSettings): Tool {
+  return {
+    // Flux reads a folder at any depth, so the root must not lie above the shards.
+    rootFolder: 'gitops/root',
+    foundation: settings.repository ? [objectsPart('20-source', gitRepository(settings, settings.repository))] : [],
+    application: (folder) => kustomization(settings, folder),
+  };
+}

@@ -1,0 +1,69 @@
+const KLUSTERLET = { group: 'operator.open-cluster-management.io', kind: 'Klusterlet' };
+const MANAGED_CLUSTER = { group: 'cluster.open-cluster-management.io', kind: 'ManagedCluster' };
+
+// The operator joins its findings on the two Secrets with a comma. These are the steps of a normal first join.
+const NOT_YET_APPROVED = ['HubKubeConfigSecretMissing', 'HubKubeConfigMissing', 'ClusterNameMissing'];
+const JOINING_REASONS = [
+  ...NOT_YET_APPROVED,
+  'BootstrapSecretMissing',
+  ...['BootstrapSecretFunctional', 'BootstrapSecretMissing'].flatMap((first) =>
+    NOT_YET_APPROVED.map((second) => `${first},${second}`),
+  ),
+];
+
+// Argo CD's Lua has no string library unless the user opens it, so reasons are looked up whole.
+const LUA_PRELUDE = `local function find(type, status)
+  for _, condition in ipairs(obj.status and obj.status.conditions or {}) do
+    if condition.type == type and condition.status == status then return condition end
+  end
+end
+local function health(status, condition)
+  return { status = status, message = condition.message }
+end
+`;
+
+const KLUSTERLET_LUA = `${LUA_PRELUDE}local joining = {
+${JOINING_REASONS.map((reason) => `  ["${reason}"] = true,`).join('\n')}
+}
+local failed, cutOff = find("Applied", "False"), find("HubConnectionDegraded", "True")
+if failed then return health("Degraded", failed) end
+if cutOff then return health(joining[cutOff.reason or ""] and "Progressing" or "Degraded", cutOff) end
+local available = find("Available", "True")
+if available and find("HubConnectionDegraded", "False") then return health("Healthy", available) end
+return health("Progressing", find("Available", "False") or { message = "Waiting for the agent to start" })
+`;
+
+const MANAGED_CLUSTER_LUA = `${LUA_PRELUDE}if obj.spec and obj.spec.hubAcceptsClient == false then
+  return health("Suspended", { message = "hubAcceptsClient is false" })
+end
+local available = find("ManagedClusterConditionAvailable", "True")
+if available then return health("Healthy", available) end
+local lost = find("ManagedClusterConditionAvailable", "False")
+  or (find("ManagedClusterJoined", "True") and find("ManagedClusterConditionAvailable", "Unknown"))
+if lost then return health("Degraded", lost) end
+return health("Progressing", { message = "Waiting for the agent to join, or for its request to be approved" })
+`;
+
+const keyOf = ({ group, kind }: typeof KLUSTERLET): string => `resource.customizations.health.${group}_${kind}`;
+
+/** Entries for `argocd-cm`. */
+export const ARGO_HEALTH_CHECKS = {
+  [keyOf(KLUSTERLET)]: KLUSTERLET_LUA,
+  [keyOf(MANAGED_CLUSTER)]: MANAGED_CLUSTER_LUA,
+};
+
+// `exists`, because `all` is true of an empty list.
+const holds = (type: string, status: string): string =>
+  `status.conditions.exists(c, c.type == '${type}' && c.status == '${status}')`;
+
+const check = ({ group, kind }: typeof KLUSTERLET, current: string): object => ({
+  apiVersion: `${group}/v1`,
+  kind,
+  current,
+});
+
+/** Flux's `healthCheckExprs`. There is no `failed`: what is not current yet is in progress, and is tried again. */
+export const FLUX_HEALTH_CHECKS = {
+  Klusterlet: check(KLUSTERLET, `${holds('Available', 'True')} && ${holds('HubConnectionDegraded', 'False')}`),
+  ManagedCluster: check(MANAGED_CLUSTER, holds('ManagedClusterConditionAvailable', 'True')),
+};

@@ -1,0 +1,25 @@
+import { createHash } from 'node:crypto';
+
+export const CLUSTER_PLACEHOLDER = '{cluster}';
+
+/** The address by which Argo CD knows the cluster that it runs on. */
+export const OWN_SERVER = 'https://kubernetes.default.svc';
+
+const hashOf = (text: string): string => createHash('sha256').update(text).digest('hex');
+
+/** Both tools put an application's name into a label value, which has at most 63 characters. */
+export function applicationName(prefix: string, name: string): string {
+  const whole = `${prefix}-${name}`;
+  return whole.length <= 63 ? whole : `${whole.slice(0, 52).replace(/-+$/, '')}-${hashOf(whole).slice(0, 10)}`;
+}
+
+/**
+ * The applications of the clusters are spread over a fixed set of folders, because the time that kustomize takes grows
+ * much faster than a folder does. The set cannot depend on the fleet's size, or one more cluster could move them all.
+ */
+export const SHARDS = Array.from({ length: 16 }, (_, index) => index.toString(16));
+
+export const shardOf = (clusterName: string): string => hashOf(clusterName).charAt(0);
+
+/** With more, a shard has over 2,000 objects. */
+export const MOST_CLUSTERS = 15_000;

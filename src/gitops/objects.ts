@@ -1,0 +1,15 @@
+import { ApiObject, type ApiObjectProps } from 'cdk8s';
+import { Construct } from 'constructs';
+import { type Part, piece } from '../constructs/part';
+
+class Objects extends Construct {
+  constructor(scope: Construct, id: string, { objects }: { objects: readonly ApiObjectProps[] }) {
+    super(scope, id);
+    objects.forEach((object, index) => new ApiObject(this, String(index), object));
+  }
+}
+
+/** A file of custom resources. */
+export function objectsPart(id: string, ...objects: ApiObjectProps[]): Part {
+  return { id, pieces: [{ ...piece(Objects, { objects }), isUnique: true }] };
+}

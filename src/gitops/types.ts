@@ -1,0 +1,61 @@
+import type { ApiObjectProps } from 'cdk8s';
+import type { Part } from '../constructs/part';
+
+interface CommonSettings {
+  readonly fleetName: string;
+  /** Where the output folder is in the repository: no slash at either end, and empty for the top. */
+  readonly path: string;
+  readonly namespace: string;
+  readonly serviceAccountName?: string;
+  /** The providers that any cluster can have, which decide the kinds that may be written. */
+  readonly providers: readonly string[];
+}
+
+export interface Repository {
+  readonly url: string;
+  readonly revision: string;
+}
+
+export interface ArgoSettings extends CommonSettings {
+  readonly tool: 'argocd';
+  readonly repository: Repository;
+  readonly project: string;
+}
+
+export interface FluxSettings extends CommonSettings {
+  readonly tool: 'flux';
+  /** Absent when the user's own source is used. */
+  readonly repository?: Repository & { readonly secretName?: string };
+  readonly source: { readonly kind: string; readonly name: string; readonly namespace?: string };
+  readonly kubeConfigKey?: string;
+}
+
+export type GitOpsSettings = ArgoSettings | FluxSettings;
+
+/** How a cluster's folder gets to where its agent runs. */
+export type Destination =
+  | { readonly kind: 'hub' }
+  /** Argo CD's name or address of the cluster, or the Secret with Flux's kubeconfig. */
+  | { readonly kind: 'push'; readonly target: string }
+  /** The cluster that runs the tool itself. */
+  | { readonly kind: 'pull'; readonly cluster: string };
+
+/** One folder of the output that a tool keeps applied. */
+export interface Application {
+  readonly name: string;
+  /** Below the output folder. */
+  readonly folder: string;
+  /** @default - the cluster that the tool runs on */
+  readonly target?: string;
+  /** The kind whose health tells whether the cluster has joined. Without it, the tool does not wait for anything. */
+  readonly waitsFor?: 'Klusterlet' | 'ManagedCluster';
+}
+
+/** What differs between Argo CD and Flux. */
+export interface Tool {
+  /** The folder that starts the fleet on the hub. */
+  readonly rootFolder: string;
+  /** What every entry point needs besides its applications. */
+  readonly foundation: readonly Part[];
+  application(application: Application): ApiObjectProps;
+}

@@ -1,0 +1,75 @@
+import type { ApiObjectProps } from 'cdk8s';
+import { type ConstructClass, type Part, piece } from '../constructs/part';
+import { prunableMetadata } from '../ocm/marks';
+import { AgentApplierRole, ApplierAccount, type ApplierProps, HubApplierRole } from './applier';
+import { argoCd } from './argocd';
+import { flux } from './flux';
+import { applicationName, shardOf, SHARDS } from './layout';
+import { objectsPart } from './objects';
+import type { Destination, GitOpsSettings } from './types';
+
+export interface WiredCluster {
+  readonly name: string;
+  readonly destination?: Destination;
+}
+
+type Folder = [path: string, parts: Part[]];
+
+const shardFolder = (shard: string): string => `gitops/shards/${shard}`;
+const entryFolder = (cluster: string): string => `gitops/pull/${cluster}`;
+
+/** The folders under `gitops/`. A folder may come more than once, with more parts each time. */
+export function* wiringFolders(settings: GitOpsSettings, clusters: readonly WiredCluster[]): Generator<Folder> {
+  const { fleetName, namespace, serviceAccountName } = settings;
+  const tool = settings.tool === 'argocd' ? argoCd(settings) : flux(settings);
+  const applier = (id: string, ...types: ConstructClass<ApplierProps>[]): Part[] =>
+    serviceAccountName
+      ? [{ id, pieces: types.map((type) => piece(type, { settings, name: serviceAccountName })) }]
+      : [];
+  const entryPoint = (folder: string, role: ConstructClass<ApplierProps>): Folder => [
+    folder,
+    [
+      ...applier('10-applier', ApplierAccount, role),
+      ...tool.foundation,
+      objectsPart('40-root', tool.application({ name: applicationName('kfleet', fleetName), folder })),
+    ],
+  ];
+
+  yield entryPoint(tool.rootFolder, HubApplierRole);
+  const shardName = (shard: string): string => applicationName(`kfleet-shard-${shard}`, fleetName);
+  const shards = SHARDS.map((shard) => tool.application({ name: shardName(shard), folder: shardFolder(shard) }));
+  yield [tool.rootFolder, [objectsPart('50-shards', ...shards)]];
+  for (const shard of SHARDS) {
+    // A folder that left Git along with its last cluster could not prune that cluster's applications any more.
+    const metadata = prunableMetadata({ name: shardName(shard), namespace });
+    const data = { purpose: 'Keeps this folder in Git while it has no cluster.' };
+    yield [shardFolder(shard), [objectsPart('00-shard', { apiVersion: 'v1', kind: 'ConfigMap', metadata, data })]];
+  }
+
+  if (clusters.some(({ destination }) => destination?.kind === 'hub')) {
+    yield [tool.rootFolder, applier('11-agent-applier', AgentApplierRole)];
+  }
+  const pullers = new Set(
+    clusters.flatMap(({ destination }) => (destination?.kind === 'pull' ? destination.cluster : [])),
+  );
+  for (const cluster of pullers) yield entryPoint(entryFolder(cluster), AgentApplierRole);
+
+  for (const { name, destination } of clusters) {
+    const onHub: ApiObjectProps[] = [
+      tool.application({ name: applicationName('hub', name), folder: `hub/${name}`, waitsFor: 'ManagedCluster' }),
+    ];
+    if (destination) {
+      const target = destination.kind === 'push' ? destination.target : undefined;
+      const agent = tool.application({
+        name: applicationName('klusterlet', name),
+        folder: `clusters/${name}`,
+        target,
+        waitsFor: 'Klusterlet',
+      });
+      if (destination.kind === 'pull')
+        yield [entryFolder(destination.cluster), [objectsPart(`cluster-${name}`, agent)]];
+      else onHub.push(agent);
+    }
+    yield [shardFolder(shardOf(name)), [objectsPart(`cluster-${name}`, ...onHub)]];
+  }
+}

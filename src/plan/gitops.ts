@@ -1,0 +1,144 @@
+import { posix } from 'node:path';
+import { DNS_LABEL } from '../formats/syntax';
+import { isServerUrl } from '../formats/urls';
+import { applicationName, CLUSTER_PLACEHOLDER, MOST_CLUSTERS, OWN_SERVER } from '../gitops/layout';
+import type { Destination, FluxSettings, GitOpsSettings, Repository } from '../gitops/types';
+import type { Field } from '../inventory/field';
+import type { Severity } from '../inventory/problems';
+import type { FleetDocument } from '../inventory/schema/fleet';
+import { show } from '../inventory/wording';
+import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
+import { DEFAULT_OUTPUT } from '../paths';
+import { fleetName } from './credentials';
+import { type Identity, isLocalCluster } from './identity';
+import type { ClusterScope, FleetScope } from './scope';
+
+type GitOps = Field<FleetDocument['spec']['gitops']>;
+
+const gitopsOf = ({ inventory }: FleetScope): GitOps => inventory.fleet.get('spec').get('gitops');
+
+function report(
+  { problems }: FleetScope,
+  severity: Severity,
+  field: Field<unknown>,
+  message: string,
+  remedy: string,
+): void {
+  if (field.place && !field.isTainted) problems.add(severity, field.place, message, remedy);
+}
+
+function excuse(because: string, ...fields: Field<unknown>[]): void {
+  for (const { place } of fields) if (place) place.excuse = because;
+}
+
+function planRepository(shared: FleetScope, gitops: GitOps): Repository {
+  const url = gitops.get('repo').use();
+  if (url === undefined && !gitops.get('sourceRef').isTainted)
+    report(shared, 'error', gitops.get('repo'), 'spec.gitops.repo is missing.', 'Add the address of this repository.');
+  return { url: url ?? '', revision: gitops.get('revision').orDefault('main').use() };
+}
+
+function planFluxSource(shared: FleetScope, gitops: GitOps): Pick<FluxSettings, 'repository' | 'source'> {
+  const [repo, revision, secretRef] = [gitops.get('repo'), gitops.get('revision'), gitops.get('secretRef')];
+  const own = gitops.get('sourceRef').use();
+  if (own) {
+    excuse('sourceRef takes its place', repo, revision, secretRef);
+    return { source: { ...own, kind: own.kind ?? 'GitRepository' } };
+  }
+  const repository = { ...planRepository(shared, gitops), secretName: secretRef.use()?.name };
+  if (repo.value !== undefined && !repo.value.includes('://')) {
+    report(
+      shared,
+      'error',
+      repo,
+      'Flux does not take the short form of an ssh address.',
+      `Write ssh://${repo.value.replace(/:\/?/, '/')}`,
+    );
+  } else if (repo.value?.startsWith('ssh://') && !secretRef.value && !secretRef.isTainted) {
+    report(shared, 'error', repo, 'Flux needs a key for an ssh address.', 'Name its Secret in spec.gitops.secretRef.');
+  }
+  if (repository.revision === 'HEAD') {
+    report(shared, 'error', revision, 'Flux cannot follow HEAD.', 'Name the branch.');
+  } else if (/^(v?\d+\.\d+\.\d+|[0-9a-f]{7,39}$)/.test(repository.revision)) {
+    const remedy = 'Write a tag as refs/tags/<tag>, and a commit in full.';
+    report(shared, 'warning', revision, `Flux takes ${show(repository.revision)} for a branch.`, remedy);
+  }
+  return {
+    repository,
+    source: { kind: 'GitRepository', name: applicationName('kfleet', fleetName(shared.inventory)) },
+  };
+}
+
+/** The wiring's settings, which are the same for the whole fleet. */
+export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
+  const gitops = gitopsOf(shared);
+  const tool = gitops.get('tool').use();
+  if (!tool) return undefined;
+  if (shared.inventory.documents.ManagedCluster.size > MOST_CLUSTERS) {
+    report(
+      shared,
+      'warning',
+      gitops,
+      `The wiring is laid out for at most ${MOST_CLUSTERS} clusters.`,
+      'Split the fleet.',
+    );
+  }
+  const { secrets, overrides = [] } = shared.inventory.fleet.value.spec;
+  const common = {
+    fleetName: fleetName(shared.inventory),
+    path: posix.normalize(`${gitops.get('path').orDefault(DEFAULT_OUTPUT).use()}/`).replace(/^\.\/|\/$/g, ''),
+    namespace: gitops
+      .get('namespace')
+      .orDefault(tool === 'argocd' ? 'argocd' : 'flux-system')
+      .use(),
+    serviceAccountName: gitops.get('serviceAccountName').use(),
+    providers: [secrets.provider, ...overrides.flatMap((override) => override.secrets?.provider ?? [])],
+  };
+  if (gitops.value?.mode === 'push') gitops.get('mode').use();
+  excuse('every agent runs on the hub, which needs no entry point of its own', gitops.get('mode'));
+  if (tool === 'flux') {
+    excuse('only Argo CD has projects', gitops.get('project'));
+    excuse('Flux reaches no cluster from the hub', gitops.get('kubeConfig'));
+    return { ...common, tool, ...planFluxSource(shared, gitops), kubeConfigKey: gitops.value?.kubeConfig?.key };
+  }
+  excuse('only Flux reads it', gitops.get('sourceRef'), gitops.get('kubeConfig'));
+  excuse("Argo CD finds a repository's credentials by its address, among its own Secrets", gitops.get('secretRef'));
+  const project = gitops.get('project').orDefault(applicationName('kfleet', common.fleetName)).use();
+  return { ...common, tool, repository: planRepository(shared, gitops), project };
+}
+
+function checkDestination(scope: ClusterScope, annotation: Field<string | undefined>, isArgo: boolean): void {
+  const { value } = annotation;
+  if (value === undefined) return;
+  if (!isArgo && !DNS_LABEL.pattern.test(value)) scope.refuse(annotation, DNS_LABEL.description);
+  if (isArgo && !(value.includes('://') ? isServerUrl(value) : /^[!-~]+$/.test(value))) {
+    scope.refuse(annotation, 'the name or the https address of a cluster in Argo CD');
+  }
+}
+
+/** Where the cluster's own folder is applied: on itself or, for a hosted cluster, wherever its host's is. */
+export function planDestination(scope: ClusterScope, identity: Identity): Destination | undefined {
+  const gitops = gitopsOf(scope.shared);
+  const own = scope.annotation('destination');
+  if (!gitops.value) {
+    if (!gitops.isTainted) scope.ignore(own, 'the Fleet has no gitops');
+    return undefined;
+  }
+  const isArgo = gitops.value.tool === 'argocd';
+  const isPull = gitops.value.mode === 'pull';
+  const runsOn = identity.host ?? scope.name;
+  const metadata = scope.shared.inventory.documents.ManagedCluster.get(runsOn)?.get('metadata');
+  const hosts = metadata?.get('annotations').get(CLUSTER_ANNOTATIONS.destination);
+  const annotation: Field<string | undefined> = hosts ? own.or(hosts) : own;
+  if (isPull) scope.ignore(own, 'in pull mode each cluster applies its own folder');
+  checkDestination(scope, own, isArgo);
+  if (isLocalCluster(metadata?.value.labels) && (isPull || !annotation.value)) return { kind: 'hub' };
+  if (scope.take('gitops.mode', gitops.get('mode').orDefault('push')) === 'pull')
+    return { kind: 'pull', cluster: runsOn };
+
+  const name = scope.take('gitops.destination', annotation.orDefault(runsOn));
+  if (isArgo) return name === 'in-cluster' || name === OWN_SERVER ? { kind: 'hub' } : { kind: 'push', target: name };
+  scope.take('gitops.kubeConfig.key', gitops.get('kubeConfig').get('key'));
+  const pattern = gitops.get('kubeConfig').get('name').orDefault(`${CLUSTER_PLACEHOLDER}-kubeconfig`);
+  return { kind: 'push', target: scope.take('gitops.kubeConfig.name', pattern).replaceAll(CLUSTER_PLACEHOLDER, name) };
+}
