@@ -5,6 +5,8 @@ export interface Io {
   readonly out: (text: string) => void;
   readonly err: (text: string) => void;
   readonly env: NodeJS.ProcessEnv;
+  /** `out` is a terminal that shows colours. */
+  readonly isColoured?: boolean;
 }
 
 export const EXIT = { success: 0, differences: 1, error: 2 } as const;
@@ -20,7 +22,12 @@ export function processIo(): Io {
     });
     return (text) => stream.write(text);
   };
-  return { out: writerOf(process.stdout), err: writerOf(process.stderr), env: process.env };
+  return {
+    out: writerOf(process.stdout),
+    err: writerOf(process.stderr),
+    env: process.env,
+    isColoured: process.stdout.isTTY && process.stdout.hasColors(),
+  };
 }
 
 export function reportFailure(io: Io, error: unknown): ExitCode {

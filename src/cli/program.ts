@@ -1,23 +1,24 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
+import { ownPackage } from '../package';
+import { addDiff } from './diff';
+import { addExplain } from './explain';
+import { addInit } from './init';
 import { EXIT, type ExitCode, type Io, reportFailure } from './io';
 import { examples } from './options';
 import { addSynth } from './synth';
 
-const COMMANDS = [addSynth];
+const COMMANDS = [addInit, addSynth, addDiff, addExplain];
 
 /** Runs `kfleet` with these arguments. Each command loads what it needs only when it runs. */
 export async function runCli(args: readonly string[], io: Io): Promise<ExitCode> {
-  const { version } = JSON.parse(readFileSync(join(__dirname, '../../package.json'), 'utf8')) as { version: string };
   let code: ExitCode = EXIT.success;
   const program = new Command('kfleet')
     .description('Turns an inventory of Open Cluster Management clusters into manifests for Git.')
-    .version(version)
+    .version(ownPackage().version)
     .exitOverride()
     .configureOutput({ writeOut: io.out, writeErr: io.err })
     .addHelpText('after', '\nExit status: 0 success, 1 differences found, 2 an error.')
-    .addHelpText('after', examples('kfleet synth', 'kfleet help synth'));
+    .addHelpText('after', examples('kfleet init fleet', 'kfleet synth && kfleet diff --base HEAD', 'kfleet help diff'));
   for (const add of COMMANDS) add(program, io, (result) => (code = result));
   try {
     await program.parseAsync(args, { from: 'user' });

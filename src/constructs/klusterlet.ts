@@ -1,12 +1,11 @@
 import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
-import { mergeCertificates, parseCertificates, toBase64 } from '../formats/certificates';
+import { mergeCertificates, toBase64 } from '../formats/certificates';
 import { canonicalDuration } from '../formats/duration';
 import type { Labels } from '../formats/selector';
 import { AGENT_NAMESPACE, assertSyntax, DNS_LABEL } from '../formats/syntax';
-import { withoutPassword } from '../formats/urls';
-import { CONNECTION_ANNOTATIONS } from '../ocm/annotations';
-import { DEFAULT_HUB_ID, DEFAULT_MODE, DEFAULT_TOLERATIONS } from '../ocm/defaults';
+import { describeConnection } from '../ocm/connection';
+import { DEFAULT_MODE, DEFAULT_TOLERATIONS } from '../ocm/defaults';
 import { type AgentImages, agentImages } from '../ocm/images';
 import { agentNames, type AgentNaming } from '../ocm/names';
 import type {
@@ -78,25 +77,6 @@ export interface KlusterletProps extends KlusterletSettings {
   readonly hubConnectionTimeoutSeconds?: number;
 }
 
-function describeCertificates(caData: string): string {
-  const lines = parseCertificates(mergeCertificates(caData)).map(
-    ({ fingerprint, expires, subject }) => `sha256:${fingerprint} expires ${expires} ${subject}`,
-  );
-  return lines.join('\n');
-}
-
-function describeConnection(hub: HubConnection): Labels {
-  assertAddresses(hub);
-  const keys = CONNECTION_ANNOTATIONS;
-  return {
-    [keys.server]: hub.server,
-    [keys.id]: hub.id ?? DEFAULT_HUB_ID,
-    ...(hub.proxyUrl && { [keys.proxy]: withoutPassword(hub.proxyUrl) }),
-    ...(hub.caData ? { [keys.ca]: describeCertificates(hub.caData) } : hub.caFile && { [keys.caFile]: hub.caFile }),
-    ...(hub.grpc && { [keys.grpcServer]: hub.grpc.server, [keys.grpcCa]: describeCertificates(hub.grpc.caData) }),
-  };
-}
-
 function unlessEmpty<T extends object>(value: T | undefined): T | undefined {
   return value && Object.values(value).some((item) => item !== undefined) ? value : undefined;
 }
@@ -143,6 +123,7 @@ function workConfiguration({ featureGates, evictionGracePeriod, statusSyncInterv
 export class Klusterlet extends Construct {
   constructor(scope: Construct, id: string, props: KlusterletProps) {
     super(scope, id);
+    if (props.hub) assertAddresses(props.hub);
     const names = agentNames(props);
     assertSyntax('clusterName', props.clusterName, DNS_LABEL);
     assertSyntax('namespace', names.specNamespace, AGENT_NAMESPACE);

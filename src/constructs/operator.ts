@@ -1,6 +1,13 @@
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
-import { DEFAULT_AGENT_NAMESPACE, DEFAULT_PULL_POLICY, DEFAULT_REPLICAS, DEFAULT_TOLERATIONS } from '../ocm/defaults';
+import {
+  DEFAULT_AFFINITY,
+  DEFAULT_RESOURCES,
+  DEFAULT_AGENT_NAMESPACE,
+  DEFAULT_PULL_POLICY,
+  DEFAULT_REPLICAS,
+  DEFAULT_TOLERATIONS,
+} from '../ocm/defaults';
 import { agentImages } from '../ocm/images';
 import type { Placement, Resources } from '../ocm/types';
 import { keptMetadata } from '../ocm/marks';
@@ -52,23 +59,6 @@ const HARDENED: k8s.SecurityContext = {
   runAsNonRoot: true,
 };
 
-const apart = (topologyKey: string, weight: number): k8s.WeightedPodAffinityTerm => ({
-  weight,
-  podAffinityTerm: {
-    topologyKey,
-    labelSelector: { matchExpressions: [{ key: 'app', operator: 'In', values: [LABELS.app] }] },
-  },
-});
-
-const SPREAD: k8s.Affinity = {
-  podAntiAffinity: {
-    preferredDuringSchedulingIgnoredDuringExecution: [
-      apart('failure-domain.beta.kubernetes.io/zone', 70),
-      apart('kubernetes.io/hostname', 30),
-    ],
-  },
-};
-
 const resourceRequirements = (resources: Resources): k8s.ResourceRequirements =>
   mapQuantities(resources, (text) => k8s.Quantity.fromString(text));
 
@@ -88,9 +78,7 @@ function containers(props: KlusterletOperatorProps): k8s.Container[] {
     env: [fromField('POD_NAME', 'metadata.name')],
     livenessProbe: { ...probe, periodSeconds: 10 },
     readinessProbe: probe,
-    resources: resourceRequirements(
-      props.resources ?? { requests: { cpu: '50m', memory: '64Mi' }, limits: { memory: '2Gi' } },
-    ),
+    resources: resourceRequirements(props.resources ?? DEFAULT_RESOURCES),
     volumeMounts: [{ name: 'tmpdir', mountPath: '/tmp' }],
   };
   if (props.tlsProfileSyncImage === undefined) return [operator];
@@ -127,7 +115,7 @@ export class KlusterletOperator extends Construct {
           spec: {
             serviceAccountName: 'klusterlet',
             priorityClassName: props.priorityClassName || undefined,
-            affinity: props.affinity ?? SPREAD,
+            affinity: props.affinity ?? DEFAULT_AFFINITY,
             nodeSelector: Object.keys(props.nodeSelector ?? {}).length > 0 ? props.nodeSelector : undefined,
             tolerations: tolerations.length > 0 ? [...tolerations] : undefined,
             securityContext: { runAsNonRoot: true },

@@ -56,12 +56,20 @@ export class Field<T> {
     return child as Field<Child<T, K>>;
   }
 
-  /** The items of a list, which may come from several documents. */
-  items(): Field<Item<T>>[] {
+  /** The items of a list, which may come from several documents. One overrides those that share its `key`. */
+  items(key?: keyof Item<T> & string): Field<Item<T>>[] {
     const indexIn = (list: unknown, item: unknown): number => (Array.isArray(list) ? list.indexOf(item) : -1);
     return ((this.value ?? []) as Item<T>[]).map((item) => {
       const origin = this.origins.find(({ value }) => indexIn(value, item) >= 0);
-      return Field.at(item, origin?.place?.child(indexIn(origin.value, item)));
+      const own = { value: item, place: origin?.place?.child(indexIn(origin.value, item)) };
+      const overridden = (key === undefined ? [] : this.origins).flatMap(({ value, place }) =>
+        (Array.isArray(value) ? value : []).flatMap((other: unknown, index) =>
+          other !== item && valueUnder(other, key ?? '') === valueUnder(item, key ?? '')
+            ? { value: other, place: place?.child(index) }
+            : [],
+        ),
+      );
+      return new Field(item, [own, ...overridden]);
     });
   }
 

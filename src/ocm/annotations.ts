@@ -19,14 +19,3 @@ export const CLUSTER_ANNOTATIONS = {
 export const PROXY_PASSWORD_ANNOTATION = 'kfleet/proxy-password';
 
 export const DISABLE_AUTO_IMPORT_ANNOTATION = 'import.open-cluster-management.io/disable-auto-import';
-
-/** Written on the Klusterlet, so that a reviewer sees what an unreadable bootstrap Secret says. */
-export const CONNECTION_ANNOTATIONS = {
-  server: 'kfleet/hub-server',
-  id: 'kfleet/hub-id',
-  proxy: 'kfleet/proxy',
-  ca: 'kfleet/hub-ca',
-  caFile: 'kfleet/hub-ca-file',
-  grpcServer: 'kfleet/grpc-server',
-  grpcCa: 'kfleet/grpc-ca',
-} as const;

@@ -1,4 +1,5 @@
-import type { Toleration } from './types';
+import type { k8s } from 'cdk8s-plus-27';
+import type { Resources, Toleration } from './types';
 
 export const DEFAULT_VERSION = 'v1.3.1';
 export const DEFAULT_REGISTRY = 'quay.io/open-cluster-management';
@@ -15,3 +16,24 @@ export const DEFAULT_REFRESH_INTERVAL = '1h';
 export const DEFAULT_TOLERATIONS: readonly Toleration[] = [
   { key: 'node-role.kubernetes.io/infra', operator: 'Exists', effect: 'NoSchedule' },
 ];
+
+/** The operator's. */
+export const DEFAULT_RESOURCES: Resources = { requests: { cpu: '50m', memory: '64Mi' }, limits: { memory: '2Gi' } };
+
+const apart = (topologyKey: string, weight: number): k8s.WeightedPodAffinityTerm => ({
+  weight,
+  podAffinityTerm: {
+    topologyKey,
+    labelSelector: { matchExpressions: [{ key: 'app', operator: 'In', values: ['klusterlet'] }] },
+  },
+});
+
+/** The operator's replicas prefer different zones and nodes. */
+export const DEFAULT_AFFINITY: k8s.Affinity = {
+  podAntiAffinity: {
+    preferredDuringSchedulingIgnoredDuringExecution: [
+      apart('failure-domain.beta.kubernetes.io/zone', 70),
+      apart('kubernetes.io/hostname', 30),
+    ],
+  },
+};

@@ -2,12 +2,20 @@ import type { AgentSettings } from '../constructs/agent';
 import type { OperatorSettings } from '../constructs/operator';
 import { fromBase64 } from '../formats/certificates';
 import { suggest } from '../formats/nearest';
-import type { Field } from '../inventory/field';
+import { Field } from '../inventory/field';
 import { labels } from '../inventory/schema/fields';
 import { tolerations as tolerationList } from '../inventory/schema/pods';
 import { show } from '../inventory/wording';
 import { AGENT_PREFIX, CLUSTER_ANNOTATIONS } from '../ocm/annotations';
-import { DEFAULT_PRIORITY_CLASS, DEFAULT_PULL_POLICY, DEFAULT_REPLICAS, DEFAULT_TOLERATIONS } from '../ocm/defaults';
+import {
+  DEFAULT_AFFINITY,
+  DEFAULT_PRIORITY_CLASS,
+  DEFAULT_RESOURCES,
+  DEFAULT_PULL_POLICY,
+  DEFAULT_REPLICAS,
+  DEFAULT_TOLERATIONS,
+} from '../ocm/defaults';
+import { agentNames } from '../ocm/names';
 import { type FeatureGate, isHosted, type Placement } from '../ocm/types';
 import { configOrAnnotation, jsonAnnotation } from './annotations';
 import { planManagedKubeconfig, unlessHosted } from './hosted';
@@ -30,10 +38,14 @@ const A_HUNDRED_YEARS = '876000h';
 
 function planGates(scope: ClusterScope): { registration: FeatureGate[]; work: FeatureGate[] } {
   const gates = { registration: [] as FeatureGate[], work: [] as FeatureGate[] };
-  for (const gate of scope.config.get('featureGates').items()) {
+  for (const gate of scope.config.get('featureGates').items('feature')) {
     const { feature } = gate.use();
     if (KNOWN_GATES.includes(feature)) {
-      const mode = scope.take(`featureGates.${feature}`, gate.get('mode').orDefault('Disable'));
+      const modes = gate.origins.map(({ value, place }) => ({
+        value: (value as FeatureGate).mode ?? 'Disable',
+        place,
+      }));
+      const mode = scope.take(`featureGates.${feature}`, new Field(gate.value.mode ?? 'Disable', modes));
       gates[WORK_GATES.includes(feature) ? 'work' : 'registration'].push({ feature, mode });
     } else {
       const otherwise = feature === 'NetworkPolicies' ? "Use the Fleet's klusterlet.networkPolicies." : 'Remove it.';
@@ -65,7 +77,11 @@ function planPlacement(scope: ClusterScope, identity: Identity): Placement {
   };
 }
 
-function planOperator(scope: ClusterScope, tlsProfileSyncImage: string | undefined): OperatorSettings {
+function planOperator(
+  scope: ClusterScope,
+  identity: Identity,
+  tlsProfileSyncImage: string | undefined,
+): OperatorSettings {
   const klusterlet = scope.fleet.get('klusterlet');
   const syncLabels = klusterlet.get('enableSyncLabels');
   if (syncLabels.value) {
@@ -73,10 +89,13 @@ function planOperator(scope: ClusterScope, tlsProfileSyncImage: string | undefin
     scope.warn(syncLabels, message, 'Argo CD then claims and prunes them, unless it tracks by annotation.');
   }
   return {
-    namespace: scope.take('operator.namespace', klusterlet.get('operatorNamespace')),
+    namespace: scope.take(
+      'operator.namespace',
+      klusterlet.get('operatorNamespace').orDefault(agentNames(identity.naming).agentNamespace),
+    ),
     replicaCount: scope.take('operator.replicaCount', klusterlet.get('replicaCount').orDefault(DEFAULT_REPLICAS)),
-    resources: scope.take('operator.resources', klusterlet.get('resources')),
-    affinity: scope.take('operator.affinity', klusterlet.get('affinity')),
+    resources: scope.take('operator.resources', klusterlet.get('resources').orDefault(DEFAULT_RESOURCES)),
+    affinity: scope.take('operator.affinity', klusterlet.get('affinity').orDefault(DEFAULT_AFFINITY)),
     imagePullPolicy: scope.take(
       'operator.imagePullPolicy',
       klusterlet.get('imagePullPolicy').orDefault(DEFAULT_PULL_POLICY),
@@ -113,19 +132,23 @@ export function planAgent(scope: ClusterScope, identity: Identity): AgentSetting
   const gates = planGates(scope);
   const eviction = unlessHosted(scope, identity, config.get('appliedManifestWorkEvictionGracePeriod'));
   const period = scope.take('work.evictionGracePeriod', eviction);
-  const clusterAnnotations = Object.entries(scope.cluster.value.metadata.annotations ?? {}).filter(
-    ([key]) => key.startsWith(AGENT_PREFIX) && key !== CLUSTER_ANNOTATIONS.config,
+  const annotations = scope.cluster.get('metadata').get('annotations');
+  const clusterAnnotations = Object.keys(annotations.value ?? {})
+    .filter((key) => key.startsWith(AGENT_PREFIX) && key !== CLUSTER_ANNOTATIONS.config)
+    .map((key) => [key, scope.take(`registration.clusterAnnotations.${key}`, annotations.get(key)) ?? ''] as const);
+  const requirement = scope.take(
+    'resourceRequirement',
+    klusterlet.get('resourceRequirement').orDefault({ type: 'Default' }),
   );
-  const requirement = scope.take('resourceRequirement', klusterlet.get('resourceRequirement'));
   return {
     ...identity.naming,
     ...images,
     ...planHubs(scope, identity.isLocal),
     ...planPlacement(scope, identity),
     ...planForVersion(scope, identity),
-    operator: identity.hasOperator && planOperator(scope, tlsProfileSyncImage),
+    operator: identity.hasOperator && planOperator(scope, identity, tlsProfileSyncImage),
     managedKubeconfig: planManagedKubeconfig(scope, identity),
-    resourceRequirement: requirement && { ...requirement, type: requirement.type ?? 'Default' },
+    resourceRequirement: { ...requirement, type: requirement.type ?? 'Default' },
     externalServers: klusterlet
       .get('externalServerURLs')
       .items()

@@ -26,7 +26,7 @@ const isPlain = (scope: ClusterScope): boolean => providerOf(scope) === 'plain';
 
 export function planSecrets(scope: ClusterScope): SecretsPlan {
   const secrets = scope.fleet.get('secrets');
-  const provider = scope.take('secrets.provider', secrets.get('provider').orDefault('none'));
+  const provider = scope.take('secrets.provider', secrets.get('provider')) ?? 'none';
   if (provider === 'plain') {
     const message = 'The provider plain writes credentials into the output in plain text.';
     scope.warn(secrets.get('provider'), message, 'Use it only for tests and throw-away clusters.');

@@ -9,7 +9,7 @@ import { fleetName } from './credentials';
 import { planGitOps } from './gitops';
 import { Layers } from './layers';
 import { checkNeighbours } from './neighbours';
-import { ClusterScope, type FleetScope } from './scope';
+import { ClusterScope, type FleetScope, type Setting } from './scope';
 import { reportUnused } from './unused';
 
 export interface FleetPlan {
@@ -22,19 +22,28 @@ export interface FleetPlan {
   readonly warnings: readonly Problem[];
 }
 
+/** Is told of each choice that the rules make for one cluster. */
+interface Witness {
+  readonly cluster: string;
+  readonly record: (setting: Setting) => void;
+}
+
 /**
  * Reads an inventory and makes every choice for every cluster.
  * @param paths files, or folders of YAML and JSON files
  * @throws InventoryError with all that is wrong
  */
-export function planFleet(paths: readonly string[]): FleetPlan {
+export function planFleet(paths: readonly string[], witness?: Witness): FleetPlan {
   const problems = new Problems();
   const inventory = loadInventory(paths, problems);
   const credentials = new Map<string, string>();
   const shared: FleetScope = { inventory, problems, credentials, layers: new Layers(inventory) };
   const plans = new Map<string, ClusterPlan>();
   for (const [name, cluster] of inventory.documents.ManagedCluster)
-    plans.set(name, planCluster(new ClusterScope(shared, cluster)));
+    plans.set(
+      name,
+      planCluster(new ClusterScope(shared, cluster, name === witness?.cluster ? witness.record : undefined)),
+    );
   const gitops = planGitOps(shared);
   checkNeighbours(shared, plans);
   checkConfigs(shared);

@@ -71,7 +71,7 @@ export class ClusterScope {
 
   /** Makes a field's value the cluster's setting of this name. */
   take<T>(name: string, field: Field<T>): T {
-    if (field.value !== undefined) this.record?.({ name, value: field.value, origins: field.origins });
+    this.record?.({ name, value: field.value, origins: field.origins });
     return field.use();
   }
 

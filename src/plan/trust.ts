@@ -33,7 +33,13 @@ export function certificatesOf(scope: ClusterScope, setting: string, text: Text)
 /** The text under `ca`, or in the file that `caFile` names. */
 export function caText(scope: ClusterScope, holder: Field<{ ca?: string; caFile?: string } | undefined>): Text {
   const file = holder.get('caFile');
-  return file.value === undefined ? holder.get('ca') : file.map((name) => scope.shared.inventory.files.get(name));
+  const text = file.value === undefined ? holder.get('ca') : file.map((name) => scope.shared.inventory.files.get(name));
+  // Either form overrides the other.
+  const origins = holder.origins.flatMap(({ value, place }) => {
+    const layer = Field.at(value as typeof holder.value, place);
+    return [...layer.get('ca').origins, ...layer.get('caFile').origins];
+  });
+  return text.value === undefined ? text : new Field(text.value, origins, text.place);
 }
 
 function readBundle(scope: ClusterScope, reference: Field<ObjectReference>): Text {

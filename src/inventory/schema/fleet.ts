@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { DNS_LABEL, DNS_SUBDOMAIN, HOST_AND_PORT, IMAGE, IMAGE_TAG, REGISTRY } from '../../formats/syntax';
+import { PROVIDERS } from '../../secrets/providers';
 import { base64, breach, duration, fields, int32, metadata, objectName, serverUrl, text, textOrEmpty } from './fields';
 import { gitops } from './gitops';
 import { affinity, labelSelector, resources } from './pods';
@@ -81,7 +82,7 @@ const klusterlet = fields({
 const store = fields({ kind: z.enum(['ClusterSecretStore', 'SecretStore']).optional(), name: objectName.optional() });
 
 const provider = z
-  .enum(['external-secrets', 'none', 'plain'])
+  .enum(PROVIDERS)
   .describe('How a Secret that holds a credential reaches a cluster.');
 
 const secrets = {

@@ -1,0 +1,42 @@
+import type { Command } from 'commander';
+import { EXIT, type ExitCode, type Io } from './io';
+import { examples, formatOption, outputOption } from './options';
+
+interface Flags {
+  base?: string;
+  output: string;
+  format: 'text' | 'markdown' | 'json';
+}
+
+export function addDiff(program: Command, io: Io, finish: (code: ExitCode) => void): void {
+  program
+    .command('diff')
+    .summary('sum up what differs between two outputs, risks first')
+    .description('Compares two output folders by meaning, and groups equal changes. Exits 1 if they differ.')
+    .argument('[OLD]', 'the earlier output folder')
+    .argument('[NEW]', 'the later one')
+    .option('--base <REF>', 'compare the output folder with what it held at this Git revision')
+    .addOption(outputOption())
+    .addOption(formatOption('markdown'))
+    .addHelpText(
+      'after',
+      examples(
+        'kfleet diff --base HEAD',
+        'kfleet diff --base origin/main --format markdown',
+        'kfleet synth -o next && kfleet diff dist next',
+      ),
+    )
+    .action(async (oldFolder: string | undefined, newFolder: string | undefined, flags: Flags, command: Command) => {
+      const { base, output, format } = flags;
+      const isBase = base !== undefined && oldFolder === undefined;
+      const isFolders =
+        base === undefined && newFolder !== undefined && command.getOptionValueSource('output') === 'default';
+      if (!isBase && !isFolders)
+        throw new Error('Give either two folders, OLD and NEW, or --base REF with an optional -o DIR.');
+      const { formatReview, readFolder, readRevision, review } = await import('../review/report.js');
+      const now = readFolder(newFolder ?? output);
+      const result = review(isBase ? readRevision(base, output) : readFolder(oldFolder ?? output), now);
+      io.out(formatReview(result, format, io.isColoured));
+      finish(result.groups.length > 0 ? EXIT.differences : EXIT.success);
+    });
+}

@@ -1,0 +1,43 @@
+import { join } from 'node:path';
+import { type Command, Option } from 'commander';
+import type { InitOptions } from '../init/init';
+import { PROVIDERS } from '../secrets/providers';
+import type { Io } from './io';
+import { examples } from './options';
+
+export function addInit(program: Command, io: Io): void {
+  program
+    .command('init')
+    .summary('start a fleet repository')
+    .description('Writes an inventory, a cdk8s app and a GitHub Actions workflow. It overwrites nothing.')
+    .argument('[DIR]', 'where to start it', '.')
+    .option('--hub <URL>', 'the address at which clusters reach the hub', 'https://hub.example.com:6443')
+    .option('--ca-file <FILE>', "the hub's PEM certificates (default: the system's trust store)")
+    .addOption(
+      new Option('--tool <TOOL>', 'what applies the output').choices(['argocd', 'flux', 'none']).default('argocd'),
+    )
+    .option('--repo <URL>', "this repository's address", 'https://git.example.com/platform/fleet.git')
+    .addOption(
+      new Option('--provider <PROVIDER>', 'how credentials reach a cluster')
+        .choices(PROVIDERS)
+        .default('external-secrets'),
+    )
+    .option('--name <NAME>', "the fleet's name (default: the folder's)")
+    .addHelpText(
+      'after',
+      examples(
+        'kfleet init fleet',
+        'kfleet init retail --hub https://hub.example.com:6443 --tool flux --provider none',
+      ),
+    )
+    .action(async (folder: string, options: InitOptions) => {
+      const { init } = await import('../init/init.js');
+      const { written, kept } = init(folder, options);
+      io.out(written.map((path) => `${join(folder, path)}\n`).join(''));
+      if (kept.length > 0)
+        io.err(
+          `Kept your own ${kept.join(', ')}. Have Git ignore node_modules and .cdk8s-staging, and keep LF in dist.\n`,
+        );
+      io.err('Next, in that folder: edit charts/inventory, run npm install && npm run synth, and commit it all.\n');
+    });
+}

@@ -1,0 +1,65 @@
+import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { mergeCertificates } from '../formats/certificates';
+import { DNS_LABEL } from '../formats/syntax';
+import { messageOf } from '../formats/text';
+import { isServerUrl } from '../formats/urls';
+import { readText, whyUnreadable } from '../inventory/files';
+import { gitops } from '../inventory/schema/gitops';
+import { show } from '../inventory/wording';
+import { DEFAULT_VERSION } from '../ocm/defaults';
+import { parentsOf } from '../output/changes';
+import type { StarterSettings } from './inventory';
+import { optionalFiles, requiredFiles } from './project';
+
+export interface InitOptions extends Pick<StarterSettings, 'hub' | 'provider' | 'tool' | 'repo'> {
+  readonly name?: string;
+  readonly caFile?: string;
+}
+
+function readCa(file: string): string {
+  try {
+    return mergeCertificates(readText(file) || '\n');
+  } catch (cause) {
+    throw new Error(`--ca-file ${show(file)} cannot be used: ${whyUnreadable(cause)}.`, { cause });
+  }
+}
+
+function settingsOf(folder: string, { caFile, name, ...options }: InitOptions): StarterSettings {
+  const refuse = (flag: string, value: string, mustBe: string): Error =>
+    new Error(`${flag} is ${show(value)}, but must be ${mustBe}.`);
+  if (!isServerUrl(options.hub)) throw refuse('--hub', options.hub, 'an https URL without a user or a query');
+  if (name !== undefined && !DNS_LABEL.pattern.test(name)) throw refuse('--name', name, DNS_LABEL.description);
+  const mustBe = gitops.shape.repo.safeParse(options.repo).error?.issues[0]?.message;
+  if (mustBe) throw refuse('--repo', options.repo, mustBe);
+  const folderName = basename(resolve(folder));
+  const isShortSsh = !options.repo.includes('://');
+  return {
+    ...options,
+    name: name ?? (DNS_LABEL.pattern.test(folderName) ? folderName : 'fleet'),
+    repo: isShortSsh && options.tool === 'flux' ? `ssh://${options.repo.replace(/:\/?/, '/')}` : options.repo,
+    caData: caFile === undefined ? undefined : readCa(caFile),
+    version: DEFAULT_VERSION,
+  };
+}
+
+/** Starts a fleet repository in `folder`. It overwrites nothing: if a file that it needs is there, it writes none. */
+export function init(folder: string, options: InitOptions): { written: string[]; kept: string[] } {
+  const [required, optional] = [requiredFiles(settingsOf(folder, options)), optionalFiles()];
+  const entryAt = (path: string) => lstatSync(join(folder, path), { throwIfNoEntry: false });
+  const blockerOf = (path: string): string | undefined =>
+    parentsOf(path).find((parent) => entryAt(parent)?.isDirectory() === false) ?? (entryAt(path) && path);
+  try {
+    const blockers = new Set(Object.keys(required).flatMap((path) => blockerOf(path) ?? []));
+    if (blockers.size > 0) throw new Error(`it has ${[...blockers].join(', ')} already. Choose another folder.`);
+    const kept = Object.keys(optional).filter(entryAt);
+    const files = Object.entries({ ...required, ...optional }).filter(([path]) => !kept.includes(path));
+    for (const [path, text] of files) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), text, { flag: 'wx' });
+    }
+    return { written: files.map(([path]) => path), kept };
+  } catch (cause) {
+    throw new Error(`A fleet cannot be started in ${folder}: ${messageOf(cause)}`, { cause });
+  }
+}

@@ -1,0 +1,110 @@
+import { embeddedScalar as scalar } from '../formats/embedded-yaml';
+
+export interface StarterSettings {
+  readonly name: string;
+  readonly hub: string;
+  /** PEM. Without it, the agents start out with the system's trust store. */
+  readonly caData?: string;
+  readonly provider: string;
+  readonly tool: 'argocd' | 'flux' | 'none';
+  readonly repo: string;
+  readonly version: string;
+}
+
+const SCHEMA = '# yaml-language-server: $schema=../../node_modules/cdk8s-klusterlet/schema/inventory.schema.json\n';
+
+const commentedOut = (text: string): string => text.replace(/^(?=.)/gm, '# ');
+
+const SYSTEM_TRUST = `---
+# This lets the agents trust a hub whose certificate is from a public CA. For any other, set hub.caFile above and
+# delete this document.
+apiVersion: config.open-cluster-management.io/v1alpha1
+kind: KlusterletConfig
+metadata:
+  name: global
+spec:
+  hubKubeAPIServerConfig:
+    serverVerificationStrategy: UseSystemTruststore
+`;
+
+const STORE = `    # The store that every cluster reads its token from, and that the hub writes it to.
+    store: { kind: ClusterSecretStore, name: vault }
+`;
+
+function gitops({ tool, repo }: StarterSettings): string {
+  if (tool === 'none') return '';
+  const key =
+    tool === 'flux' && repo.startsWith('ssh://')
+      ? '    # The Secret with the deploy key.\n    secretRef: { name: fleet-git }\n'
+      : '';
+  return `  gitops:
+    tool: ${tool}
+    # This repository, as the tool reaches it.
+    repo: ${scalar(repo)}
+    revision: main
+${key}`;
+}
+
+function fleet(settings: StarterSettings): string {
+  const { name, hub, caData, provider, version } = settings;
+  return `${SCHEMA}apiVersion: kfleet/v1
+kind: Fleet
+metadata:
+  name: ${scalar(name)}
+spec:
+  hub:
+    # The address at which the clusters reach the hub.
+    server: ${scalar(hub)}
+    # The hub's CA, relative to this file. On most hubs it is ca.crt of the ConfigMap kube-root-ca.crt.
+    ${caData === undefined ? '# ' : ''}caFile: hub-ca.crt
+    # Its context in your kubeconfig.
+    context: hub
+  klusterlet:
+    version: ${version}
+  # Settings for some clusters only:
+  # overrides:
+  #   - selector: { matchLabels: { ring: canary } }
+  #     klusterlet: { version: ${version} }
+  secrets:
+    provider: ${provider}
+${provider === 'external-secrets' ? STORE : ''}${gitops(settings)}${caData === undefined ? SYSTEM_TRUST : ''}`;
+}
+
+const CLUSTER = `apiVersion: cluster.open-cluster-management.io/v1
+kind: ManagedCluster
+metadata:
+  name: edge-1
+  labels:
+    ring: canary
+`;
+
+const TOKEN = `---
+apiVersion: v1
+kind: Secret
+type: kubernetes.io/service-account-token
+metadata:
+  name: edge-1-bootstrap-sa-token-1
+  namespace: edge-1
+stringData:
+  token: <from the hub>
+`;
+
+function clusters({ provider }: StarterSettings): string {
+  const advice =
+    '# One document for each cluster, in as many files as you like. `kubectl get managedclusters -o yaml` will do.\n';
+  // A made-up token would be rendered, and applied, as if it were real.
+  const first =
+    provider === 'plain'
+      ? `# Under the provider plain, each needs its token beside it:\n#\n${commentedOut(CLUSTER + TOKEN)}`
+      : CLUSTER;
+  return SCHEMA + advice + first;
+}
+
+/** The files of a first inventory, by name. */
+export function starterInventory(settings: StarterSettings): Record<string, string> {
+  return {
+    'fleet.yaml': fleet(settings),
+    'clusters.yaml': clusters(settings),
+    ...(settings.caData && { 'hub-ca.crt': settings.caData }),
+  };
+}

@@ -1,0 +1,64 @@
+import { canonicalJson } from '../formats/display';
+import { compareText, isMap } from '../formats/text';
+import { textAt } from './objects';
+
+export interface Difference {
+  /** An item of a list whose items have names stands under its name. */
+  readonly path: readonly string[];
+  readonly old?: unknown;
+  readonly new?: unknown;
+}
+
+// For these, `{}` says something that absence does not.
+const MEANT_WHEN_EMPTY = /(^emptyDir|[sS]elector)$/;
+
+// The order of these is a priority, so they are compared whole.
+const RANKED = new Set(['kubeConfigSecrets']);
+
+function byName(list: readonly unknown[]): Map<string, unknown> | undefined {
+  const nameOf = (item: unknown): string | undefined =>
+    textAt(item, 'name') ?? textAt(item, 'feature') ?? textAt(item, 'secretKey');
+  const named = new Map(
+    list.flatMap((item) => (nameOf(item) === undefined ? [] : [[nameOf(item) ?? '', item] as const])),
+  );
+  return named.size === list.length ? named : undefined;
+}
+
+function* compareLists(old: unknown[], now: unknown[], path: readonly string[]): Generator<Difference> {
+  const [before, after] = RANKED.has(path.at(-1) ?? '') ? [] : [byName(old), byName(now)];
+  if (!before || !after) {
+    const orNone = (list: unknown[]): unknown => (list.length > 0 ? list : undefined);
+    if (canonicalJson(old) !== canonicalJson(now)) yield { path, old: orNone(old), new: orNone(now) };
+    return;
+  }
+  for (const name of new Set([...before.keys(), ...after.keys()])) {
+    if (before.has(name) && after.has(name)) yield* compare(before.get(name), after.get(name), [...path, name]);
+    else yield { path: [...path, name], old: before.get(name), new: after.get(name) };
+  }
+  const order = [
+    [...before.keys()].filter((name) => after.has(name)),
+    [...after.keys()].filter((name) => before.has(name)),
+  ];
+  const mattersHere = path.at(-1) !== 'featureGates';
+  if (mattersHere && order[0]?.join() !== order[1]?.join())
+    yield { path: [...path, 'order'], old: order[0], new: order[1] };
+}
+
+/** Where two values differ in meaning. Key order does not count, and null, `{}` and `[]` are as good as absent. */
+export function* compare(old: unknown, now: unknown, path: readonly string[] = []): Generator<Difference> {
+  if (old === now) return;
+  const [oldMap, newMap, oldList, newList] = [old ?? {}, now ?? {}, old ?? [], now ?? []];
+  if (isMap(oldMap) && isMap(newMap)) {
+    const keys = [...new Set([...Object.keys(oldMap), ...Object.keys(newMap)])].sort(compareText);
+    const own = (map: Record<string, unknown>, key: string): unknown =>
+      Object.hasOwn(map, key) ? map[key] : undefined;
+    for (const key of keys) yield* compare(own(oldMap, key), own(newMap, key), [...path, key]);
+    const key = path.at(-1) ?? '';
+    if (keys.length === 0 && !old !== !now && key !== 'nodeSelector' && MEANT_WHEN_EMPTY.test(key))
+      yield { path, old, new: now };
+  } else if (Array.isArray(oldList) && Array.isArray(newList)) {
+    yield* compareLists(oldList, newList, path);
+  } else {
+    yield { path, old: old ?? undefined, new: now ?? undefined };
+  }
+}

@@ -1,0 +1,48 @@
+import { CONNECTION_ANNOTATIONS, readCertificateLines } from '../ocm/connection';
+import type { Labels } from '../formats/selector';
+import { type Finding, ours, type Phrase, type RiskKind, say } from './finding';
+
+const { server, id, proxy, caFile, grpcServer, ca, grpcCa } = CONNECTION_ANNOTATIONS;
+const NAMES = {
+  [server]: 'hub address',
+  [id]: 'hub id',
+  [proxy]: 'proxy',
+  [caFile]: 'CA file',
+  [grpcServer]: 'gRPC address',
+};
+
+const registersAgain = (phrase: Phrase, graver: RiskKind[] = []): Finding => ({
+  phrase,
+  risks: [...graver, 'registers-again'],
+  restartsAgent: true,
+});
+
+function trustFindings(what: string, old: string | undefined, now: string | undefined): Finding[] {
+  if (old === now) return [];
+  const [before, after] = [readCertificateLines(old), readCertificateLines(now)];
+  const only = (these: typeof before, others: typeof before): typeof before =>
+    these.filter(({ fingerprint }) => !others.some((other) => other.fingerprint === fingerprint));
+  const [added, removed] = [only(after, before), only(before, after)];
+  if (added.length + removed.length === 0) return [registersAgain(say`${ours(what)} certificates are in a new order`)];
+  // The CA that is kept may be only the proxy's.
+  const swapped: RiskKind[] = added.length > 0 && removed.length > 0 ? ['ca-swapped'] : [];
+  const graver: RiskKind[] = removed.length === before.length ? ['no-old-ca'] : swapped;
+  const describe =
+    (verb: string) =>
+    ({ subject, expires, fingerprint }: (typeof before)[number]) =>
+      registersAgain(
+        say`${ours(`${what} ${verb}`)}: ${subject}, expires ${expires.slice(0, 10)} (sha256 ${fingerprint.slice(0, 12)})`,
+        graver,
+      );
+  return [...added.map(describe('added')), ...removed.map(describe('removed'))];
+}
+
+/** What changed between two connections, each as the Klusterlet's annotations describe it. */
+export function connectionFindings(old: Labels, now: Labels): Finding[] {
+  const changed = Object.entries(NAMES).filter(([key]) => old[key] !== now[key]);
+  return [
+    ...changed.map(([key, name]) => registersAgain(say`${ours(name)} ${old[key]} -> ${now[key]}`)),
+    ...trustFindings('CA', old[ca], now[ca]),
+    ...trustFindings('gRPC CA', old[grpcCa], now[grpcCa]),
+  ];
+}

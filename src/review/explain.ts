@@ -1,0 +1,76 @@
+import { parseCertificates } from '../formats/certificates';
+import { canonicalJson, display, printable } from '../formats/display';
+import { suggest } from '../formats/nearest';
+import { compareText, isMap, table } from '../formats/text';
+import type { Origin } from '../inventory/field';
+import { showPosition } from '../inventory/problems';
+import { show } from '../inventory/wording';
+import { planFleet } from '../plan/fleet';
+import type { Setting } from '../plan/scope';
+
+interface Source {
+  readonly value: unknown;
+  /** `file:line`, or "default". */
+  readonly from: string;
+}
+
+export interface Explanation {
+  readonly cluster: string;
+  readonly settings: readonly (Source & { readonly name: string; readonly overrode: readonly Source[] })[];
+}
+
+/** A value with its certificates named, and with no credential in it. */
+function safe(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(safe);
+  if (isMap(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, safe(item)]));
+  if (typeof value !== 'string' || value === '') return value;
+  try {
+    const certificates = value.includes('-----BEGIN') ? parseCertificates(value) : [];
+    return (
+      certificates
+        .map(({ subject, expires }) => `${printable(subject)} (expires ${expires.slice(0, 10)})`)
+        .join('; ') || display(value)
+    );
+  } catch {
+    return display(value);
+  }
+}
+
+const fromOf = (origin: Origin | undefined): string => (origin?.place ? showPosition(origin.place) : 'default');
+
+/** The settings of one cluster, as the rules chose them while they made its plan. */
+export function explain(paths: readonly string[], cluster: string): Explanation {
+  const recorded: Setting[] = [];
+  const fleet = planFleet(paths, { cluster, record: (setting) => recorded.push(setting) });
+  const names = fleet.clusters.map(({ name }) => name);
+  if (!names.includes(cluster)) {
+    throw new Error(
+      `Cluster ${show(cluster)} is not in the inventory. ${suggest(cluster, names, 'Check the name, and -f.')}`,
+    );
+  }
+  const settings = recorded.map(({ name, value, origins: [winner, ...others] }) => ({
+    name,
+    value: safe(value) ?? null,
+    from: fromOf(winner),
+    overrode: others
+      .filter((origin) => origin.value !== undefined && (origin.place !== undefined || origin.value !== value))
+      .map((origin) => ({ value: safe(origin.value), from: fromOf(origin) })),
+  }));
+  // A rule may ask for a setting more than once, as each image does for the version.
+  const distinct = [...new Map(settings.map((setting) => [canonicalJson(setting), setting])).values()];
+  return { cluster, settings: distinct.sort((a, b) => compareText(a.name, b.name)) };
+}
+
+export function formatExplanation({ settings }: Explanation): string {
+  const shown = (value: unknown): string => {
+    if (isMap(value) && Object.keys(value).sort().join() === 'name,namespace')
+      return `${display(value.namespace)}/${display(value.name)}`;
+    return value === null ? 'none' : display(value);
+  };
+  // The value comes last, because it can be long.
+  const rows = settings.flatMap(({ name, value, from, overrode }) => [
+    [name, from, shown(value)],
+    ...overrode.map((source) => ['  overrides', source.from, shown(source.value)]),
+  ]);
+  return table([['SETTING', 'FROM', 'VALUE'], ...rows]);
+}

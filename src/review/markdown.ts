@@ -1,0 +1,51 @@
+import { count } from '../formats/text';
+import { joinPhrase, type Phrase } from './finding';
+import type { Outline } from './outline';
+
+// GitHub takes 65,536 characters in a comment. This leaves room for the headings and the notes on what is left out.
+const MOST_BYTES = 60_000;
+
+/** Inside a code span nothing is markup, a link or a mention. A version number is none of those anyway. */
+function code(value: string): string {
+  if (/^v?\d+(\.\d+){0,2}$/.test(value)) return value;
+  const fence = '`'.repeat(Math.max(0, ...(value.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  const padding = /^[` ]|[` ]$/.test(value) ? ' ' : '';
+  return fence + padding + value + padding + fence;
+}
+
+/** Takes a line from each list in turn while there is room, so that one long list cannot crowd out another. */
+function fit(lists: readonly (readonly string[])[]): number[] {
+  const shown = lists.map(() => 0);
+  let room = MOST_BYTES;
+  for (let round = 0, hasGrown = true; hasGrown; round++) {
+    hasGrown = false;
+    for (const [index, lines] of lists.entries()) {
+      const size = Buffer.byteLength(lines[round] ?? '') + 1;
+      if (shown[index] !== round || round >= lines.length || size > room) continue;
+      room -= size;
+      shown[index] = round + 1;
+      hasGrown = true;
+    }
+  }
+  return shown;
+}
+
+/** A comment for a pull request. */
+export function toMarkdown({ headline, risks, changes }: Outline): string {
+  const bullets = (phrases: readonly Phrase[]): string[] => phrases.map((phrase) => `- ${joinPhrase(phrase, code)}`);
+  const sections = [
+    ...risks.map(({ title, lines }, index) => ({
+      heading: `${index === 0 ? '#### Risks\n\n' : ''}**${title}.**`,
+      lines: bullets(lines),
+    })),
+    { heading: risks.length > 0 ? '#### Other changes' : '#### Changes', lines: bullets(changes) },
+  ].filter(({ lines }) => lines.length > 0);
+  const shown = fit(sections.map(({ lines }) => lines));
+  const blocks = sections.map(({ heading, lines }, index) => {
+    const kept = lines.slice(0, shown[index]);
+    const hidden = lines.length - kept.length;
+    const note = `- _${count(hidden, 'more change')} left out to fit a comment. \`kfleet diff\` in a terminal lists them all._`;
+    return [heading, '', ...kept, ...(hidden > 0 ? [note] : [])].join('\n');
+  });
+  return `${[`### ${headline}`, ...blocks].join('\n\n')}\n`;
+}

@@ -1,0 +1,88 @@
+import type { Labels } from '../formats/selector';
+import { count } from '../formats/text';
+import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
+import { compare, type Difference } from './compare';
+import { connectionFindings } from './connection';
+import { fieldFindings } from './fields';
+import { type Finding, ours, type Phrase, say } from './finding';
+import { annotationOf, isTokenSecret, type KubeObject, OTHER_FILE, type Pair, textAt } from './objects';
+import { isRbac, rbacFindings } from './rbac';
+import { contentFindings, holdsSecret, isAgentKubeconfig, isPlainSecret, isSecretContent } from './secrets';
+
+const CONNECTION_KEYS: readonly string[] = Object.values(CONNECTION_ANNOTATIONS);
+
+function labelOf({ kind, name }: KubeObject): Phrase {
+  const words = /^[A-Za-z]+$/.test(kind) ? ours(kind) : say`${kind}`;
+  // A cluster has one of each.
+  return kind === 'Klusterlet' || kind === 'ManagedCluster' ? words : say`${words} ${name}`;
+}
+
+function connectionOf(klusterlet: KubeObject): Labels {
+  const entries = CONNECTION_KEYS.map((key) => [key, annotationOf(klusterlet, key)] as const);
+  return Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== undefined));
+}
+
+export const plainSecretFinding = (secret: KubeObject): Finding => ({
+  phrase: say`${labelOf(secret)} is written in plain text`,
+  risks: ['plain-secret'],
+});
+
+/** The operator puts nearly all of a Klusterlet's spec into the agent's pods, but each mode runs only its own images. */
+function restartsAgent({ kind, body }: KubeObject, { path: [top, field] }: Difference): boolean {
+  if (kind !== 'Klusterlet' || top !== 'spec') return false;
+  const isOnePod = textAt(body, 'spec', 'deployOption', 'mode')?.startsWith('Singleton') ?? false;
+  return isOnePod ? !field?.endsWith('ImagePullSpec') : field !== 'imagePullSpec';
+}
+
+/** What other functions describe better than a path and two values could. */
+function isDescribedElsewhere(kind: string, { path }: Difference): boolean {
+  if (isRbac(kind)) return path[0] === 'rules' || path[0] === 'subjects';
+  if (kind === 'Klusterlet') return path[1] === 'annotations' && CONNECTION_KEYS.includes(path[2] ?? '');
+  return isSecretContent(kind, path);
+}
+
+const isSchema = ({ path }: Difference): boolean => path.includes('openAPIV3Schema');
+
+function changed(old: KubeObject, now: KubeObject): Finding[] {
+  const { kind } = now;
+  const label = labelOf(now);
+  const differences = [...compare(old.body, now.body)];
+  if (differences.length === 0) return [];
+  if (kind === OTHER_FILE) return [{ phrase: say`${label} changed` }];
+  if (isTokenSecret(now) && old.name !== now.name && !isPlainSecret(now)) {
+    return [{ phrase: say`the bootstrap token is replaced, and the old one revoked`, restartsAgent: true }];
+  }
+  const findings: Finding[] = [];
+  if (kind === 'Klusterlet') findings.push(...connectionFindings(connectionOf(old), connectionOf(now)));
+  if (isRbac(kind)) findings.push(...rbacFindings(label, old, now));
+  if (holdsSecret(kind))
+    findings.push(
+      ...(isPlainSecret(now) && !isPlainSecret(old) ? [plainSecretFinding(now)] : contentFindings(label, old, now)),
+    );
+  const inSchema = differences.filter(isSchema).length;
+  if (inSchema > 0) findings.push({ phrase: say`${label}: the schema differs in ${ours(count(inSchema, 'place'))}` });
+  for (const difference of differences.filter((each) => !isSchema(each) && !isDescribedElsewhere(kind, each))) {
+    const fetchesAnother = kind === 'ExternalSecret' && difference.path[1] === 'data' && isAgentKubeconfig(now);
+    const restarts = fetchesAnother || restartsAgent(now, difference);
+    // A slip can put a credential anywhere in a Secret, so only its usual fields are shown.
+    if (kind === 'Secret' && !['metadata', 'type', 'immutable'].includes(difference.path[0] ?? '')) {
+      findings.push({ phrase: say`${label} changed` });
+    } else {
+      findings.push(
+        ...fieldFindings(kind, label, difference).map((finding) => ({ ...finding, restartsAgent: restarts })),
+      );
+    }
+  }
+  return findings;
+}
+
+/** All that changed in one object. */
+export function objectFindings({ old, new: now }: Pair): Finding[] {
+  if (old && now) return changed(old, now);
+  if (old) return [{ phrase: say`${labelOf(old)} is removed from Git` }];
+  if (!now) return [];
+  const restarts = holdsSecret(now.kind) && isAgentKubeconfig(now);
+  if (isPlainSecret(now)) return [{ ...plainSecretFinding(now), restartsAgent: restarts }];
+  const granted = isRbac(now.kind) ? rbacFindings(labelOf(now), undefined, now) : [];
+  return granted.length > 0 ? granted : [{ phrase: say`${labelOf(now)} is added`, restartsAgent: restarts }];
+}

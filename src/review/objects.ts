@@ -1,0 +1,98 @@
+import { CORE_SCHEMA, loadAll, YAMLException } from 'js-yaml-4';
+import { remember } from '../formats/memo';
+import { isMap } from '../formats/text';
+import { hasHeader } from '../output/header';
+import type { Snapshot } from './snapshot';
+
+export interface KubeObject {
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly body: Record<string, unknown>;
+}
+
+/** The kind under which a file that holds no manifests is compared, as a whole and unseen. */
+export const OTHER_FILE = 'File';
+
+export function dig(value: unknown, ...path: readonly string[]): unknown {
+  return path.reduce((parent, key) => (isMap(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined), value);
+}
+
+export function textAt(value: unknown, ...path: readonly string[]): string | undefined {
+  const found = dig(value, ...path);
+  return typeof found === 'string' ? found : undefined;
+}
+
+export function listAt(value: unknown, ...path: readonly string[]): unknown[] {
+  const found = dig(value, ...path);
+  return Array.isArray(found) ? found : [];
+}
+
+export const annotationOf = (object: KubeObject | undefined, key: string): string | undefined =>
+  textAt(object?.body, 'metadata', 'annotations', key);
+
+function toObjects(document: unknown): (KubeObject | undefined)[] {
+  if (document === null || document === undefined) return [];
+  const [kind, name] = [textAt(document, 'kind'), textAt(document, 'metadata', 'name')];
+  if (kind?.endsWith('List') && Array.isArray(dig(document, 'items')))
+    return listAt(document, 'items').flatMap(toObjects);
+  if (!isMap(document) || kind === undefined || name === undefined) return [undefined];
+  return [{ kind, name, namespace: textAt(document, 'metadata', 'namespace'), body: document }];
+}
+
+function parse(text: string, file: string): KubeObject[] | undefined {
+  try {
+    const objects = loadAll(text, undefined, { schema: CORE_SCHEMA }).flatMap(toObjects);
+    // Aliases could expand without bound, and we write none.
+    const hasAliases = !hasHeader(text) && /(^|[\s[{,])\*[^\s,\]}]/.test(text);
+    return objects.every((object) => object !== undefined) && !hasAliases ? objects : undefined;
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    if (!hasHeader(text)) return undefined;
+    // eslint-disable-next-line preserve-caught-error -- the parser's error quotes the file, credentials and all
+    throw new Error(`${file}:${error.mark.line + 1}: This is not valid YAML. Run synth to write it again.`);
+  }
+}
+
+/** Parses each distinct text once. Equal texts give the very same objects, so later work on them can be kept too. */
+export class ObjectReader {
+  private readonly parsed = new Map<string, KubeObject[] | undefined>();
+
+  read({ files, prefix }: Snapshot, path: string): KubeObject[] {
+    const text = files.get(path);
+    if (text === undefined) return [];
+    const objects = remember(this.parsed, text, () => parse(text, prefix + path));
+    return objects ?? [{ kind: OTHER_FILE, name: path, body: { text: text.replaceAll('\r\n', '\n') } }];
+  }
+}
+
+export interface Pair {
+  readonly old?: KubeObject;
+  readonly new?: KubeObject;
+}
+
+export const isTokenSecret = ({ body }: KubeObject): boolean => body.type === 'kubernetes.io/service-account-token';
+
+const exactKey = ({ kind, namespace = '', name }: KubeObject): string => `${kind} ${namespace} ${name}`;
+
+/** The same object, although it moved to another namespace or, where a folder has only one, has a new name. */
+function looseKey(object: KubeObject): string {
+  if (isTokenSecret(object)) return 'token';
+  return object.kind === 'Klusterlet' ? object.kind : `${object.kind} ${object.name}`;
+}
+
+/** Pairs each object with its earlier self. */
+export function pairObjects(before: readonly KubeObject[], after: readonly KubeObject[]): Pair[] {
+  const pairs: { old?: KubeObject; new?: KubeObject }[] = after.map((object) => ({ new: object }));
+  let unpaired = before;
+  for (const keyOf of [exactKey, looseKey]) {
+    const open = new Map<string, typeof pairs>();
+    for (const pair of pairs) if (pair.new && !pair.old) remember(open, keyOf(pair.new), () => []).push(pair);
+    unpaired = unpaired.filter((old) => {
+      const pair = open.get(keyOf(old))?.shift();
+      if (pair) pair.old = old;
+      return !pair;
+    });
+  }
+  return [...pairs, ...unpaired.map((old) => ({ old }))];
+}

@@ -1,0 +1,68 @@
+import { remember } from '../formats/memo';
+import { compareText } from '../formats/text';
+import { type Finding, type Phrase, say } from './finding';
+import { type KubeObject, listAt, textAt } from './objects';
+
+/** Group, resource, name and verb. `*` stands for any. */
+type Permission = readonly [string, string, string, string];
+
+function permissionsOf(role: KubeObject | undefined): Permission[] {
+  return listAt(role?.body, 'rules').flatMap((rule) => {
+    const texts = (key: string, otherwise: string[] = []): string[] =>
+      listAt(rule, key).length > 0 ? listAt(rule, key).map(String) : otherwise;
+    const targets = [
+      ...texts('apiGroups').flatMap((group) => texts('resources').map((resource) => [group, resource] as const)),
+      ...texts('nonResourceURLs').map((url) => ['URL', url] as const),
+    ];
+    return targets.flatMap((target) =>
+      texts('resourceNames', ['*']).flatMap((name) =>
+        texts('verbs').map((verb): Permission => [...target, name, verb]),
+      ),
+    );
+  });
+}
+
+/** Those of `these` that `others` do not allow, as text: "get, list on pods". */
+function beyond(these: Permission[], others: Permission[]): string[] {
+  const verbs = new Map<string, Set<string>>();
+  for (const permission of these) {
+    if (others.some((other) => other.every((part, index) => part === '*' || part === permission[index]))) continue;
+    const [group, resource, name, verb] = permission;
+    remember(verbs, `${resource}${group && `.${group}`}${name === '*' ? '' : ` named ${name}`}`, () => new Set()).add(
+      verb,
+    );
+  }
+  return [...verbs].map(([target, set]) => `${[...set].sort(compareText).join(', ')} on ${target}`).sort(compareText);
+}
+
+function subjectsOf(binding: KubeObject | undefined): string[] {
+  const describe = (subject: unknown): string =>
+    `${textAt(subject, 'kind') ?? ''} ${[textAt(subject, 'namespace'), textAt(subject, 'name')].filter(Boolean).join('/')}`;
+  return listAt(binding?.body, 'subjects').map(describe);
+}
+
+export const isRbac = (kind: string): boolean => /^(Cluster)?Role(Binding)?$/.test(kind);
+
+/** Compares by what is allowed and to whom, however the rules are grouped. */
+export function rbacFindings(label: Phrase, old: KubeObject | undefined, now: KubeObject): Finding[] {
+  const wider = (phrase: Phrase): Finding => ({ phrase, risks: ['wider-rbac'] });
+  if (now.kind.endsWith('Binding')) {
+    const [before, after] = [subjectsOf(old), subjectsOf(now)];
+    const role = textAt(now.body, 'roleRef', 'name');
+    return [
+      ...after
+        .filter((subject) => !before.includes(subject))
+        .map((subject) => wider(say`${label} gives ${role} to ${subject}`)),
+      ...before
+        .filter((subject) => !after.includes(subject))
+        .map((subject) => ({ phrase: say`${label} drops ${subject}` })),
+    ];
+  }
+  const [before, after] = [permissionsOf(old), permissionsOf(now)];
+  const [gained, lost] = [beyond(after, before), beyond(before, after)];
+  if (!old) return gained.length > 0 ? [wider(say`${label} is added, and allows ${gained.join('; ')}`)] : [];
+  return [
+    ...gained.map((permission) => wider(say`${label} also allows ${permission}`)),
+    ...lost.map((permission) => ({ phrase: say`${label} stops allowing ${permission}` })),
+  ];
+}

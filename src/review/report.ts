@@ -1,0 +1,12 @@
+import { toMarkdown } from './markdown';
+import { outline, reviewData } from './outline';
+import type { Review } from './review';
+import { toText } from './text';
+
+export { review } from './review';
+export { readFolder, readRevision } from './snapshot';
+
+export function formatReview(review: Review, format: 'text' | 'markdown' | 'json', isColoured = false): string {
+  if (format === 'json') return `${JSON.stringify(reviewData(review), undefined, 2)}\n`;
+  return format === 'markdown' ? toMarkdown(outline(review)) : toText(outline(review), isColoured);
+}

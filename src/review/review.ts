@@ -1,0 +1,95 @@
+import { remember } from '../formats/memo';
+import { compareText } from '../formats/text';
+import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
+import { type Finding, say } from './finding';
+import { type Group, groupFindings, type Observation } from './groups';
+import { versionOf } from './images';
+import { objectFindings, plainSecretFinding } from './object-findings';
+import { annotationOf, type KubeObject, ObjectReader, type Pair, pairObjects, textAt } from './objects';
+import { isPlainSecret } from './secrets';
+import type { Snapshot } from './snapshot';
+
+/** What differs between two outputs. Each list of clusters is in the order of their names. */
+export interface Review {
+  readonly added: readonly string[];
+  readonly removed: readonly string[];
+  readonly changed: readonly string[];
+  readonly unchanged: readonly string[];
+  /** The clusters whose agent will restart. */
+  readonly restarts: readonly string[];
+  /** Empty exactly when both hold the same objects. */
+  readonly groups: readonly Group[];
+}
+
+const OWN_FOLDER = /^(?:clusters|hub|provision)\/([^/]+)\//;
+const WIRING = /^gitops\/(?:(?:shards|pull)\/[^/]+\/cluster-([^/]+)\.yaml$|pull\/([^/]+)\/)/;
+
+function clusterOf(path: string): string | undefined {
+  const wiring = WIRING.exec(path);
+  return OWN_FOLDER.exec(path)?.[1] ?? wiring?.[1] ?? wiring?.[2];
+}
+
+const clustersIn = ({ files }: Snapshot): Set<string> =>
+  new Set([...files.keys()].flatMap((path) => OWN_FOLDER.exec(path)?.[1] ?? []));
+
+/** The paths whose bytes differ, by cluster and then by folder. An object may move between the files of a folder. */
+function differingPaths(old: Snapshot, now: Snapshot): Map<string | undefined, string[][]> {
+  const byCluster = new Map<string | undefined, Map<string, string[]>>();
+  const paths = [...new Set([...old.files.keys(), ...now.files.keys()])].filter(
+    (path) => old.files.get(path) !== now.files.get(path),
+  );
+  for (const path of paths.sort(compareText)) {
+    const folders = remember(byCluster, clusterOf(path), () => new Map<string, string[]>());
+    remember(folders, path.slice(0, path.lastIndexOf('/') + 1), () => []).push(path);
+  }
+  return new Map([...byCluster].map(([cluster, folders]) => [cluster, [...folders.values()]]));
+}
+
+function describeNewCluster(objects: readonly KubeObject[]): Finding[] {
+  const klusterlet = objects.find(({ kind }) => kind === 'Klusterlet');
+  const version = versionOf(textAt(klusterlet?.body, 'spec', 'imagePullSpec') ?? '');
+  const server = annotationOf(klusterlet, CONNECTION_ANNOTATIONS.server);
+  const phrase = klusterlet
+    ? say`new cluster, with agent ${version} and hub address ${server}`
+    : say`new cluster, without an agent`;
+  return [{ phrase }, ...objects.filter(isPlainSecret).map(plainSecretFinding)];
+}
+
+/** Compares two outputs by meaning. Only files whose bytes differ are parsed, and each distinct one once. */
+export function review(old: Snapshot, now: Snapshot): Review {
+  const [before, after] = [clustersIn(old), clustersIn(now)];
+  const reader = new ObjectReader();
+  const known = new Map<KubeObject | undefined, Map<KubeObject | undefined, Finding[]>>();
+  const findingsOf = (pair: Pair): Finding[] =>
+    remember(
+      remember(known, pair.old, () => new Map<KubeObject | undefined, Finding[]>()),
+      pair.new,
+      () => objectFindings(pair),
+    );
+  const read = (snapshot: Snapshot, paths: string[]): KubeObject[] =>
+    paths.flatMap((path) => reader.read(snapshot, path));
+  const findingsFor = (cluster: string | undefined, folders: string[][]): Finding[] => {
+    if (cluster !== undefined && before.has(cluster) !== after.has(cluster)) {
+      return after.has(cluster)
+        ? describeNewCluster(read(now, folders.flat()))
+        : [{ phrase: say`cluster removed`, risks: ['removed'] }];
+    }
+    return folders.flatMap((paths) => pairObjects(read(old, paths), read(now, paths)).flatMap(findingsOf));
+  };
+
+  const observations: Observation[] = [...differingPaths(old, now)].flatMap(([cluster, folders]) =>
+    findingsFor(cluster, folders).map((finding) => ({ cluster, finding })),
+  );
+  const touched = new Set(observations.map(({ cluster }) => cluster));
+  const restarting = new Set(observations.filter(({ finding }) => finding.restartsAgent).map(({ cluster }) => cluster));
+  const sorted = (names: Set<string>, keep: (name: string) => boolean): string[] =>
+    [...names].filter(keep).sort(compareText);
+  return {
+    added: sorted(after, (name) => !before.has(name)),
+    removed: sorted(before, (name) => !after.has(name)),
+    changed: sorted(after, (name) => before.has(name) && touched.has(name)),
+    unchanged: sorted(after, (name) => !touched.has(name)),
+    restarts: sorted(after, (name) => restarting.has(name)),
+    groups: groupFindings(observations),
+  };
+}

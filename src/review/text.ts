@@ -1,0 +1,19 @@
+import { createColors } from 'picocolors';
+import { joinPhrase, type Phrase } from './finding';
+import type { Outline } from './outline';
+
+export function toText({ headline, risks, changes }: Outline, isColoured: boolean): string {
+  const { bold, red, cyan } = createColors(isColoured);
+  const line = (indent: string) => (phrase: Phrase) => indent + joinPhrase(phrase, cyan);
+  const sections = [
+    [bold(headline)],
+    risks.length > 0
+      ? [bold('Risks'), ...risks.flatMap(({ title, lines }) => [red(`  ${title}:`), ...lines.map(line('    '))])]
+      : [],
+    changes.length > 0 ? [bold(risks.length > 0 ? 'Other changes' : 'Changes'), ...changes.map(line('  '))] : [],
+  ];
+  return `${sections
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n')}\n`;
+}

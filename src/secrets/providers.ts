@@ -1,0 +1,1 @@
+export const PROVIDERS = ['external-secrets', 'none', 'plain'] as const;
