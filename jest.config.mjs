@@ -1,5 +1,5 @@
 // Jest's loader cannot require an ES module on Node 20, so these are transformed too.
-const esmOnly = ['@exodus'];
+const esmOnly = ['@exodus', '@kubernetes/client-node', 'openid-client', 'oauth4webapi', 'jose', 'p-map'];
 
 const common = {
   testEnvironment: 'node',
