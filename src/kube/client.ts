@@ -1,0 +1,259 @@
+import { changedFields, forApply } from './content';
+import { apiPath, Discovery } from './discovery';
+import { hasStatus, unlessAbsent } from './errors';
+import { contextTarget, podTarget } from './kubeconfig';
+import {
+  describeObject,
+  dig,
+  isCrd,
+  type KubeObject,
+  mapsAt,
+  type ObjectRef,
+  type PlanOptions,
+  textAt,
+} from './objects';
+import { type ClientOptions, type RequestOptions, Transport } from './transport';
+import { plainVersion } from './versions';
+
+export interface ListOptions {
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+  /** Objects per request. Default: 500. */
+  pageSize?: number;
+  /** Fetches nothing but `metadata`. */
+  metadataOnly?: boolean;
+}
+
+export interface ApplyOptions extends PlanOptions {
+  /** Takes the fields that other managers own. */
+  force?: boolean;
+  /** Default: `kfleet`. */
+  fieldManager?: string;
+}
+
+export interface ApplyResult {
+  outcome: 'created' | 'changed' | 'unchanged';
+  /** The paths that differ. Empty unless the outcome is `changed`. */
+  fields: string[];
+}
+
+export type Propagation = 'Foreground' | 'Background' | 'Orphan';
+
+export interface DeleteOptions {
+  propagation?: Propagation;
+  /** Fails with 409 if the name now belongs to another object. */
+  uid?: string;
+}
+
+export interface DeleteAndWaitOptions extends PlanOptions {
+  /** Default: two minutes. */
+  timeoutMs?: number;
+  /** Default: `Foreground`. */
+  propagation?: Propagation;
+}
+
+const WRITE = { fieldManager: 'kfleet', fieldValidation: 'Strict' };
+const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+const CRD_TIMEOUT_MS = 60_000;
+
+/** Reads and writes objects of any kind as plain JSON, so that no field is lost on the way. */
+export class KubeClient {
+  readonly server: string;
+  private readonly discovery: Discovery;
+
+  private constructor(private readonly transport: Transport) {
+    this.server = transport.server;
+    this.discovery = new Discovery(transport);
+  }
+
+  /** A client for a named context. It connects, and gets its credentials, with the first request. */
+  static forContext(context: string, options: ClientOptions = {}): Promise<KubeClient> {
+    return Promise.resolve().then(
+      () => new KubeClient(new Transport(contextTarget(context, options.env ?? process.env), options)),
+    );
+  }
+
+  /** A client for the cluster that this pod runs in, as the pod's service account. */
+  static inCluster(options: ClientOptions & { serviceAccountFolder?: string } = {}): Promise<KubeClient> {
+    return Promise.resolve().then(
+      () => new KubeClient(new Transport(podTarget(options.env ?? process.env, options.serviceAccountFolder), options)),
+    );
+  }
+
+  request(method: string, path: string, options?: RequestOptions): Promise<unknown> {
+    return this.transport.request(method, path, options);
+  }
+
+  async serves(apiVersion: string, kind: string): Promise<boolean> {
+    return (await this.discovery.find(apiVersion, kind)) !== undefined;
+  }
+
+  /** `major.minor.patch`, without a vendor's suffix. */
+  async serverVersion(): Promise<string> {
+    const action = 'read the version';
+    const version = plainVersion(textAt(await this.request('GET', '/version', { action }), 'gitVersion'));
+    if (!version) throw this.transport.error(action, 'the answer holds none');
+    return version;
+  }
+
+  get(ref: ObjectRef): Promise<KubeObject | undefined> {
+    return unlessAbsent(this.send('read', 'GET', ref));
+  }
+
+  async exists(ref: ObjectRef): Promise<boolean> {
+    return (await this.get(ref)) !== undefined;
+  }
+
+  async list(apiVersion: string, kind: string, options: ListOptions = {}): Promise<KubeObject[]> {
+    const { namespace, labelSelector, fieldSelector, pageSize: limit = 500 } = options;
+    const action = `list ${kind} objects${namespace ? ` in ${namespace}` : ''}`;
+    const accept = options.metadataOnly ? METADATA_ONLY : undefined;
+    const resource = await this.discovery.find(apiVersion, kind, action);
+    if (!resource) return [];
+    const scope = resource.namespaced && namespace ? `/namespaces/${this.segment(namespace, action)}` : '';
+    const path = `${apiPath(apiVersion)}${scope}/${resource.plural}`;
+    for (let restarts = 0; ; restarts++) {
+      const items: KubeObject[] = [];
+      try {
+        let next: string | undefined;
+        do {
+          const query = { labelSelector, fieldSelector, limit, continue: next };
+          const page = await this.request('GET', path, { query, accept, action });
+          for (const item of mapsAt(page, 'items')) items.push({ ...item, apiVersion, kind } as KubeObject);
+          next = textAt(page, 'metadata', 'continue');
+        } while (next);
+        return items;
+      } catch (error) {
+        if (hasStatus(error, 404)) {
+          // Its CRD has gone since discovery.
+          this.discovery.forget();
+          return [];
+        }
+        // 410: the snapshot that the pages came from has expired.
+        if (!hasStatus(error, 410) || restarts === 2) throw error;
+      }
+    }
+  }
+
+  /** Server-side apply. After a CRD, it waits until the new kind can be used. */
+  async apply(object: KubeObject, options: ApplyOptions = {}): Promise<ApplyResult> {
+    const { plan, force, fieldManager = WRITE.fieldManager } = options;
+    const live = await this.get(object);
+    const request = this.send('apply', 'PATCH', object, {
+      body: forApply(object),
+      contentType: 'application/apply-patch+yaml',
+      query: { ...WRITE, fieldManager, force, dryRun: plan ? 'All' : undefined },
+    });
+    // A plan has not made the namespace or the CRD that an earlier object would have.
+    const result = await (plan && !live ? unlessAbsent(request) : request);
+    if (!plan) await this.untilServed(object);
+    if (!live) return { outcome: 'created', fields: [] };
+    const fields = changedFields(live, result);
+    return { outcome: fields.length ? 'changed' : 'unchanged', fields };
+  }
+
+  async create(object: KubeObject): Promise<KubeObject> {
+    const body = { ...object, metadata: { ...object.metadata, resourceVersion: undefined } };
+    const created = await this.send('create', 'POST', object, { body, query: WRITE });
+    await this.untilServed(object);
+    return created;
+  }
+
+  /** Replaces the whole object, unseen. One without a `resourceVersion` borrows the live one's. */
+  async createOrReplace(object: KubeObject, { plan }: PlanOptions = {}): Promise<'created' | 'replaced'> {
+    const live = await this.get(object);
+    if (plan) return live ? 'replaced' : 'created';
+    if (!live) return this.create(object).then(() => 'created');
+    const resourceVersion = object.metadata.resourceVersion ?? live.metadata.resourceVersion;
+    const body = { ...object, metadata: { ...object.metadata, resourceVersion } };
+    await this.send('replace', 'PUT', object, { body, query: WRITE });
+    await this.untilServed(object);
+    return 'replaced';
+  }
+
+  /** A JSON merge patch, in which `null` removes a field. */
+  patch(ref: ObjectRef, mergePatch: object): Promise<KubeObject> {
+    return this.send('patch', 'PATCH', ref, { body: mergePatch, query: WRITE });
+  }
+
+  /** False when the object is absent. Does not wait. */
+  async delete(ref: ObjectRef, { propagation, uid }: DeleteOptions = {}): Promise<boolean> {
+    const body = { propagationPolicy: propagation, preconditions: uid ? { uid } : undefined };
+    const answer = await unlessAbsent(this.send('delete', 'DELETE', ref, { body }));
+    if (isCrd(ref)) this.discovery.forget();
+    return answer !== undefined;
+  }
+
+  /** False when the object is absent. */
+  async deleteAndWait(ref: ObjectRef, options: DeleteAndWaitOptions = {}): Promise<boolean> {
+    const { plan, timeoutMs = 120_000, propagation = 'Foreground' } = options;
+    let live = await this.get(ref);
+    if (!live || plan) return live !== undefined;
+    const { uid, deletionTimestamp } = live.metadata;
+    // Deleting again would change the propagation that the first request chose.
+    if (!deletionTimestamp) await this.delete(ref, { propagation, uid });
+    const gone = await this.transport.poll(timeoutMs, async () => {
+      live = await this.get(ref);
+      return !live || live.metadata.uid !== uid;
+    });
+    if (isCrd(ref)) this.discovery.forget();
+    if (gone) return true;
+    const cause = [`it is still there after ${timeoutMs / 1000} s`, ...holders(live)].join('; ');
+    throw this.transport.error(`delete ${describeObject(ref)}`, cause);
+  }
+
+  /** Closes idle connections. The client stays usable. */
+  close(): void {
+    this.transport.close();
+  }
+
+  /** A kind that is not served fails as a 404, as it would have on the server. */
+  private async send(verb: string, method: string, ref: ObjectRef, options?: RequestOptions): Promise<KubeObject> {
+    const { apiVersion, kind, metadata } = ref;
+    const action = `${verb} ${describeObject(ref)}`;
+    const name = this.segment(metadata.name, action);
+    const resource = await this.discovery.find(apiVersion, kind, action);
+    if (!resource) throw this.transport.error(action, `the server does not serve ${kind} in ${apiVersion}`, 404);
+    if (resource.namespaced && !metadata.namespace) throw this.transport.error(action, 'it needs a namespace');
+    const scope = resource.namespaced ? `/namespaces/${this.segment(metadata.namespace, action)}` : '';
+    const path = `${apiPath(apiVersion)}${scope}/${resource.plural}${method === 'POST' ? '' : `/${name}`}`;
+    return (await this.request(method, path, { ...options, action })) as KubeObject;
+  }
+
+  /** These names would address the collection or the namespace, and a DELETE would take all of it. */
+  private segment(name: string | undefined, action: string): string {
+    if (!name || /^\.\.?$|\//.test(name)) throw this.transport.error(action, `"${name ?? ''}" is not a valid name`);
+    return encodeURIComponent(name);
+  }
+
+  private async untilServed(ref: ObjectRef): Promise<void> {
+    if (!isCrd(ref)) return;
+    const action = `establish ${describeObject(ref)}`;
+    const ready = await this.transport.poll(CRD_TIMEOUT_MS, async () => {
+      const crd = await this.get(ref);
+      const condition = (type: string) => mapsAt(crd, 'status', 'conditions').find((one) => one.type === type);
+      const names = condition('NamesAccepted');
+      if (names?.status === 'False') throw this.transport.error(action, textAt(names, 'message'));
+      if (condition('Established')?.status !== 'True') return false;
+      const spec = dig(crd, 'spec');
+      for (const version of mapsAt(spec, 'versions').filter(({ served }) => served)) {
+        const apiVersion = `${textAt(spec, 'group')}/${textAt(version, 'name')}`;
+        if (!(await this.serves(apiVersion, textAt(spec, 'names', 'kind')))) return false;
+      }
+      return true;
+    });
+    if (!ready) throw this.transport.error(action, `it is not served after ${CRD_TIMEOUT_MS / 1000} s`);
+  }
+}
+
+/** What keeps a deleted object in place. */
+function holders(object: KubeObject): string[] {
+  const isNamespace = object.apiVersion === 'v1' && object.kind === 'Namespace';
+  const own = isNamespace ? [dig(object, 'spec', 'finalizers') ?? []].flat().map(String) : [];
+  const finalizers = [...(object.metadata.finalizers ?? []), ...own];
+  const conditions = (isNamespace ? mapsAt(object, 'status', 'conditions') : [])
+    .filter(({ status }) => status === 'True')
+    .map((condition) => `${textAt(condition, 'type')}: ${textAt(condition, 'message')}`);
+  return [...(finalizers.length ? [`finalizers: ${finalizers.join(', ')}`] : []), ...conditions];
+}

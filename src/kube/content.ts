@@ -1,0 +1,37 @@
+import { compareText, isMap } from '../formats/text';
+import type { KubeObject } from './objects';
+
+const BOOKKEEPING = new Set(['metadata.managedFields', 'metadata.resourceVersion', 'metadata.generation', 'status']);
+
+/** The paths at which two states of an object differ. Never values, which may be secret. */
+export function changedFields(before: unknown, after: unknown, path = ''): string[] {
+  if (before === after || BOOKKEEPING.has(path)) return [];
+  if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
+    return before.flatMap((item, index) => changedFields(item, after[index], `${path}[${index}]`));
+  }
+  // A map that comes or goes is named by its keys, like one that changes.
+  const [was, is] = [before ?? {}, after ?? {}];
+  if (!isMap(was) || !isMap(is)) return [path];
+  const keys = [...new Set([...Object.keys(was), ...Object.keys(is)])].sort(compareText);
+  // An empty map can be a setting, as in `emptyDir: {}`.
+  if (!keys.length) return isMap(before) && isMap(after) ? [] : [path];
+  return keys.flatMap((key) => {
+    const step = /^[\w-]+$/.test(key) ? `${path && '.'}${key}` : `[${JSON.stringify(key)}]`;
+    return changedFields(was[key], is[key], path + step);
+  });
+}
+
+/**
+ * An object as it should be applied. The server refuses `managedFields`, and it tracks no owner for the keys that a
+ * Secret's `stringData` writes: it would neither report a conflict over one nor remove one that is no longer wanted.
+ */
+export function forApply(object: KubeObject): KubeObject {
+  const { apiVersion, kind, data, stringData } = object;
+  const sent = { ...object, metadata: { ...object.metadata, managedFields: undefined } };
+  if (apiVersion !== 'v1' || kind !== 'Secret' || !isMap(stringData)) return sent;
+  const encoded = Object.entries(stringData).map(([key, value]): [string, unknown] => [
+    key,
+    typeof value === 'string' ? Buffer.from(value).toString('base64') : value,
+  ]);
+  return { ...sent, stringData: undefined, data: { ...(isMap(data) && data), ...Object.fromEntries(encoded) } };
+}

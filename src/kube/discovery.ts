@@ -1,0 +1,50 @@
+import { unlessAbsent } from './errors';
+import { dig, mapsAt, textAt } from './objects';
+import type { Transport } from './transport';
+
+export interface Resource {
+  plural: string;
+  namespaced: boolean;
+}
+
+export const apiPath = (apiVersion: string): string =>
+  `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion.split('/').map(encodeURIComponent).join('/')}`;
+
+/** Asks only about the group versions in use, so that a broken aggregated API elsewhere does no harm. */
+export class Discovery {
+  private readonly known = new Map<string, Map<string, Resource>>();
+  private readonly pending = new Map<string, Promise<Map<string, Resource>>>();
+
+  constructor(private readonly transport: Transport) {}
+
+  /** A miss is never cached, since a CRD may have arrived since. */
+  async find(apiVersion: string, kind: string, action?: string): Promise<Resource | undefined> {
+    const resource = this.known.get(apiVersion)?.get(kind);
+    if (resource) return resource;
+    const pending =
+      this.pending.get(apiVersion) ?? this.load(apiVersion, action).finally(() => this.pending.delete(apiVersion));
+    this.pending.set(apiVersion, pending);
+    return (await pending).get(kind);
+  }
+
+  forget(): void {
+    this.known.clear();
+  }
+
+  private async load(apiVersion: string, action = `discover ${apiVersion}`): Promise<Map<string, Resource>> {
+    const request = this.transport.request('GET', apiPath(apiVersion), { action });
+    // Every API server has v1. Taking its absence, or a login page, for "not served" would make all objects look gone.
+    const answer = await (apiVersion === 'v1' ? request : unlessAbsent(request));
+    if (answer !== undefined && dig(answer, 'resources') === undefined) {
+      throw this.transport.error(action, 'the answer is not that of a Kubernetes API server');
+    }
+    const kinds = new Map<string, Resource>();
+    for (const resource of mapsAt(answer, 'resources')) {
+      const plural = textAt(resource, 'name');
+      const namespaced = resource.namespaced === true;
+      if (!plural.includes('/')) kinds.set(textAt(resource, 'kind'), { plural, namespaced });
+    }
+    this.known.set(apiVersion, kinds);
+    return kinds;
+  }
+}

@@ -1,0 +1,75 @@
+import { spawn } from 'node:child_process';
+import { resolve } from 'node:path';
+import { codeOf } from '../formats/text';
+import type { Target } from './kubeconfig';
+import { dig, mapsAt, textAt } from './objects';
+
+export interface Limits {
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
+  timeoutMs: number;
+}
+
+/**
+ * Runs the user's credential plugin. client-node's runner has no time limit, hides the expiry, passes no
+ * KUBERNETES_EXEC_INFO, and quotes the plugin's output when it cannot parse it.
+ */
+export async function runPlugin({ server, cluster, user }: Target, ca: string, { env, signal, timeoutMs }: Limits) {
+  const { exec } = user.fields;
+  const command = textAt(exec, 'command');
+  const failure = (why: string) => new Error(`the credential plugin "${command}" ${why}`);
+  const args = dig(exec, 'args');
+  const clusterInfo = dig(exec, 'provideClusterInfo') === true && {
+    cluster: {
+      ...cluster.fields,
+      server,
+      'certificate-authority-data': ca || undefined,
+      config: mapsAt(cluster.fields, 'extensions').find(({ name }) => name === 'client.authentication.k8s.io/exec')
+        ?.extension,
+    },
+  };
+  const info = {
+    apiVersion: dig(exec, 'apiVersion'),
+    kind: 'ExecCredential',
+    spec: { interactive: false, ...clusterInfo },
+  };
+  const added = mapsAt(exec, 'env').map((entry) => [textAt(entry, 'name'), textAt(entry, 'value')] as const);
+
+  const output = await new Promise<string>((done, fail) => {
+    const path = /[/\\]/.test(command) ? resolve(user.folder, command) : command;
+    const child = spawn(path, Array.isArray(args) ? args.map(String) : [], {
+      env: { ...env, ...Object.fromEntries(added), KUBERNETES_EXEC_INFO: JSON.stringify(info) },
+      // A plugin tells its user on stderr how to log in.
+      stdio: ['ignore', 'pipe', 'inherit'],
+      signal,
+    });
+    const stop = (why: string) => {
+      clearTimeout(timer);
+      child.kill('SIGKILL');
+      child.stdout.destroy();
+      fail(failure(why));
+    };
+    const timer = setTimeout(stop, timeoutMs, `gave no answer within ${timeoutMs / 1000} s`);
+    let text = '';
+    child.stdout.setEncoding('utf8').on('data', (chunk: string) => (text += chunk));
+    child.on('error', (error) => {
+      stop(`could not be run: ${String(codeOf(error))}. ${textAt(exec, 'installHint')}`.replace(/\.?\s*$/, ''));
+    });
+    child.on('close', (code, killedBy) => {
+      clearTimeout(timer);
+      if (code === 0) done(text);
+      else fail(failure(`exited with ${String(code ?? killedBy)}`));
+    });
+  });
+
+  let status: unknown;
+  try {
+    status = dig(JSON.parse(output), 'status');
+  } catch {
+    throw failure('did not print JSON');
+  }
+  const [token, cert] = [textAt(status, 'token'), textAt(status, 'clientCertificateData')];
+  if (!token && !cert) throw failure('gave neither a token nor a certificate');
+  const expires = Date.parse(textAt(status, 'expirationTimestamp')) || Infinity;
+  return { token, cert, key: textAt(status, 'clientKeyData'), expires };
+}

@@ -1,0 +1,89 @@
+import { readFile } from 'node:fs/promises';
+import type { OutgoingHttpHeaders } from 'node:http';
+import type { Agent, RequestOptions } from 'node:https';
+import { resolve } from 'node:path';
+import { isMap } from '../formats/text';
+import { type Limits, runPlugin } from './exec-plugin';
+import type { Entry, Target } from './kubeconfig';
+import { dig, textAt } from './objects';
+
+/** What a request needs in order to be let in. */
+export interface Login {
+  agent: Agent;
+  headers: OutgoingHttpHeaders;
+  /** When to log in again, in milliseconds since the epoch. */
+  expires: number;
+}
+
+const REREAD_MS = 60_000;
+const base64 = (data: string | Buffer) => Buffer.from(data).toString('base64');
+
+/** A field that is given either inline or as a file, in base64. */
+async function dataOf({ fields, folder }: Entry, field: string): Promise<string> {
+  const file = textAt(fields, field);
+  return textAt(fields, `${field}-data`) || (file && base64(await readFile(resolve(folder, file))));
+}
+
+export async function logIn(target: Target, limits: Limits): Promise<Login> {
+  const { server, cluster, user } = target;
+  const caData = await dataOf(cluster, 'certificate-authority');
+  const tokenFile = textAt(user.fields, 'tokenFile');
+  const token = tokenFile ? await readFile(resolve(user.folder, tokenFile), 'utf8') : textAt(user.fields, 'token');
+  const plugin = isMap(user.fields.exec) && !token ? await runPlugin(target, caData, limits) : undefined;
+  const authProvider = user.fields['auth-provider'];
+  const proxyUrl = textAt(cluster.fields, 'proxy-url');
+  // Checked here, because the parser's error would quote the proxy's password.
+  if (proxyUrl && !URL.canParse(proxyUrl)) throw new Error('the address of the proxy is not a URL');
+
+  // It takes most of a second to load, which commands that reach no cluster should not pay.
+  const { KubeConfig } = await import('@kubernetes/client-node');
+  const config = new KubeConfig();
+  config.loadFromClusterAndUser(
+    {
+      name: 'cluster',
+      server,
+      caData,
+      proxyUrl,
+      skipTLSVerify: cluster.fields['insecure-skip-tls-verify'] === true,
+      tlsServerName: textAt(cluster.fields, 'tls-server-name'),
+    },
+    {
+      name: 'user',
+      token: plugin?.token ?? token.trim(),
+      certData: plugin?.cert ? base64(plugin.cert) : await dataOf(user, 'client-certificate'),
+      keyData: plugin?.cert ? base64(plugin.key) : await dataOf(user, 'client-key'),
+      authProvider,
+    },
+  );
+  const headers: OutgoingHttpHeaders = impersonation(user);
+  const username = textAt(user.fields, 'username');
+  if (username) headers.Authorization = `Basic ${base64(`${username}:${textAt(user.fields, 'password')}`)}`;
+  const options: RequestOptions = { headers, timeout: limits.timeoutMs };
+  await config.applyToHTTPSOptions(options).catch((error: unknown) => {
+    throw authProvider ? new Error(`the auth-provider "${textAt(authProvider, 'name')}" gave no credential`) : error;
+  });
+  // client-node has no options for these: keep connections, and let an abort reach a proxy that does not answer.
+  const agent = Object.assign(options.agent as Agent, {
+    keepAlive: true,
+    proxyRequestOptions: { signal: limits.signal },
+  });
+  const expires = plugin?.expires ?? (tokenFile || authProvider ? Date.now() + REREAD_MS : Infinity);
+  return { agent, headers, expires };
+}
+
+/** client-node knows only `as`. Without the rest, a request would run with other rights than kubectl's. */
+function impersonation({ fields }: Entry): OutgoingHttpHeaders {
+  const extra = dig(fields, 'as-user-extra');
+  const values: [string, unknown][] = [
+    ['User', fields.as],
+    ['Uid', fields['as-uid']],
+    ['Group', fields['as-groups']],
+    ...Object.entries(isMap(extra) ? extra : {}).map(([key, value]): [string, unknown] => [
+      `Extra-${encodeURIComponent(key)}`,
+      value,
+    ]),
+  ];
+  return Object.fromEntries(
+    values.filter(([, value]) => value).map(([name, value]) => [`Impersonate-${name}`, [value].flat().map(String)]),
+  );
+}

@@ -1,0 +1,60 @@
+import { isMap } from '../formats/text';
+
+export interface ObjectRef {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string; namespace?: string };
+}
+
+export interface ObjectMeta {
+  name: string;
+  namespace?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  uid?: string;
+  resourceVersion?: string;
+  creationTimestamp?: string;
+  deletionTimestamp?: string;
+  finalizers?: string[];
+  managedFields?: { manager?: string; operation?: string }[];
+}
+
+export interface KubeObject extends ObjectRef {
+  metadata: ObjectMeta;
+  [field: string]: unknown;
+}
+
+export interface PlanOptions {
+  /** Says what would happen, and writes nothing. */
+  plan?: boolean;
+}
+
+/** `[<namespace>:]<Kind>[.<group>]/<name>` */
+export function describeObject({ apiVersion, kind, metadata: { name, namespace } }: ObjectRef): string {
+  const group = apiVersion.includes('/') ? `.${apiVersion.slice(0, apiVersion.indexOf('/'))}` : '';
+  return `${namespace ? `${namespace}:` : ''}${kind}${group}/${name}`;
+}
+
+/** `created "Namespace/demo"`, or `(plan) would have created "Namespace/demo"`. */
+export function describeAction(verb: string, ref: ObjectRef, { plan }: PlanOptions = {}): string {
+  return `${plan ? '(plan) would have ' : ''}${verb} "${describeObject(ref)}"`;
+}
+
+export const isCrd = (ref: ObjectRef): boolean =>
+  ref.kind === 'CustomResourceDefinition' && ref.apiVersion.startsWith('apiextensions.k8s.io/');
+
+/** The value under a chain of keys, if there is one. */
+export const dig = (value: unknown, ...keys: string[]): unknown =>
+  keys.reduce((inner, key) => (isMap(inner) ? inner[key] : undefined), value);
+
+/** The string under a chain of keys, or ''. */
+export function textAt(value: unknown, ...keys: string[]): string {
+  const found = dig(value, ...keys);
+  return typeof found === 'string' ? found : '';
+}
+
+/** The maps in the array under a chain of keys. */
+export function mapsAt(value: unknown, ...keys: string[]): Record<string, unknown>[] {
+  const found = dig(value, ...keys);
+  return Array.isArray(found) ? found.filter(isMap) : [];
+}

@@ -1,0 +1,214 @@
+import { setMaxListeners } from 'node:events';
+import { request, type RequestOptions as HttpsOptions } from 'node:https';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf, messageOf } from '../formats/text';
+import { KubeError, refusal } from './errors';
+import type { Limits } from './exec-plugin';
+import type { Target } from './kubeconfig';
+import { type Login, logIn } from './login';
+import { textAt } from './objects';
+
+export interface ClientOptions {
+  /** Gives KUBECONFIG and HOME, and is the environment of credential plugins. Default: `process.env`. */
+  env?: NodeJS.ProcessEnv;
+  /** Ends requests and waits, which then reject with the signal's reason. */
+  signal?: AbortSignal;
+  /** The limit for one attempt at a request, and for a credential plugin. Default: 30 s. */
+  timeoutMs?: number;
+  /** How often a request is repeated after a passing fault. Default: 4. */
+  retries?: number;
+}
+
+export interface RequestOptions {
+  /** Sent as JSON, unless it is a string. */
+  body?: unknown;
+  query?: Record<string, string | number | boolean | undefined>;
+  contentType?: string;
+  accept?: string;
+  /** What errors call the request. Default: its method and path. */
+  action?: string;
+}
+
+interface Answer {
+  status: number;
+  body: unknown;
+  retryAfter?: string;
+}
+
+const NEVER_SENT = new Set<unknown>(['ECONNREFUSED', 'EAI_AGAIN']);
+const DROPPED = new Set<unknown>(['ECONNRESET', 'EPIPE', 'ECONNABORTED']);
+/** POSTs that store nothing. */
+const REPEATABLE_POST = /\/serviceaccounts\/[^/]+\/token$|^\/apis\/auth(?:entication|orization)\.k8s\.io\//;
+const LONGEST_PAUSE_MS = 30_000;
+
+/** Sends JSON to one server, with credentials, time limits and retries. */
+export class Transport {
+  readonly server: string;
+  private readonly limits: Limits;
+  private readonly retries: number;
+  private login?: Promise<Login>;
+
+  constructor(
+    private readonly target: Target,
+    { env = process.env, signal, timeoutMs = 30_000, retries = 4 }: ClientOptions,
+  ) {
+    this.server = target.server;
+    this.retries = retries;
+    // A signal of our own, since Node warns of more than ten listeners on the caller's.
+    this.limits = { env, timeoutMs, signal: AbortSignal.any(signal ? [signal] : []) };
+    setMaxListeners(0, this.limits.signal);
+  }
+
+  error(action: string, cause: string, status?: number): KubeError {
+    return new KubeError(`${this.prefix(action)}: ${cause}`, { status });
+  }
+
+  async request(method: string, path: string, options: RequestOptions = {}): Promise<unknown> {
+    const verb = method.toUpperCase();
+    const { body, action = `${verb} ${path}` } = options;
+    const repeatable = verb !== 'POST' || REPEATABLE_POST.test(path) || options.query?.dryRun !== undefined;
+    // Anything else would be read as a part of the server's name.
+    if (!path.startsWith('/')) throw this.error(action, 'the path must start with /');
+    let rejected: Login | undefined;
+    for (let attempt = 0; ;) {
+      let login: Login, answer: Answer;
+      try {
+        this.limits.signal.throwIfAborted();
+        login = await this.currentLogin(rejected);
+        answer = await this.send(login, verb, path, options);
+      } catch (error) {
+        this.limits.signal.throwIfAborted();
+        const code = codeOf(error);
+        const passing = NEVER_SENT.has(code) || (repeatable && DROPPED.has(code));
+        if (!passing || attempt >= this.retries) throw this.error(action, causeOf(error));
+        await this.pause(backOff(attempt++));
+        continue;
+      }
+      const { status } = answer;
+      if (status >= 200 && status < 300) return answer.body;
+      if (status === 401 && !rejected) {
+        rejected = login;
+        continue;
+      }
+      // The server answers 500 to an apply that does not fit the schema, and would again.
+      const fault = status >= 500 && status !== 501 && !textAt(answer.body, 'message').includes('typed patch object');
+      if (attempt >= this.retries || !(status === 429 || (fault && repeatable))) {
+        const authorization = String(login.headers.Authorization ?? '');
+        const isSecret = /\/secrets(?:[/?]|$)/.test(path);
+        throw refusal(this.prefix(action), status, answer.body, { body, isSecret, authorization });
+      }
+      await this.pause(backOff(attempt++, answer.retryAfter));
+    }
+  }
+
+  /** Repeats `check` until it gives true, and one last time when the time is up. False if it never did. */
+  async poll(timeoutMs: number, check: () => Promise<boolean>): Promise<boolean> {
+    const deadline = performance.now() + timeoutMs;
+    for (let pause = 100; !(await check()); pause = Math.min(pause * 1.5, 2000)) {
+      const left = deadline - performance.now();
+      if (left <= 0) return false;
+      await this.pause(Math.min(pause, left));
+    }
+    return true;
+  }
+
+  close(): void {
+    this.login?.then(closeIdle, () => undefined);
+  }
+
+  private prefix(action: string): string {
+    return `${this.target.label} (${this.server}): cannot ${action}`;
+  }
+
+  private async pause(ms: number): Promise<void> {
+    const { signal } = this.limits;
+    await sleep(ms, undefined, { signal }).catch(() => {
+      signal.throwIfAborted();
+    });
+  }
+
+  /** Concurrent requests share one login, and one renewal of it. */
+  private async currentLogin(rejected?: Login): Promise<Login> {
+    const known = this.login;
+    if (known) {
+      const login = await known;
+      if (login !== rejected && login.expires > Date.now()) return login;
+      if (this.login === known) this.login = undefined;
+      closeIdle(login);
+    }
+    return (this.login ??= logIn(this.target, this.limits).catch((error: unknown) => {
+      this.login = undefined;
+      throw error;
+    }));
+  }
+
+  private send({ agent, headers }: Login, method: string, path: string, options: RequestOptions): Promise<Answer> {
+    const { body, query = {}, accept = 'application/json' } = options;
+    const { contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json' } = options;
+    const url = new URL(this.server + path);
+    for (const [key, value] of Object.entries(query)) if (value !== undefined) url.searchParams.set(key, String(value));
+    const payload = body === undefined || typeof body === 'string' ? body : JSON.stringify(body);
+    const content = payload && { 'Content-Type': contentType, 'Content-Length': Buffer.byteLength(payload) };
+    const all = { ...headers, ...(content || {}), Accept: accept, 'User-Agent': 'kfleet' };
+    return exchange(url, { method, agent, headers: all }, payload, this.limits);
+  }
+}
+
+/** One attempt. It settles by itself, since a request that still waits for a proxy's socket reports nothing. */
+function exchange(url: URL, options: HttpsOptions, payload: string | undefined, { signal, timeoutMs }: Limits) {
+  return new Promise<Answer>((resolve, reject) => {
+    signal.throwIfAborted();
+    const outgoing = request(url, options, (response) => {
+      const { statusCode: status = 0, headers } = response;
+      text(response)
+        .then((raw) => {
+          const body = headers['content-type']?.includes('json') ? parseJson(raw, status) : raw;
+          release();
+          resolve({ status, body, retryAfter: headers['retry-after'] });
+        })
+        .catch(fail);
+    });
+    const giveUp = () => {
+      fail(new Error(`no answer within ${timeoutMs / 1000} s`));
+    };
+    const timer = setTimeout(giveUp, timeoutMs);
+    function release() {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', giveUp);
+    }
+    function fail(error: Error) {
+      release();
+      outgoing.destroy();
+      reject(error);
+    }
+    signal.addEventListener('abort', giveUp);
+    outgoing.on('error', fail).end(payload);
+  });
+}
+
+function parseJson(raw: string, status: number): unknown {
+  try {
+    return raw ? JSON.parse(raw) : undefined;
+  } catch {
+    // The parser's message would quote the answer.
+    if (status < 300) throw new Error('the answer is not valid JSON');
+    return undefined;
+  }
+}
+
+function closeIdle({ agent }: Login): void {
+  for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+}
+
+function causeOf(error: unknown): string {
+  const [message, code] = [messageOf(error), textAt(error, 'code')];
+  if (message.startsWith('Bad response: ')) return message.replace('Bad response:', 'the proxy answered');
+  return message.includes(code) ? message : `${message} (${code})`.trim();
+}
+
+/** The pause before a retry. It is spread out, so that clients that failed together do not return together. */
+export function backOff(attempt: number, retryAfter = ''): number {
+  const asked = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now() || 0;
+  return Math.min(Math.max(asked, 200 * 2 ** attempt * (0.5 + Math.random() / 2)), LONGEST_PAUSE_MS);
+}
