@@ -121,7 +121,10 @@ function planForVersion(
             version.map(() => 'v1beta1' as const),
           )
         : undefined,
-    priorityClassName: scope.take('priorityClassName', minor < 14 ? version.map(() => '') : priorityClass),
+    priorityClassName: scope.take(
+      'priorityClassName',
+      minor < 14 ? new Field('', [...version.origins, ...priorityClass.origins]) : priorityClass,
+    ),
   };
 }
 

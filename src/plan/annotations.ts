@@ -45,7 +45,7 @@ export function configOrAnnotation<T, U>(
 
 /** Where Secrets that are named without a namespace live. */
 export function hubNamespace(scope: ClusterScope): string {
-  return scope.fleet.get('hub').get('namespace').orDefault(DEFAULT_HUB_NAMESPACE).use();
+  return scope.take('hub.namespace', scope.fleet.get('hub').get('namespace').orDefault(DEFAULT_HUB_NAMESPACE));
 }
 
 /** Reads `<namespace>/<name>`, or a name alone. The value is never shown: it may be the credential, put here by mistake. */

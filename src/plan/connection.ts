@@ -103,10 +103,7 @@ export function planConnection(scope: ClusterScope, isLocal: boolean): HubConnec
     ];
     for (const field of unused) scope.excuse(field, "the hub's own agent uses the in-cluster address");
     const because = scope.label('local-cluster');
-    scope.take(
-      'hub.server',
-      because.map(() => IN_CLUSTER.server),
-    );
+    scope.take('hub.server', because.map(() => IN_CLUSTER.server).or(hub.get('server')));
     scope.take(
       'hub.caFile',
       because.map(() => IN_CLUSTER.caFile),

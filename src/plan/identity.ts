@@ -66,7 +66,7 @@ export function planIdentity(scope: ClusterScope): Identity {
     postfix
       .or(namespace)
       .map(() => names.specNamespace)
-      .orDefault(names.specNamespace),
+      .orDefault(agentNames({ clusterName: scope.name, mode }).specNamespace),
   );
   if (names.klusterlet.length > 63) {
     scope.error(

@@ -77,10 +77,7 @@ function planPullSecret(scope: ClusterScope, annotated: Reference): ImagesPlan['
     const because = "the Fleet's klusterlet.pullSecret is false";
     scope.excuse(configured, because);
     scope.ignore(annotated, because);
-    return scope.take(
-      'pullSecret',
-      fleet.map(() => false as const),
-    );
+    return scope.take('pullSecret', new Field(false as const, [...fleet.origins, ...configured.origins]));
   }
   scope.ignore(configured.get('fieldPath'), 'the whole Secret is used');
   const reference = configOrAnnotation(scope, configured.map(inHub), annotated).or(fleet.map(inHub));
