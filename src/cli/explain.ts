@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
+import { printableJson } from '../formats/display';
 import { DEFAULT_INVENTORY } from '../paths';
 import type { Io } from './io';
-import { examples, formatOption, inventoryOption, toJson } from './options';
+import { examples, formatOption, inventoryOption } from './options';
 
 export function addExplain(program: Command, io: Io): void {
   program
@@ -15,6 +16,6 @@ export function addExplain(program: Command, io: Io): void {
     .action(async (cluster: string, { file = [DEFAULT_INVENTORY], format }: { file?: string[]; format: string }) => {
       const { explain, formatExplanation } = await import('../review/explain.js');
       const explanation = explain(file, cluster);
-      io.out(format === 'json' ? toJson(explanation) : formatExplanation(explanation));
+      io.out(format === 'json' ? printableJson(explanation) : formatExplanation(explanation));
     });
 }

@@ -17,7 +17,7 @@ const registersAgain = (phrase: Phrase, graver: RiskKind[] = []): Finding => ({
   restartsAgent: true,
 });
 
-function trustFindings(what: string, old: string | undefined, now: string | undefined): Finding[] {
+function trustFindings(what: 'CA' | 'gRPC CA', old: string | undefined, now: string | undefined): Finding[] {
   if (old === now) return [];
   const [before, after] = [readCertificateLines(old), readCertificateLines(now)];
   const only = (these: typeof before, others: typeof before): typeof before =>
@@ -26,7 +26,9 @@ function trustFindings(what: string, old: string | undefined, now: string | unde
   if (added.length + removed.length === 0) return [registersAgain(say`${ours(what)} certificates are in a new order`)];
   // The CA that is kept may be only the proxy's.
   const swapped: RiskKind[] = added.length > 0 && removed.length > 0 ? ['ca-swapped'] : [];
-  const graver: RiskKind[] = removed.length === before.length ? ['no-old-ca'] : swapped;
+  // Without a CA, the agent trusts the system's store; without a gRPC CA, it has no such connection to lose.
+  const keepsNone = removed.length === before.length && (what === 'CA' || (old !== undefined && now !== undefined));
+  const graver: RiskKind[] = keepsNone ? ['no-old-ca'] : swapped;
   const describe =
     (verb: string) =>
     ({ subject, expires, fingerprint }: (typeof before)[number]) =>

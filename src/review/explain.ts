@@ -36,7 +36,8 @@ function safe(value: unknown): unknown {
   }
 }
 
-const fromOf = (origin: Origin | undefined): string => (origin?.place ? showPosition(origin.place) : 'default');
+const fromOf = (origin: Origin | undefined): string =>
+  origin?.place ? printable(showPosition(origin.place)) : 'default';
 
 /** The settings of one cluster, as the rules chose them while they made its plan. */
 export function explain(paths: readonly string[], cluster: string): Explanation {

@@ -3,6 +3,7 @@ import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import type { Difference } from './compare';
 import { type Finding, ours, type Phrase, type RiskKind, say } from './finding';
 import { imageFindings } from './images';
+import { textAt } from './objects';
 
 interface Meaning {
   /** What a reviewer calls it. Fields that say the same thing share a name, and so one line. */
@@ -45,6 +46,7 @@ const MEANINGS = new Map<string, Meaning>([
   [`ManagedCluster metadata.annotations.${CLUSTER_ANNOTATIONS.host}`, { name: 'hosting cluster', risks: MOVES_AGENT }],
   [`ManagedCluster metadata.annotations.${CLUSTER_ANNOTATIONS.config}`, { name: 'KlusterletConfig' }],
   [`ManagedCluster metadata.annotations.${CLUSTER_ANNOTATIONS.tokenGeneration}`, { name: 'token generation' }],
+  ['ExternalSecret spec.data.proxyPassword', { name: 'source of the proxy password', risks: ['registers-again'] }],
   ['Application spec.destination', { risks: ['moved'] }],
   ['Kustomization spec.kubeConfig.secretRef.name', { risks: ['moved'] }],
   ['ClusterRole aggregationRule', { risks: ['wider-rbac'] }],
@@ -81,7 +83,8 @@ function risksOf(kind: string, { path, old, new: now }: Difference): RiskKind[] 
 const SHORT_LIST = 100;
 
 function describeValues(subject: Phrase, { path, old, new: now }: Difference): Phrase[] {
-  if (path.at(-1)?.endsWith('/last-applied-configuration')) return [say`${subject} changed`];
+  if (path.at(-2) === 'featureGates')
+    return [say`${subject} ${textAt(old, 'mode') ?? old} -> ${textAt(now, 'mode') ?? now}`];
   if (Array.isArray(old) && Array.isArray(now) && canonicalJson([old, now]).length > SHORT_LIST) {
     const only = (these: unknown[], others: unknown[]): unknown[] =>
       these.filter((item) => !others.some((other) => canonicalJson(other) === canonicalJson(item)));
@@ -103,13 +106,8 @@ export function fieldFindings(kind: string, label: Phrase, difference: Differenc
   const named = name === undefined ? undefined : rest.length > 0 ? say`${ours(name)} ${rest.join('.')}` : ours(name);
   const subject = named ?? say`${label} ${difference.path.join('.')}`;
   const { old, new: now } = difference;
-  if (
-    /^image$|ImagePullSpec$|^imagePullSpec$/.test(difference.path.at(-1) ?? '') &&
-    typeof old === 'string' &&
-    typeof now === 'string'
-  ) {
-    if (difference.path[0] === 'spec') return imageFindings(subject, old, now);
-  }
+  const isImage = difference.path[0] === 'spec' && /^image$|[iI]magePullSpec$/.test(difference.path.at(-1) ?? '');
+  if (isImage && typeof old === 'string' && typeof now === 'string') return imageFindings(subject, old, now);
   return describeValues(subject, difference).map((phrase) => ({
     phrase,
     risks: [...risks, ...risksOf(kind, difference)],

@@ -35,6 +35,10 @@ export function say(strings: readonly string[], ...parts: readonly unknown[]): P
 /** Text that no user wrote. */
 export const ours = (text: string): Phrase => new Words([text], []);
 
+/** Each item is a value of its own, so that none is lost where long values are cut. */
+export const listOf = (items: readonly string[], separator = ', '): Phrase =>
+  say(['', ...items.slice(1).map(() => separator), ''], ...items);
+
 export function joinPhrase({ words, values }: Phrase, setOff: (value: string) => string = (value) => value): string {
   return words.map((word, index) => word + (index < values.length ? setOff(values[index] ?? '') : '')).join('');
 }

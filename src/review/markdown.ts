@@ -4,6 +4,8 @@ import type { Outline } from './outline';
 
 // GitHub takes 65,536 characters in a comment. This leaves room for the headings and the notes on what is left out.
 const MOST_BYTES = 60_000;
+// Risks get their room first, but leave this much for the most common of the other changes.
+const KEPT_FOR_CHANGES = 5_000;
 
 /** Inside a code span nothing is markup, a link or a mention. A version number is none of those anyway. */
 function code(value: string): string {
@@ -14,9 +16,9 @@ function code(value: string): string {
 }
 
 /** Takes a line from each list in turn while there is room, so that one long list cannot crowd out another. */
-function fit(lists: readonly (readonly string[])[]): number[] {
+function fit(lists: readonly (readonly string[])[], bytes: number): { shown: number[]; room: number } {
   const shown = lists.map(() => 0);
-  let room = MOST_BYTES;
+  let room = bytes;
   for (let round = 0, hasGrown = true; hasGrown; round++) {
     hasGrown = false;
     for (const [index, lines] of lists.entries()) {
@@ -27,7 +29,7 @@ function fit(lists: readonly (readonly string[])[]): number[] {
       hasGrown = true;
     }
   }
-  return shown;
+  return { shown, room };
 }
 
 /** A comment for a pull request. */
@@ -39,9 +41,12 @@ export function toMarkdown({ headline, risks, changes }: Outline): string {
       lines: bullets(lines),
     })),
     { heading: risks.length > 0 ? '#### Other changes' : '#### Changes', lines: bullets(changes) },
-  ].filter(({ lines }) => lines.length > 0);
-  const shown = fit(sections.map(({ lines }) => lines));
-  const blocks = sections.map(({ heading, lines }, index) => {
+  ];
+  const lists = sections.map(({ lines }) => lines);
+  const first = fit(lists.slice(0, -1), MOST_BYTES - KEPT_FOR_CHANGES);
+  const shown = [...first.shown, ...fit(lists.slice(-1), first.room + KEPT_FOR_CHANGES).shown];
+  const blocks = sections.flatMap(({ heading, lines }, index) => {
+    if (lines.length === 0) return [];
     const kept = lines.slice(0, shown[index]);
     const hidden = lines.length - kept.length;
     const note = `- _${count(hidden, 'more change')} left out to fit a comment. \`kfleet diff\` in a terminal lists them all._`;

@@ -7,14 +7,22 @@ import { fieldFindings } from './fields';
 import { type Finding, ours, type Phrase, say } from './finding';
 import { annotationOf, isTokenSecret, type KubeObject, OTHER_FILE, type Pair, textAt } from './objects';
 import { isRbac, rbacFindings } from './rbac';
-import { contentFindings, holdsSecret, isAgentKubeconfig, isPlainSecret, isSecretContent } from './secrets';
+import {
+  contentFindings,
+  holdsSecret,
+  isAgentKubeconfig,
+  isPlainSecret,
+  isSecretContent,
+  mayHoldCredential,
+} from './secrets';
 
 const CONNECTION_KEYS: readonly string[] = Object.values(CONNECTION_ANNOTATIONS);
+const ONE_PER_CLUSTER = ['Klusterlet', 'ManagedCluster'];
 
 function labelOf({ kind, name }: KubeObject): Phrase {
-  const words = /^[A-Za-z]+$/.test(kind) ? ours(kind) : say`${kind}`;
-  // A cluster has one of each.
-  return kind === 'Klusterlet' || kind === 'ManagedCluster' ? words : say`${words} ${name}`;
+  if (kind === OTHER_FILE) return say`unread file ${name}`;
+  const words = /^[A-Za-z]{1,63}$/.test(kind) ? ours(kind) : say`${kind}`;
+  return ONE_PER_CLUSTER.includes(kind) ? words : say`${words} ${name}`;
 }
 
 function connectionOf(klusterlet: KubeObject): Labels {
@@ -46,7 +54,8 @@ const isSchema = ({ path }: Difference): boolean => path.includes('openAPIV3Sche
 function changed(old: KubeObject, now: KubeObject): Finding[] {
   const { kind } = now;
   const label = labelOf(now);
-  const differences = [...compare(old.body, now.body)];
+  const defaults = kind === 'Secret' ? { type: 'Opaque' } : {};
+  const differences = [...compare({ ...defaults, ...old.body }, { ...defaults, ...now.body })];
   if (differences.length === 0) return [];
   if (kind === OTHER_FILE) return [{ phrase: say`${label} changed` }];
   if (isTokenSecret(now) && old.name !== now.name && !isPlainSecret(now)) {
@@ -64,14 +73,10 @@ function changed(old: KubeObject, now: KubeObject): Finding[] {
   for (const difference of differences.filter((each) => !isSchema(each) && !isDescribedElsewhere(kind, each))) {
     const fetchesAnother = kind === 'ExternalSecret' && difference.path[1] === 'data' && isAgentKubeconfig(now);
     const restarts = fetchesAnother || restartsAgent(now, difference);
-    // A slip can put a credential anywhere in a Secret, so only its usual fields are shown.
-    if (kind === 'Secret' && !['metadata', 'type', 'immutable'].includes(difference.path[0] ?? '')) {
-      findings.push({ phrase: say`${label} changed` });
-    } else {
-      findings.push(
-        ...fieldFindings(kind, label, difference).map((finding) => ({ ...finding, restartsAgent: restarts })),
-      );
-    }
+    const described = mayHoldCredential(kind, difference)
+      ? [{ phrase: say`${label} ${difference.path.join('.')} changed` }]
+      : fieldFindings(kind, label, difference);
+    findings.push(...described.map((finding) => ({ ...finding, restartsAgent: restarts })));
   }
   return findings;
 }
@@ -79,7 +84,14 @@ function changed(old: KubeObject, now: KubeObject): Finding[] {
 /** All that changed in one object. */
 export function objectFindings({ old, new: now }: Pair): Finding[] {
   if (old && now) return changed(old, now);
-  if (old) return [{ phrase: say`${labelOf(old)} is removed from Git` }];
+  // A file of the user's own can keep the folder of a cluster that is gone.
+  if (old)
+    return [
+      {
+        phrase: say`${labelOf(old)} is removed from Git`,
+        risks: ONE_PER_CLUSTER.includes(old.kind) ? ['removed'] : [],
+      },
+    ];
   if (!now) return [];
   const restarts = holdsSecret(now.kind) && isAgentKubeconfig(now);
   if (isPlainSecret(now)) return [{ ...plainSecretFinding(now), restartsAgent: restarts }];

@@ -1,4 +1,5 @@
 import { CORE_SCHEMA, loadAll, YAMLException } from 'js-yaml-4';
+import { printable } from '../formats/display';
 import { remember } from '../formats/memo';
 import { isMap } from '../formats/text';
 import { hasHeader } from '../output/header';
@@ -50,7 +51,7 @@ function parse(text: string, file: string): KubeObject[] | undefined {
     if (!(error instanceof YAMLException)) throw error;
     if (!hasHeader(text)) return undefined;
     // eslint-disable-next-line preserve-caught-error -- the parser's error quotes the file, credentials and all
-    throw new Error(`${file}:${error.mark.line + 1}: This is not valid YAML. Run synth to write it again.`);
+    throw new Error(`${printable(file)}:${error.mark.line + 1}: This is not valid YAML. Run synth to write it again.`);
   }
 }
 

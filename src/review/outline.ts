@@ -1,5 +1,5 @@
 import { count } from '../formats/text';
-import { joinPhrase, ours, type Phrase, type RiskKind, RISKS, say } from './finding';
+import { joinPhrase, listOf, ours, type Phrase, type RiskKind, RISKS, say } from './finding';
 import type { Group } from './groups';
 import type { Review } from './review';
 
@@ -14,20 +14,16 @@ const NAMED_IN_FULL = 10;
 const REMOVED_NAMED_IN_FULL = 100;
 const MOST_VALUE_LENGTH = 160;
 
-function names(clusters: readonly string[]): Phrase {
-  return say(['', ...clusters.slice(1).map(() => ', '), ''], ...clusters);
-}
-
 /** A small group is named in full. Of a large one, it is the few that are not in it that a reviewer must see. */
 function who({ clusters, risks }: Group, staying: readonly string[]): Phrase {
   if (clusters.length === 0) return ours('the fleet');
-  if (clusters.length <= (risks.includes('removed') ? REMOVED_NAMED_IN_FULL : NAMED_IN_FULL)) return names(clusters);
+  if (clusters.length <= (risks.includes('removed') ? REMOVED_NAMED_IN_FULL : NAMED_IN_FULL)) return listOf(clusters);
   const amount = ours(count(clusters.length, 'cluster'));
   const members = new Set(clusters);
   const others = staying.filter((name) => !members.has(name));
   if (others.length === staying.length || others.length > NAMED_IN_FULL)
-    return say`${amount}, such as ${names(clusters.slice(0, 3))}`;
-  return others.length === 0 ? amount : say`${amount} (all but ${names(others)})`;
+    return say`${amount}, such as ${listOf(clusters.slice(0, 3))}`;
+  return others.length === 0 ? amount : say`${amount} (all but ${listOf(others)})`;
 }
 
 /** Cuts long values. Where a phrase ends in two that start alike, it keeps the part in which they differ. */

@@ -1,10 +1,12 @@
 import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
-import { type Finding, type Phrase, say } from './finding';
+import { type Finding, listOf, type Phrase, say } from './finding';
 import { type KubeObject, listAt, textAt } from './objects';
 
-/** Group, resource, name and verb. `*` stands for any. */
+/** Group, resource, name and verb. `*` stands for any, except as a name, where the API server takes it literally. */
 type Permission = readonly [string, string, string, string];
+
+const ANY = ['*', '*', '', '*'] as const;
 
 function permissionsOf(role: KubeObject | undefined): Permission[] {
   return listAt(role?.body, 'rules').flatMap((rule) => {
@@ -15,9 +17,7 @@ function permissionsOf(role: KubeObject | undefined): Permission[] {
       ...texts('nonResourceURLs').map((url) => ['URL', url] as const),
     ];
     return targets.flatMap((target) =>
-      texts('resourceNames', ['*']).flatMap((name) =>
-        texts('verbs').map((verb): Permission => [...target, name, verb]),
-      ),
+      texts('resourceNames', ['']).flatMap((name) => texts('verbs').map((verb): Permission => [...target, name, verb])),
     );
   });
 }
@@ -26,11 +26,10 @@ function permissionsOf(role: KubeObject | undefined): Permission[] {
 function beyond(these: Permission[], others: Permission[]): string[] {
   const verbs = new Map<string, Set<string>>();
   for (const permission of these) {
-    if (others.some((other) => other.every((part, index) => part === '*' || part === permission[index]))) continue;
+    if (others.some((other) => other.every((part, index) => part === ANY[index] || part === permission[index])))
+      continue;
     const [group, resource, name, verb] = permission;
-    remember(verbs, `${resource}${group && `.${group}`}${name === '*' ? '' : ` named ${name}`}`, () => new Set()).add(
-      verb,
-    );
+    remember(verbs, `${resource}${group && `.${group}`}${name && ` named ${name}`}`, () => new Set()).add(verb);
   }
   return [...verbs].map(([target, set]) => `${[...set].sort(compareText).join(', ')} on ${target}`).sort(compareText);
 }
@@ -60,7 +59,7 @@ export function rbacFindings(label: Phrase, old: KubeObject | undefined, now: Ku
   }
   const [before, after] = [permissionsOf(old), permissionsOf(now)];
   const [gained, lost] = [beyond(after, before), beyond(before, after)];
-  if (!old) return gained.length > 0 ? [wider(say`${label} is added, and allows ${gained.join('; ')}`)] : [];
+  if (!old) return gained.length > 0 ? [wider(say`${label} is added, and allows ${listOf(gained, '; ')}`)] : [];
   return [
     ...gained.map((permission) => wider(say`${label} also allows ${permission}`)),
     ...lost.map((permission) => ({ phrase: say`${label} stops allowing ${permission}` })),

@@ -1,3 +1,4 @@
+import { printableJson } from '../formats/display';
 import { toMarkdown } from './markdown';
 import { outline, reviewData } from './outline';
 import type { Review } from './review';
@@ -7,6 +8,6 @@ export { review } from './review';
 export { readFolder, readRevision } from './snapshot';
 
 export function formatReview(review: Review, format: 'text' | 'markdown' | 'json', isColoured = false): string {
-  if (format === 'json') return `${JSON.stringify(reviewData(review), undefined, 2)}\n`;
+  if (format === 'json') return printableJson(reviewData(review));
   return format === 'markdown' ? toMarkdown(outline(review)) : toText(outline(review), isColoured);
 }

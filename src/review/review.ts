@@ -1,6 +1,7 @@
 import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
+import { hasHeader } from '../output/header';
 import { type Finding, say } from './finding';
 import { type Group, groupFindings, type Observation } from './groups';
 import { versionOf } from './images';
@@ -68,13 +69,18 @@ export function review(old: Snapshot, now: Snapshot): Review {
     );
   const read = (snapshot: Snapshot, paths: string[]): KubeObject[] =>
     paths.flatMap((path) => reader.read(snapshot, path));
+  const compareFiles = (paths: string[]): Finding[] =>
+    pairObjects(read(old, paths), read(now, paths)).flatMap(findingsOf);
   const findingsFor = (cluster: string | undefined, folders: string[][]): Finding[] => {
-    if (cluster !== undefined && before.has(cluster) !== after.has(cluster)) {
-      return after.has(cluster)
-        ? describeNewCluster(read(now, folders.flat()))
-        : [{ phrase: say`cluster removed`, risks: ['removed'] }];
-    }
-    return folders.flatMap((paths) => pairObjects(read(old, paths), read(now, paths)).flatMap(findingsOf));
+    if (cluster === undefined || before.has(cluster) === after.has(cluster)) return folders.flatMap(compareFiles);
+    if (before.has(cluster)) return [{ phrase: say`cluster removed`, risks: ['removed'] }];
+    // What synth writes for a new cluster is routine. What somebody put beside it is not.
+    const paths = folders.flat();
+    const byHand = compareFiles(paths.filter((path) => !hasHeader(now.files.get(path) ?? '')));
+    return [
+      ...describeNewCluster(read(now, paths)),
+      ...byHand.map((finding) => ({ ...finding, restartsAgent: false })),
+    ];
   };
 
   const observations: Observation[] = [...differingPaths(old, now)].flatMap(([cluster, folders]) =>

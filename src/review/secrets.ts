@@ -1,10 +1,11 @@
-import { fromBase64 } from '../formats/certificates';
+import { canonicalJson, namesCredential } from '../formats/display';
 import type { Labels } from '../formats/selector';
 import { isMap } from '../formats/text';
-import { parseProxyUrl } from '../formats/urls';
+import { isServerUrl, parseProxyUrl } from '../formats/urls';
 import { describeConnection } from '../ocm/connection';
 import { MANAGED_KUBECONFIG_SECRET } from '../ocm/names';
 import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
+import type { Difference } from './compare';
 import { connectionFindings } from './connection';
 import { type Finding, type Phrase, say } from './finding';
 import { dig, type KubeObject } from './objects';
@@ -22,30 +23,55 @@ const CONTENT_PATHS = new Map([
   ],
 ]);
 
+const GRPC_KEY = 'config.yaml';
+
 export const holdsSecret = (kind: string): boolean => CONTENT_PATHS.has(kind);
 
 export function isSecretContent(kind: string, path: readonly string[]): boolean {
   return CONTENT_PATHS.get(kind)?.some((prefix) => prefix.every((key, index) => path[index] === key)) ?? false;
 }
 
+const SHOWN_OF_SECRET =
+  /^(type|immutable|metadata\.(name|namespace|labels\..*|annotations\.(argocd\.argoproj\.io|kustomize\.toolkit\.fluxcd\.io|kubernetes\.io|kfleet)\/.*))$/;
+
+/** Whether to say only that a field changed. A slip, or a tool that keeps a copy, can put a credential anywhere. */
+export function mayHoldCredential(kind: string, { path, old, new: now }: Difference): boolean {
+  if (kind === 'Secret') return !SHOWN_OF_SECRET.test(path.join('.'));
+  const key = (path.at(-1) === 'value' ? path.at(-2) : path.at(-1)) ?? '';
+  const isText = typeof old === 'string' || typeof now === 'string';
+  return key.endsWith('/last-applied-configuration') || (isText && namesCredential(key));
+}
+
+const SOPS_VALUE = /^ENC\[/;
+
 const isEncrypted = ({ kind, body }: KubeObject): boolean => kind === 'SealedSecret' || 'sops' in body;
+
+/** Bytes that are no text stay encoded, since decoding would make different ones equal. */
+function decoded(value: string): string {
+  const text = Buffer.from(value, 'base64').toString();
+  return Buffer.from(text).toString('base64') === value.replace(/\s/g, '') ? text : value;
+}
 
 function contentOf(object: KubeObject | undefined): Map<string, string> {
   const paths = CONTENT_PATHS.get(object?.kind ?? '')?.filter(([first]) => first !== 'sops') ?? [];
   const entries = paths.flatMap((path) => {
-    const [map, isBase64] = [dig(object?.body, ...path), path[0] === 'data' && object && !isEncrypted(object)];
-    const text = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
-    return Object.entries(isMap(map) ? map : {}).map(
-      ([key, value]) => [key, isBase64 ? fromBase64(text(value)) : text(value)] as const,
-    );
+    const content = dig(object?.body, ...path) ?? {};
+    return Object.entries(isMap(content) ? content : { content }).map(([key, value]) => {
+      const text = typeof value === 'string' ? value : canonicalJson(value);
+      return [key, path[0] === 'data' ? decoded(text) : text] as const;
+    });
   });
   return new Map(entries);
 }
 
 /** The empty pull Secret and the token Secret that Kubernetes fills hold no credential. */
 export function isPlainSecret(object: KubeObject | undefined): boolean {
-  if (object?.kind !== 'Secret' || isEncrypted(object)) return false;
-  return [...contentOf(object).values()].some((value) => !/^\s*(\{\s*\})?\s*$/.test(value));
+  if (object?.kind !== 'Secret') return false;
+  // SOPS leaves as it is what its rules do not match.
+  const isOpen = (value: string): boolean => !(isEncrypted(object) && SOPS_VALUE.test(value));
+  return [...contentOf(object).values()].some(
+    (value) => isOpen(value) && !['', '{}'].includes(value.replace(/\s/g, '')),
+  );
 }
 
 /** Whether a change to it makes the agent start again. */
@@ -56,9 +82,11 @@ function readKubeconfig(
 ): { connection: Labels; token?: string; password?: string } | undefined {
   // A template's holes are no YAML, and its password is not in it.
   const settings = readBootstrapKubeconfig(text?.replace(/:\{\{.*?\}\}@/, '@').replace(/\{\{.*?\}\}/g, 'hole') ?? '');
+  // Any other address could hold a credential.
+  if (!settings || !isServerUrl(settings.server)) return undefined;
   try {
-    const password = parseProxyUrl(settings?.proxyUrl ?? '')?.password;
-    return settings && { connection: describeConnection(settings), token: settings.token, password };
+    const password = parseProxyUrl(settings.proxyUrl ?? '')?.password;
+    return { connection: describeConnection(settings), token: settings.token, password };
   } catch {
     return undefined;
   }
@@ -90,10 +118,12 @@ export function contentFindings(label: Phrase, old: KubeObject, now: KubeObject)
   const keys = [...new Set([...before.keys(), ...after.keys()])].filter((key) => before.get(key) !== after.get(key));
   const restartsAgent = keys.length > 0 && isAgentKubeconfig(now);
   if (isEncrypted(old) || isEncrypted(now)) {
-    const isSame = keys.length === 0 && JSON.stringify(old.body.sops) === JSON.stringify(now.body.sops);
+    const isSame = keys.length === 0 && canonicalJson([old.body.sops]) === canonicalJson([now.body.sops]);
     return isSame ? [] : [{ phrase: say`${label}: the encrypted content changed`, restartsAgent }];
   }
   if (keys.length === 0) return [];
+  if (restartsAgent && keys.join() === GRPC_KEY)
+    return [{ phrase: say`${label}: the gRPC settings changed`, restartsAgent }];
   const explained = keys.includes('kubeconfig')
     ? kubeconfigFindings(
         label,
@@ -102,8 +132,10 @@ export function contentFindings(label: Phrase, old: KubeObject, now: KubeObject)
         now.name !== MANAGED_KUBECONFIG_SECRET,
       )
     : [];
-  if (explained.length > 0) return explained;
+  // The gRPC settings repeat what the kubeconfig and the Klusterlet say.
+  if (explained.length > 0 && keys.every((key) => key === 'kubeconfig' || key === GRPC_KEY)) return explained;
   return [
+    ...explained,
     {
       phrase: now.kind === 'Secret' ? say`${label}: a credential changed` : say`${label}: the template changed`,
       restartsAgent,

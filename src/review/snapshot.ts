@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { join, sep } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { printable } from '../formats/display';
 import { remember } from '../formats/memo';
 import { codeOf } from '../formats/text';
 import { readText } from '../inventory/files';
@@ -39,7 +40,7 @@ export function readFolder(folder: string): Snapshot {
 }
 
 function git(cwd: string, args: string[], input?: string): { status: number | null; stdout: Buffer; stderr: string } {
-  const { status, stdout, stderr, error } = spawnSync('git', ['--literal-pathspecs', ...args], {
+  const { status, stdout, stderr, error } = spawnSync('git', args, {
     cwd,
     input,
     maxBuffer: Infinity,
@@ -50,7 +51,7 @@ function git(cwd: string, args: string[], input?: string): { status: number | nu
 
 function gitOutput(cwd: string, args: string[], input?: string): Buffer {
   const { status, stdout, stderr } = git(cwd, args, input);
-  if (status !== 0) throw new Error(`git ${args[0] ?? ''} failed in ${relative('', cwd) || 'this folder'}: ${stderr}`);
+  if (status !== 0) throw new Error(`git ${args[0] ?? ''} failed in ${cwd}: ${printable(stderr)}`);
   return stdout;
 }
 
@@ -70,17 +71,18 @@ function readBlobs(cwd: string, ids: ReadonlySet<string>): Map<string, string> {
 
 /** What `folder` held at a revision of its repository: nothing, if it was not there yet. */
 export function readRevision(revision: string, folder: string): Snapshot {
-  const [cwd, name] = [dirname(resolve(folder)), basename(resolve(folder))];
-  gitOutput(cwd, ['rev-parse', '--git-dir']);
-  const commit = git(cwd, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`]);
-  if (commit.status !== 0) {
+  gitOutput(folder, ['rev-parse', '--git-dir']);
+  const commit = git(folder, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`]);
+  // For ^HEAD, Git succeeds and prints no commit's name.
+  const hash = commit.stdout.toString().trim();
+  if (commit.status !== 0 || !/^[0-9a-f]+$/.test(hash)) {
     throw new Error(`Git does not know the revision ${JSON.stringify(revision)}. In a shallow clone, fetch it first.`);
   }
-  const listing = gitOutput(cwd, ['ls-tree', '-r', '-z', commit.stdout.toString().trim(), '--', `${name}/`]).toString();
-  const entries = [...listing.matchAll(/(?<=^|\0)100\d{3} blob (\w+)\t[^/]*\/([^\0]*)/g)]
+  const listing = gitOutput(folder, ['ls-tree', '-r', '-z', hash, '--', '.']).toString();
+  const entries = [...listing.matchAll(/(?<=^|\0)100\d{3} blob (\w+)\t([^\0]*)/g)]
     .map(([, id = '', path = '']) => ({ id, path }))
     .filter(({ path }) => isManifest(path));
-  const texts = readBlobs(cwd, new Set(entries.map(({ id }) => id)));
+  const texts = readBlobs(folder, new Set(entries.map(({ id }) => id)));
   return {
     prefix: `${revision}:${join(folder, sep)}`,
     files: new Map(entries.map(({ id, path }) => [path, texts.get(id) ?? ''])),

@@ -1,0 +1,52 @@
+import { printable } from '../formats/display';
+import { applicationName } from '../gitops/layout';
+import { bootstrapAccountName } from '../ocm/names';
+import type { Phrase } from './finding';
+
+const PLACEHOLDER = '<cluster>';
+// No value holds a line break, so the values of a phrase can be worked on as one text.
+const BETWEEN = '\n';
+// Each mention doubles the number of wordings.
+const MOST_MENTIONS = 6;
+
+/** Names that hold only the start of a long cluster name, as they would read with all of it. */
+function inFull(text: string, cluster: string): string {
+  return text
+    .replaceAll(bootstrapAccountName(cluster), () =>
+      bootstrapAccountName(PLACEHOLDER).replace(PLACEHOLDER, () => cluster),
+    )
+    .replace(/[-a-z0-9]{1,52}-[0-9a-f]{10}\b/g, (name) => {
+      const prefixes = [...name.matchAll(/-/g)].map(({ index }) => name.slice(0, index));
+      const prefix = prefixes.find((each) => applicationName(each, cluster) === name);
+      return prefix === undefined ? name : `${prefix}-${cluster}`;
+    });
+}
+
+/** The text between the places where `name` stands as a word. */
+function around(text: string, name: string): string[] {
+  const pattern = name.replace(/[^-\w]/g, '\\$&');
+  return text.includes(name) ? text.split(new RegExp(`(?<![A-Za-z0-9])${pattern}(?![A-Za-z0-9])`)) : [text];
+}
+
+function withPlaceholders(text: string, cluster: string): string[] {
+  const parts = around(inFull(text, cluster), cluster);
+  if (parts.length - 1 > MOST_MENTIONS) return [parts.join(PLACEHOLDER)];
+  // For a cluster named "hub" or "1", some mentions are its name and others, as in hub.example.com, are chance.
+  const mixtures = parts
+    .slice(1)
+    .reduce(
+      (starts, part) => [cluster, PLACEHOLDER].flatMap((name) => starts.map((start) => start + name + part)),
+      parts.slice(0, 1),
+    );
+  return mixtures.slice(1);
+}
+
+/** The phrase, and then each way to say it with a placeholder for the cluster's name or, for the fleet, a shard's. */
+export function wordings(phrase: Phrase, cluster: string | undefined): Phrase[] {
+  const text = phrase.values.join(BETWEEN);
+  const others =
+    cluster === undefined
+      ? [text.replace(/(?<=shard-|shards\/)[0-9a-f]\b/g, '<n>')]
+      : withPlaceholders(text, printable(cluster));
+  return [phrase, ...others.map((each) => ({ words: phrase.words, values: each.split(BETWEEN) }))];
+}

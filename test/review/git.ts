@@ -1,0 +1,16 @@
+import { execFileSync } from 'node:child_process';
+import { devNull } from 'node:os';
+
+/** Runs Git without the settings of whoever runs the tests. */
+export const git = (cwd, ...args) =>
+  execFileSync('git', ['-c', 'user.name=Test', '-c', 'user.email=test@example.com', ...args], {
+    cwd,
+    env: { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' },
+    stdio: 'pipe',
+  });
+
+export function commitAll(cwd) {
+  git(cwd, 'init');
+  git(cwd, 'add', '--all');
+  git(cwd, 'commit', '--allow-empty', '--message', 'Change');
+}

@@ -1,0 +1,158 @@
+import { Parser } from 'commonmark';
+import { display } from '../../src/formats/display';
+import { buildBootstrapKubeconfig } from '../../src/secrets/kubeconfig';
+import { inventoryText } from '../support/inventory';
+import { mixedFleet, pemKey, PRIVATE_KEY, PROVIDERS } from '../support/mixed-fleet';
+import { diff, diffObjects, manifest, object, output } from './support';
+
+/** The start of every credential here, also as base64 at each of its three offsets. */
+const CREDENTIAL = /canary[-_ %+]|Y2FuYXJ5|NhbmFy|jYW5hcn|63616e617279/;
+
+describe('no credential is shown', () => {
+  const files = (provider, suffix = '') =>
+    output(
+      inventoryText(mixedFleet(provider)).replace(
+        /canary-(bootstrap|other-hub|hosted-admin)-token|canary p/g,
+        `$&${suffix}`,
+      ),
+    );
+
+  test.each(Object.keys(PROVIDERS))('between plain and %s', (provider) => {
+    const [old, now] = [files('plain'), files(provider, '2')];
+    for (const { all, changes } of [diff(old, now), diff(now, old), diff({}, now), diff(now, {})]) {
+      expect(changes).not.toEqual([]);
+      // One cluster is named canary.
+      expect(all.replace(/canary(?=-bootstrap-sa| )/g, '')).not.toMatch(CREDENTIAL);
+    }
+  });
+
+  const kubeconfig = (server) =>
+    buildBootstrapKubeconfig({ server: 'https://h', token: 't' }).replace('https://h', server);
+  const env = (value) => ({ spec: { containers: [{ name: 'c', env: [{ name: 'DB_PASSWORD', value }] }] } });
+
+  test.each([
+    ['stringData', (value) => object('Secret', 's', { stringData: { a: value } })],
+    ['data', (value) => object('Secret', 's', { data: { a: btoa(value) } })],
+    ['data that is no map', (value) => object('Secret', 's', { data: value })],
+    ['a misspelt field', (value) => object('Secret', 's', { stringdata: { a: value } })],
+    [
+      "a Secret's annotation",
+      (value) => object('Secret', 's', {}, { annotations: { 'kapp.k14s.io/original': value } }),
+    ],
+    [
+      "kubectl's copy",
+      (value) =>
+        object('Thing', 't', {}, { annotations: { 'kubectl.kubernetes.io/last-applied-configuration': value } }),
+    ],
+    [
+      "a kubeconfig's address",
+      (value) => object('Secret', 's', { stringData: { kubeconfig: kubeconfig(`https://${value}@h`) } }),
+    ],
+    [
+      'a template',
+      (value) => object('ExternalSecret', 's', { spec: { target: { template: { data: { a: value } } } } }),
+    ],
+    ['a list', (value) => ({ kind: 'List', items: [object('Secret', 's', { stringData: { a: value } })] })],
+    ['a file that is no manifest', (value) => ({ a: value })],
+    ['a URL', (value) => object('ConfigMap', 'c', { data: { url: `http://me:a/${value}@h` } })],
+    ['a key named for one', (value) => object('ConfigMap', 'c', { data: { apiKey: value } })],
+    ['a flag', (value) => object('Pod', 'p', { spec: { args: [`--token=${value}`] } })],
+    ['a variable', (value) => object('Pod', 'p', env(value))],
+  ])('in %s', (_, make) => {
+    const [old, now] = [make('canary-old'), make('canary-new')];
+    const bare = { kind: now.kind, metadata: { name: now.metadata?.name } };
+    for (const { all, changes } of [
+      diffObjects(old, now),
+      diffObjects(bare, now),
+      diffObjects(undefined, now),
+      diffObjects(old, bare),
+    ]) {
+      expect(changes).not.toEqual([]);
+      expect(all).not.toMatch(CREDENTIAL);
+    }
+  });
+
+  test('but its change is told beside a new address', () => {
+    const secret = (server, key) =>
+      object('Secret', 's', { stringData: { kubeconfig: kubeconfig(server), 'tls.key': key } });
+    expect(diffObjects(secret('https://a', 'one'), secret('https://b', 'two')).changes).toEqual([
+      'hub address https://a -> https://b',
+      'Secret s: a credential changed',
+    ]);
+  });
+
+  test('in PEM or base64, while a digest stays', () => {
+    expect(display(pemKey)).not.toContain(PRIVATE_KEY);
+    expect(display(btoa(pemKey).replace(/.{64}/g, '$&\n').trim())).toBe('(base64 data)');
+    const image = `https://example.com:443/a@sha512:${'ab'.repeat(64)}`;
+    expect(display(image)).toBe(image);
+  });
+});
+
+function nodesOf(markdown) {
+  const [walker, nodes] = [new Parser().parse(markdown).walker(), []];
+  for (let step = walker.next(); step; step = walker.next()) if (step.entering) nodes.push(step.node);
+  return nodes;
+}
+
+test.each([
+  '[EVIL](https://example.com) ![x](y) <img src=x> @EVIL #1 :smile:',
+  '`EVIL` `` *x* ```',
+  '`',
+  'a\n\n# EVIL\r\n- b\n```',
+  'EVIL\\',
+  '</code><!-- EVIL',
+  '\u001b[2JEVIL\u001b]0;x\u0007\u009b31m\u202e\u2028\u{e0041}',
+  `${'`'.repeat(159)}EVIL\`\``,
+])('%j stays text', (hostile) => {
+  const files = (text) => {
+    const annotations = {
+      [text]: text,
+      'kfleet/hub-ca': `sha256:${text.length} expires ${text} ${text}`,
+      'kfleet/hub-server': text,
+    };
+    const objects = manifest(object('Klusterlet', 'k', {}, { annotations }), object(text, text));
+    return {
+      [`clusters/${hostile.replaceAll('/', '')}/a.yaml`]: objects,
+      [`fleet/${text}.yaml`]: 'text',
+      [`hub/${text}/a.yaml`]: objects,
+    };
+  };
+  const { markdown, all, json } = diff(files('old'), files(hostile));
+  const nodes = nodesOf(markdown);
+  expect([...new Set(nodes.map(({ type }) => type))].sort().join()).toBe(
+    'code,document,heading,item,list,paragraph,strong,text',
+  );
+  expect(nodes.filter(({ type, literal }) => type === 'text' && /EVIL|[`@#<]/.test(literal))).toEqual([]);
+  expect(all.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\p{Cf}\p{Zl}]/u);
+  expect(JSON.parse(json).clusters.changed).toEqual([hostile.replaceAll('/', '')]);
+});
+
+describe('Markdown fits a comment', () => {
+  const many = (amount, make) =>
+    Object.fromEntries(
+      Array.from({ length: amount }, (_, index) => [`clusters/c${index}/a.json`, JSON.stringify(make(index))]),
+    );
+  const klusterlet = (server, note) =>
+    object('Klusterlet', 'k', {}, { annotations: { 'kfleet/hub-server': server, note } });
+  const changed = (risky) =>
+    diff(
+      many(3000, () => klusterlet('https://hub', 'a')),
+      many(3000, (index) =>
+        klusterlet(index < risky ? `https://hub-${index}` : 'https://hub', `${'店'.repeat(20)}${index}`),
+      ),
+    );
+
+  test('and counts what it leaves out', () => {
+    const { markdown, text } = changed(3000);
+    expect(Buffer.byteLength(markdown)).toBeLessThanOrEqual(65_536);
+    const hidden = [...markdown.matchAll(/^- _(\d+) more changes left out/gm)].map(([, amount]) => Number(amount));
+    const shown = [/^- hub address/gm, /^- Klusterlet/gm].map((pattern) => markdown.match(pattern).length);
+    expect(hidden).toEqual(shown.map((amount) => 3000 - amount));
+    expect(text.match(/ -> /g)).toHaveLength(6000);
+  });
+
+  test('and leaves out other changes before risks', () => {
+    expect(changed(800).markdown.match(/^- hub address/gm)).toHaveLength(800);
+  });
+});
