@@ -26,8 +26,9 @@ jobs:
         run: npm run --silent kfleet -- synth --check
       - name: Sum up the change
         if: github.event_name == 'pull_request'
-        # Exit status 1 only says that there are differences.
+        # Git keeps no empty folder. Exit status 1 only says that there are differences.
         run: |
+          mkdir -p dist
           npm run --silent kfleet -- diff --base 'HEAD^1' --format markdown > "$RUNNER_TEMP/summary.md" || test $? -eq 1
           cat "$RUNNER_TEMP/summary.md" >> "$GITHUB_STEP_SUMMARY"
       - name: Post the summary

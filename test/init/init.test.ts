@@ -1,0 +1,119 @@
+import { existsSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { PROVIDERS } from '../../src/secrets/providers';
+import { CA } from '../support/inventory';
+import { pemKey } from '../support/mixed-fleet';
+import { kfleet, PROJECT, readTree, scratch, writeFiles } from '../support/workspace';
+
+const synth = (folder) => kfleet(['synth', '-f', join(folder, 'charts/inventory'), '-o', join(folder, 'dist')]);
+
+async function started(...flags) {
+  const folder = join(scratch(), 'My Fleet');
+  expect(await kfleet(['init', folder, ...flags])).toMatchObject({ status: 0 });
+  return folder;
+}
+
+describe.each(['argocd', 'flux', 'none'])('with the tool %s', (tool) => {
+  test.each(PROVIDERS)('and the provider %s, it synthesizes at once', async (provider) => {
+    const folder = await started('--tool', tool, '--provider', provider);
+    expect(await synth(folder)).toMatchObject({ status: 0, stderr: expect.not.stringContaining('error') });
+    expect(existsSync(join(folder, 'dist/gitops'))).toBe(tool !== 'none');
+    expect(existsSync(join(folder, 'dist/clusters/edge-1'))).toBe(provider !== 'plain');
+  });
+
+  test.each([
+    ['--repo', 'git@example.com:team/fleet.git'],
+    ['--repo', 'ssh://git@example.com/team/fleet.git'],
+    ['--name', '1'],
+    ['--name', 'no'],
+    ['--name', 'x'.repeat(63)],
+    ['--hub', 'https://[2001:db8::1]:6443'],
+  ])('and %s %s, too', async (...flags) => {
+    expect(await synth(await started('--tool', tool, ...flags))).toMatchObject({
+      status: 0,
+      stderr: expect.not.stringMatching(/error|warning/),
+    });
+  });
+});
+
+test('the hub and its CA reach the output, and a key beside the CA does not enter the project', async () => {
+  const folder = await started(
+    '--hub',
+    'https://mine.example.com',
+    '--ca-file',
+    join(scratch({ ca: pemKey + CA.hub }), 'ca'),
+  );
+  await synth(folder);
+  const files = readTree(folder);
+  expect(files['charts/inventory/hub-ca.crt']).toBe(CA.hub);
+  expect(files['dist/clusters/edge-1/50-klusterlet.yaml']).toMatch(/kfleet\/hub-ca:[^]*https:\/\/mine\.example\.com/);
+});
+
+test('the inventory names a schema that the package has', async () => {
+  const [, schema] = /\$schema=\.\.\/\.\.\/node_modules\/cdk8s-klusterlet\/(\S+)/.exec(
+    readTree(await started())['charts/inventory/fleet.yaml'],
+  );
+  expect(existsSync(join(PROJECT, schema))).toBe(true);
+});
+
+test('the commented examples work once they are uncommented', async () => {
+  const folder = await started('--provider', 'plain');
+  const { 'fleet.yaml': fleet, 'clusters.yaml': clusters } = readTree(join(folder, 'charts/inventory'));
+  writeFiles(join(folder, 'charts/inventory'), {
+    'fleet.yaml': fleet.replace(/# (?=overrides| +-| +klusterlet)/g, ''),
+    'clusters.yaml': clusters
+      .slice(clusters.indexOf('# apiVersion'))
+      .replace(/^# /gm, '')
+      .replace('<from the hub>', 'abc'),
+  });
+  expect(await synth(folder)).toMatchObject({ status: 0 });
+  expect(existsSync(join(folder, 'dist/clusters/edge-1'))).toBe(true);
+});
+
+test.each(['package.json', 'charts', 'charts/inventory/fleet.yaml', '.github/workflows/fleet.yaml'])(
+  'with %s there, it writes nothing',
+  async (path) => {
+    const folder = scratch({ [path]: 'mine' });
+    expect(await kfleet(['init', folder])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining(`has ${path} already`),
+    });
+    expect(readTree(folder)).toEqual({ [path]: 'mine' });
+  },
+);
+
+test('it does not write through a link', async () => {
+  const folder = scratch();
+  symlinkSync('target', join(folder, 'cdk8s.yaml'));
+  expect([(await kfleet(['init', folder])).status, readTree(folder)]).toEqual([2, {}]);
+});
+
+test("a repository's own README and .gitignore stay", async () => {
+  const mine = { 'README.md': 'mine', '.gitignore': 'mine' };
+  const folder = scratch(mine);
+  expect(await kfleet(['init', folder])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('Kept your own README.md, .gitignore'),
+  });
+  expect(readTree(folder)).toMatchObject({ ...mine, 'cdk8s.yaml': expect.any(String) });
+});
+
+test.each([
+  ['--hub', 'http://hub.example.com'],
+  ['--hub', 'https://me:canary@hub.example.com'],
+  ['--hub', 'https://hub.example.com?token=canary'],
+  ['--repo', 'https://me:canary@example.com/fleet.git'],
+  ['--repo', 'https://canary@example.com/fleet.git'],
+  ['--repo', 'not a repository'],
+  ['--name', 'Bad_Name'],
+  ['--tool', 'helm'],
+  ['--provider', 'vault'],
+  ['--ca-file', join(PROJECT, 'missing.crt')],
+  ['--ca-file', join(PROJECT, 'LICENSE')],
+])('%s %s is refused', async (flag, value) => {
+  const folder = scratch();
+  const { status, stderr } = await kfleet(['init', folder, flag, value]);
+  expect([status, readTree(folder)]).toEqual([2, {}]);
+  expect(stderr).toContain(flag);
+  expect(stderr).not.toContain('canary');
+});
