@@ -32,12 +32,13 @@ export class Discovery {
   }
 
   private async load(apiVersion: string, action = `discover ${apiVersion}`): Promise<Map<string, Resource>> {
-    const request = this.transport.request('GET', apiPath(apiVersion), { action });
+    const answer = await unlessAbsent(this.transport.request('GET', apiPath(apiVersion), { action }));
     // Every API server has v1. Taking its absence, or a login page, for "not served" would make all objects look gone.
-    const answer = await (apiVersion === 'v1' ? request : unlessAbsent(request));
-    if (answer !== undefined && dig(answer, 'resources') === undefined) {
+    if (answer === undefined ? apiVersion === 'v1' : dig(answer, 'resources') === undefined) {
       throw this.transport.error(action, 'the answer is not that of a Kubernetes API server');
     }
+    // For the same reason, a missing group is believed only of a server that has v1.
+    if (answer === undefined) await this.find('v1', 'Namespace', action);
     const kinds = new Map<string, Resource>();
     for (const resource of mapsAt(answer, 'resources')) {
       const plural = textAt(resource, 'name');

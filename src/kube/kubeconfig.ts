@@ -55,8 +55,8 @@ export function contextTarget(context: string, env: NodeJS.ProcessEnv): Target {
   const home = env.HOME ?? env.USERPROFILE;
   const listed = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
   const paths = listed.length || !home ? listed : [join(home, '.kube', 'config')];
-  // An easy mistake in CI, after which the error about a missing file would print the credentials.
-  if (/[\n{]/.test(env.KUBECONFIG ?? ''))
+  // Text or base64 is an easy mistake in CI, and the error about a missing file would print the credentials in it.
+  if (/[\n{]|^[a-z][a-z\d+/=]{200,}$/i.test(env.KUBECONFIG ?? ''))
     throw new KubeError(`${label}: KUBECONFIG must hold paths, not a file's text`);
   const files = paths.flatMap((path) => entriesOf(resolve(path)) ?? []);
   const where = paths.length > 3 ? `the ${paths.length} files of KUBECONFIG` : paths.join(', ');

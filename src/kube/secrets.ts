@@ -2,7 +2,7 @@ import type { KubeClient } from './client';
 import { unlessAbsent } from './errors';
 import type { PlanOptions } from './objects';
 
-export const REFRESHED_ANNOTATION = 'kfleet.io/refreshed-at';
+export const REFRESHED_ANNOTATION = 'kfleet/refreshed-at';
 
 /**
  * Annotates every Secret, which makes the server store it again under its current encryption key. Gives the number of
