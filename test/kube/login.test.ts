@@ -76,7 +76,7 @@ describe('a credential plugin', () => {
   };
 
   test('runs once for many requests, and once more after a 401', async () => {
-    let refused;
+    let refused = '';
     const server = await fakeServer((response, { headers }) =>
       json(headers.authorization === refused ? 401 : 200)(response),
     );
