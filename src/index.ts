@@ -6,6 +6,7 @@ export { inventoryJsonSchema } from './inventory/schema/kinds';
 export type { KlusterletConfigSpec } from './inventory/schema/klusterlet-config';
 
 export { type AgentSettings, KlusterletAgent, type KlusterletAgentProps } from './constructs/agent';
+export { Approver, type ApproverProps } from './constructs/approver';
 export {
   BootstrapAccount,
   type BootstrapAccountProps,

@@ -40,6 +40,7 @@ data:
       ["HubKubeConfigMissing"] = true,
       ["ClusterNameMissing"] = true,
       ["BootstrapSecretMissing"] = true,
+      ["BootstrapSecretFunctional,HubKubeConfigUnauthorized"] = true,
       ["BootstrapSecretFunctional,HubKubeConfigSecretMissing"] = true,
       ["BootstrapSecretFunctional,HubKubeConfigMissing"] = true,
       ["BootstrapSecretFunctional,ClusterNameMissing"] = true,

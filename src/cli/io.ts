@@ -1,3 +1,5 @@
+import { setMaxListeners } from 'node:events';
+import { isatty } from 'node:tty';
 import { codeOf, messageOf } from '../formats/text';
 
 /** Where a command writes: data to `out`, progress and problems to `err`. */
@@ -7,10 +9,41 @@ export interface Io {
   readonly env: NodeJS.ProcessEnv;
   /** `out` is a terminal that shows colours. */
   readonly isColoured?: boolean;
+  /** From this call on, Ctrl-C aborts the signal instead of ending the process. A second one still ends it. */
+  readonly interruption?: () => AbortSignal;
+  /** Absent when there is no terminal to ask on. */
+  readonly ask?: (question: string) => Promise<string>;
 }
 
 export const EXIT = { success: 0, differences: 1, error: 2 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+function interruption(): AbortSignal {
+  const controller = new AbortController();
+  const stop = (): void => {
+    process.off('SIGINT', stop).off('SIGTERM', stop);
+    controller.abort(new Error('Interrupted.'));
+  };
+  process.on('SIGINT', stop).on('SIGTERM', stop);
+  // Every request under way listens to it.
+  setMaxListeners(0, controller.signal);
+  return controller.signal;
+}
+
+async function ask(question: string): Promise<string> {
+  const { createInterface } = await import('node:readline');
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  // Ctrl-C and Ctrl-D close it, which is a no.
+  return new Promise((resolve) => {
+    terminal.once('close', () => {
+      resolve('');
+    });
+    terminal.question(question, (answer) => {
+      resolve(answer);
+      terminal.close();
+    });
+  });
+}
 
 export function processIo(): Io {
   const writerOf = (stream: NodeJS.WriteStream): Io['out'] => {
@@ -26,6 +59,8 @@ export function processIo(): Io {
     out: writerOf(process.stdout),
     err: writerOf(process.stderr),
     env: process.env,
+    interruption,
+    ask: isatty(0) ? ask : undefined,
     isColoured: process.stdout.isTTY && process.stdout.hasColors(),
   };
 }

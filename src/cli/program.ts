@@ -1,13 +1,18 @@
 import { Command, CommanderError } from 'commander';
 import { ownPackage } from '../package';
+import { addAccept } from './accept';
+import { addApply } from './apply';
+import { addDetach } from './detach';
 import { addDiff } from './diff';
 import { addExplain } from './explain';
 import { addInit } from './init';
 import { EXIT, type ExitCode, type Io, reportFailure } from './io';
 import { examples } from './options';
+import { addSecrets } from './secrets';
+import { addStatus } from './status';
 import { addSynth } from './synth';
 
-const COMMANDS = [addInit, addSynth, addDiff, addExplain];
+const COMMANDS = [addInit, addSynth, addDiff, addExplain, addApply, addAccept, addStatus, addDetach, addSecrets];
 
 /** Runs `kfleet` with these arguments. Each command loads what it needs only when it runs. */
 export async function runCli(args: readonly string[], io: Io): Promise<ExitCode> {
@@ -17,7 +22,7 @@ export async function runCli(args: readonly string[], io: Io): Promise<ExitCode>
     .version(ownPackage().version)
     .exitOverride()
     .configureOutput({ writeOut: io.out, writeErr: io.err })
-    .addHelpText('after', '\nExit status: 0 success, 1 differences found, 2 an error.')
+    .addHelpText('after', '\nExit status: 0 success, 1 differences or unhealthy clusters found, 2 an error.')
     .addHelpText('after', examples('kfleet init fleet', 'kfleet synth && kfleet diff --base HEAD', 'kfleet help diff'));
   for (const add of COMMANDS) add(program, io, (result) => (code = result));
   try {

@@ -26,7 +26,7 @@ export function describeSynth(result: SynthResult, output: string, check = false
   else lines.push(`${output}: ${size}; ${added.length} added, ${changed.length} changed, ${removed.length} removed.`);
   if (clustersRemoved.length > 0 && !check) {
     lines.push(
-      `Removed from the output: ${listSome(clustersRemoved)}. Git uninstalls nothing, so the agents keep running.`,
+      `Removed from the output: ${listSome(clustersRemoved)}. Git uninstalls nothing, so the agents run until kfleet detach.`,
     );
   }
   return `${lines.join('\n')}\n`;

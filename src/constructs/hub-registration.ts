@@ -3,6 +3,7 @@ import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import type { Labels } from '../formats/selector';
 import { assertSyntax, DNS_LABEL } from '../formats/syntax';
+import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import { bootstrapAccountName, bootstrapRoleName } from '../ocm/names';
 import type { HubToken, SecretsProvider } from '../secrets/provider';
@@ -56,7 +57,11 @@ export class ManagedCluster extends Construct {
     const object = {
       apiVersion: 'cluster.open-cluster-management.io/v1',
       kind: 'ManagedCluster',
-      metadata: lastMetadata({ name: clusterName, labels, annotations }),
+      metadata: lastMetadata({
+        name: clusterName,
+        labels,
+        annotations: { [CLUSTER_ANNOTATIONS.declared]: 'true', ...annotations },
+      }),
       spec: { hubAcceptsClient, leaseDurationSeconds, taints: taints?.length ? taints : undefined },
     };
     withAnyKey(object, (safe) => new ApiObject(this, 'Resource', safe));

@@ -2,6 +2,7 @@ import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
 import { klusterletSchema } from './klusterlet-schema';
 import { keptMetadata } from '../ocm/marks';
+import { KLUSTERLET_CRD } from '../ocm/names';
 import { without } from './openapi';
 
 /** Options for {@link KlusterletCrd}. */
@@ -48,7 +49,7 @@ export class KlusterletCrd extends Construct {
     new ApiObject(this, 'Resource', {
       apiVersion: `apiextensions.k8s.io/${apiVersion}`,
       kind: 'CustomResourceDefinition',
-      metadata: keptMetadata({ name: `${names.plural}.${group}` }),
+      metadata: keptMetadata({ name: KLUSTERLET_CRD }),
       spec: { group, names, scope: 'Cluster', ...versionedSpec[apiVersion] },
     });
   }

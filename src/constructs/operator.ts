@@ -51,7 +51,7 @@ export interface KlusterletOperatorProps extends OperatorSettings, Placement {
 // The selector is immutable. It equals that of ACM, the Helm chart and clusteradm, so their Deployment can be adopted.
 const LABELS = { app: 'klusterlet' };
 
-const HARDENED: k8s.SecurityContext = {
+export const HARDENED: k8s.SecurityContext = {
   allowPrivilegeEscalation: false,
   capabilities: { drop: ['ALL'] },
   privileged: false,
@@ -59,7 +59,7 @@ const HARDENED: k8s.SecurityContext = {
   runAsNonRoot: true,
 };
 
-const resourceRequirements = (resources: Resources): k8s.ResourceRequirements =>
+export const resourceRequirements = (resources: Resources): k8s.ResourceRequirements =>
   mapQuantities(resources, (text) => k8s.Quantity.fromString(text));
 
 const fromField = (name: string, fieldPath: string): k8s.EnvVar => ({ name, valueFrom: { fieldRef: { fieldPath } } });

@@ -1,3 +1,5 @@
+import { LABEL_VALUE, QUALIFIED_NAME } from './syntax';
+
 export type Labels = Readonly<Record<string, string>>;
 
 export interface LabelRequirement {
@@ -23,4 +25,27 @@ export function matchesSelector({ matchLabels = {}, matchExpressions = [] }: Lab
     Object.entries(matchLabels).every(([key, value]) => labels[key] === value) &&
     matchExpressions.every((requirement) => meets(labels, requirement))
   );
+}
+
+const KEY = '([-\\w./]+)';
+const VALUE = '([-\\w.]*)';
+const REQUIREMENT = new RegExp(
+  `^(?:(!?)\\s*${KEY}|${KEY}\\s*(==?|!=)\\s*${VALUE}|${KEY}\\s+(in|notin)\\s*\\(([-\\w.,\\s]*)\\))$`,
+);
+
+/** Reads the selector syntax of `kubectl -l`. */
+export function parseSelector(text: string): LabelSelector {
+  const matchExpressions = text.split(/,(?![^(]*\))/).map((term): LabelRequirement => {
+    const [, not, bare, compared, sign, value = '', listed, word, list = ''] = REQUIREMENT.exec(term.trim()) ?? [];
+    const key = bare ?? compared ?? listed ?? '';
+    const values = compared === undefined ? list.split(',').map((each) => each.trim()) : [value];
+    if (!QUALIFIED_NAME.pattern.test(key) || !values.every((each) => LABEL_VALUE.pattern.test(each))) {
+      throw new Error(
+        `${JSON.stringify(text)} is not a label selector, such as ring=canary or "region in (eu,us),!retired".`,
+      );
+    }
+    if (bare !== undefined) return { key, operator: not ? 'DoesNotExist' : 'Exists' };
+    return { key, operator: sign === '!=' || word === 'notin' ? 'NotIn' : 'In', values };
+  });
+  return { matchExpressions };
 }

@@ -10,6 +10,8 @@ export const CLUSTER_ANNOTATIONS = {
   tolerations: 'open-cluster-management/tolerations',
   registries: 'open-cluster-management.io/image-registries',
   context: 'kfleet/context',
+  /** We write it, so that the approver can tell what Git declared. It comes back in an export from the hub. */
+  declared: 'kfleet/declared',
   destination: 'kfleet/destination',
   tokenGeneration: 'kfleet/token-generation',
   managedKubeconfig: 'kfleet/external-managed-kubeconfig',

@@ -37,3 +37,11 @@ export function mirrorImage(image: string, mirrors: readonly Mirror[]): string {
   const entry = mirrors[decidingMirror(image, mirrors)];
   return entry ? applyMirror(image, entry) : image;
 }
+
+/** `version` is the tag, the digest, or both. */
+export function splitImage(image: string): { repository: string; version: string } {
+  const [, repository = image, version = 'latest'] = /^(.*\/[^/:@]*|[^/:@]*)(?::|(?=@))([^/]*)$/.exec(image) ?? [];
+  return { repository, version: version.replace(/^@/, '') };
+}
+
+export const imageVersion = (image: string): string => splitImage(image).version;

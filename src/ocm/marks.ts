@@ -39,3 +39,8 @@ export const keptMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark
 
 /** For a kept object that is applied after all the others of its folder. */
 export const lastMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark(metadata, LAST_MARKS);
+
+/** Whether a live object has our marks, and so was applied from this output. */
+export function isKept(metadata: { readonly annotations?: Labels } | undefined): boolean {
+  return Object.entries(KEPT).every(([key, value]) => metadata?.annotations?.[key]?.startsWith(value));
+}

@@ -1,4 +1,4 @@
-import { DEFAULT_AGENT_NAMESPACE } from './defaults';
+import { DEFAULT_AGENT_NAMESPACE, DEFAULT_HUB_NAMESPACE } from './defaults';
 import { type DeployMode, isHosted } from './types';
 
 // The operator and the agent look for Secrets of exactly these names.
@@ -23,6 +23,20 @@ export const OPERATOR_ROLES = {
   admin: 'open-cluster-management:klusterlet-admin-aggregate-clusterrole',
   tlsProfileSync: 'open-cluster-management:klusterlet-tls-profile-sync',
 };
+
+export const KLUSTERLET_CRD = 'klusterlets.operator.open-cluster-management.io';
+
+export const AGENT_SIGNER = 'kubernetes.io/kube-apiserver-client';
+
+/** Namespaces that a hub needs for itself. */
+export const SHARED_NAMESPACES = [
+  'default',
+  'kube-system',
+  'kube-public',
+  'kube-node-lease',
+  DEFAULT_HUB_NAMESPACE,
+  `${DEFAULT_HUB_NAMESPACE}-hub`,
+];
 
 const ACCOUNT_SUFFIX = '-bootstrap-sa';
 

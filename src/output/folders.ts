@@ -1,8 +1,10 @@
 import { agentParts } from '../constructs/agent';
+import { Approver } from '../constructs/approver';
 import { hubParts } from '../constructs/hub-registration';
-import type { Part } from '../constructs/part';
+import { type Part, piece } from '../constructs/part';
 import { remember } from '../formats/memo';
 import { wiringFolders } from '../gitops/wiring';
+import type { ClusterPlan } from '../plan/cluster';
 import type { SecretsPlan } from '../plan/credentials';
 import type { FleetPlan } from '../plan/fleet';
 import { ExternalSecrets } from '../secrets/external-secrets';
@@ -25,15 +27,38 @@ function createProvider(secrets: SecretsPlan, fleet: FleetPlan): SecretsProvider
   }
 }
 
-/** Each folder of the output, with the parts in it. */
-function* foldersOf(fleet: FleetPlan): Generator<[string, Part[]]> {
-  const providers = new Map<string, SecretsProvider>();
-  for (const { name, agent, registration, secrets } of fleet.clusters) {
-    const provider = remember(providers, JSON.stringify(secrets), () => createProvider(secrets, fleet));
-    yield [`clusters/${name}`, agentParts(agent, provider)];
-    // An agent that joins only other hubs needs no token of this one.
-    yield [`hub/${name}`, hubParts(registration, agent.hub && provider)];
+/** The parts of each folder of a fleet. Clusters with equal settings share a provider, and so its rendered files. */
+export class FleetParts {
+  private readonly providers = new Map<string, SecretsProvider>();
+
+  constructor(private readonly plan: FleetPlan) {}
+
+  agent(cluster: ClusterPlan): Part[] {
+    return agentParts(cluster.agent, this.providerOf(cluster));
   }
+
+  hub(cluster: ClusterPlan): Part[] {
+    // An agent that joins only other hubs needs no token of this one.
+    return hubParts(cluster.registration, cluster.agent.hub && this.providerOf(cluster));
+  }
+
+  fleet(): Part[] {
+    const { approver } = this.plan;
+    return approver ? [{ id: '10-approver', pieces: [piece(Approver, approver)] }] : [];
+  }
+
+  private providerOf({ secrets }: ClusterPlan): SecretsProvider {
+    return remember(this.providers, JSON.stringify(secrets), () => createProvider(secrets, this.plan));
+  }
+}
+
+function* foldersOf(fleet: FleetPlan): Generator<[string, Part[]]> {
+  const parts = new FleetParts(fleet);
+  for (const cluster of fleet.clusters) {
+    yield [`clusters/${cluster.name}`, parts.agent(cluster)];
+    yield [`hub/${cluster.name}`, parts.hub(cluster)];
+  }
+  yield ['fleet', parts.fleet()];
   if (fleet.gitops) yield* wiringFolders(fleet.gitops, fleet.clusters);
 }
 

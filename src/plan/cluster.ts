@@ -19,8 +19,9 @@ export interface ClusterPlan {
   readonly host?: string;
   /** The hub manages itself under this name. */
   readonly isLocal: boolean;
-  /** The kubeconfig contexts of the cluster and of its hub. */
-  readonly contexts: { readonly cluster: string; readonly hub?: string };
+  /** The cluster's own kubeconfig context. */
+  readonly context: string;
+  readonly hubContext?: string;
   /** With `gitops`: how the cluster's own folder gets to where its agent runs. */
   readonly destination?: Destination;
   readonly agent: AgentSettings;
@@ -34,16 +35,18 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
   const identity = planIdentity(scope);
   const agent = planAgent(scope, identity);
   const registration = planRegistration(scope);
+  const hubContext = scope.take('hub.context', scope.fleet.get('hub').get('context'));
   if (agent.hub) needToken(scope, registration.tokenGeneration);
   return {
     name: scope.name,
     labels: scope.labels,
     host: identity.host,
     isLocal: identity.isLocal,
-    contexts: {
-      cluster: scope.take('context', scope.annotation('context').orDefault(scope.name)),
-      hub: scope.take('hub.context', scope.fleet.get('hub').get('context')),
-    },
+    context: scope.take(
+      'context',
+      scope.annotation('context').orDefault((identity.isLocal && hubContext) || scope.name),
+    ),
+    hubContext,
     destination: planDestination(scope, identity),
     agent,
     registration,

@@ -1,3 +1,4 @@
+import type { ApproverProps } from '../constructs/approver';
 import { compareText } from '../formats/text';
 import type { GitOpsSettings } from '../gitops/types';
 import { loadInventory } from '../inventory/load';
@@ -16,6 +17,10 @@ export interface FleetPlan {
   readonly name: string;
   /** In the order of their names. */
   readonly clusters: readonly ClusterPlan[];
+  readonly hubContext?: string;
+  readonly approver?: ApproverProps;
+  /** The kubeconfig context of the cluster on which an agent runs. */
+  readonly agentContext: (plan: ClusterPlan) => string;
   readonly gitops?: GitOpsSettings;
   /** The values that the clusters with the provider `plain` need. */
   readonly lookUp: CredentialLookup;
@@ -48,10 +53,15 @@ export function planFleet(paths: readonly string[], witness?: Witness): FleetPla
   checkNeighbours(shared, plans);
   checkConfigs(shared);
   if (problems.hasErrors) throw new InventoryError(problems.list());
+  const hub = inventory.fleet.get('spec').get('hub');
+  const [hubContext, approver] = [hub.get('context').use(), hub.get('approver').use()];
   reportUnused(shared);
   return {
     name: fleetName(inventory),
     clusters: [...plans.values()].sort((a, b) => compareText(a.name, b.name)),
+    hubContext,
+    approver,
+    agentContext: ({ host, context }) => (host === undefined ? context : (plans.get(host)?.context ?? host)),
     gitops,
     lookUp: (credential) => {
       const value = credentials.get(credentialId(credential));

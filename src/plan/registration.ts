@@ -4,22 +4,15 @@ import type { Labels } from '../formats/selector';
 import type { Field } from '../inventory/field';
 import { show } from '../inventory/wording';
 import { DISABLE_AUTO_IMPORT_ANNOTATION } from '../ocm/annotations';
-import { DEFAULT_HUB_NAMESPACE, DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
+import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import { LAST_MARKS } from '../ocm/marks';
+import { SHARED_NAMESPACES } from '../ocm/names';
 import { type ClusterScope, nameOf } from './scope';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 const HUB_LABEL_PREFIX = 'feature.open-cluster-management.io/';
 const HUB_TAINTS = ['cluster.open-cluster-management.io/unreachable', 'cluster.open-cluster-management.io/unavailable'];
-const SHARED_NAMESPACES = [
-  'default',
-  'kube-system',
-  'kube-public',
-  'kube-node-lease',
-  DEFAULT_HUB_NAMESPACE,
-  `${DEFAULT_HUB_NAMESPACE}-hub`,
-];
 const ARGO_SKIP_MARK = '+argocd:skip-file-rendering';
 // kustomize refuses these, however they are quoted, and turns U+0085 into a space.
 const FATAL_TO_KUSTOMIZE = /[\u007F-\u009F\uFFFE\uFFFF]/;

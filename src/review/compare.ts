@@ -1,6 +1,6 @@
 import { canonicalJson } from '../formats/display';
 import { compareText, isMap } from '../formats/text';
-import { textAt } from './objects';
+import { textAt } from '../formats/values';
 
 export interface Difference {
   /** An item of a list whose items have names stands under its name. */

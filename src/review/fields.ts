@@ -1,9 +1,9 @@
 import { canonicalJson } from '../formats/display';
+import { textAt } from '../formats/values';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import type { Difference } from './compare';
 import { type Finding, ours, type Phrase, type RiskKind, say } from './finding';
 import { imageFindings } from './images';
-import { textAt } from './objects';
 
 interface Meaning {
   /** What a reviewer calls it. Fields that say the same thing share a name, and so one line. */

@@ -1,9 +1,5 @@
+import { splitImage } from '../ocm/images';
 import { type Finding, type Phrase, say } from './finding';
-
-function split(image: string): { repository: string; version: string } {
-  const [, repository = image, version = 'latest'] = /^(.*\/[^/:@]*|[^/:@]*)(?::|(?=@))([^/]*)$/.exec(image) ?? [];
-  return { repository, version: version.replace(/^@/, '') };
-}
 
 function isDowngrade(from: string, to: string): boolean {
   const [old, now] = [from, to].map((tag) => /^v?(\d+)\.(\d+)(?:\.(\d+))?(?:-([^@]+))?/.exec(tag));
@@ -16,7 +12,7 @@ function isDowngrade(from: string, to: string): boolean {
 
 /** The version apart from the repository, so that one upgrade reads the same behind every mirror. */
 export function imageFindings(label: Phrase, oldImage: string, newImage: string): Finding[] {
-  const [old, now] = [split(oldImage), split(newImage)];
+  const [old, now] = [splitImage(oldImage), splitImage(newImage)];
   const findings: Finding[] = [];
   if (old.repository !== now.repository)
     findings.push({ phrase: say`${label} ${old.repository} -> ${now.repository}` });
@@ -28,5 +24,3 @@ export function imageFindings(label: Phrase, oldImage: string, newImage: string)
   }
   return findings.length > 0 ? findings : [{ phrase: say`${label} ${oldImage} -> ${newImage}` }];
 }
-
-export const versionOf = (image: string): string => split(image).version;

@@ -1,11 +1,12 @@
 import type { Labels } from '../formats/selector';
 import { count } from '../formats/text';
+import { textAt } from '../formats/values';
 import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
 import { compare, type Difference } from './compare';
 import { connectionFindings } from './connection';
 import { fieldFindings } from './fields';
 import { type Finding, ours, type Phrase, say } from './finding';
-import { annotationOf, isTokenSecret, type KubeObject, OTHER_FILE, type Pair, textAt } from './objects';
+import { annotationOf, isTokenSecret, type KubeObject, OTHER_FILE, type Pair } from './objects';
 import { isRbac, rbacFindings } from './rbac';
 import {
   contentFindings,

@@ -2,6 +2,7 @@ import { CORE_SCHEMA, loadAll, YAMLException } from 'js-yaml-4';
 import { printable } from '../formats/display';
 import { remember } from '../formats/memo';
 import { isMap } from '../formats/text';
+import { dig, listAt, textAt } from '../formats/values';
 import { hasHeader } from '../output/header';
 import type { Snapshot } from './snapshot';
 
@@ -14,20 +15,6 @@ export interface KubeObject {
 
 /** The kind under which a file that holds no manifests is compared, as a whole and unseen. */
 export const OTHER_FILE = 'File';
-
-export function dig(value: unknown, ...path: readonly string[]): unknown {
-  return path.reduce((parent, key) => (isMap(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined), value);
-}
-
-export function textAt(value: unknown, ...path: readonly string[]): string | undefined {
-  const found = dig(value, ...path);
-  return typeof found === 'string' ? found : undefined;
-}
-
-export function listAt(value: unknown, ...path: readonly string[]): unknown[] {
-  const found = dig(value, ...path);
-  return Array.isArray(found) ? found : [];
-}
 
 export const annotationOf = (object: KubeObject | undefined, key: string): string | undefined =>
   textAt(object?.body, 'metadata', 'annotations', key);

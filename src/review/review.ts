@@ -1,12 +1,13 @@
 import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
+import { textAt } from '../formats/values';
 import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
 import { hasHeader } from '../output/header';
+import { imageVersion } from '../ocm/images';
 import { type Finding, say } from './finding';
 import { type Group, groupFindings, type Observation } from './groups';
-import { versionOf } from './images';
 import { objectFindings, plainSecretFinding } from './object-findings';
-import { annotationOf, type KubeObject, ObjectReader, type Pair, pairObjects, textAt } from './objects';
+import { annotationOf, type KubeObject, ObjectReader, type Pair, pairObjects } from './objects';
 import { isPlainSecret } from './secrets';
 import type { Snapshot } from './snapshot';
 
@@ -48,7 +49,7 @@ function differingPaths(old: Snapshot, now: Snapshot): Map<string | undefined, s
 
 function describeNewCluster(objects: readonly KubeObject[]): Finding[] {
   const klusterlet = objects.find(({ kind }) => kind === 'Klusterlet');
-  const version = versionOf(textAt(klusterlet?.body, 'spec', 'imagePullSpec') ?? '');
+  const version = imageVersion(textAt(klusterlet?.body, 'spec', 'imagePullSpec') ?? '');
   const server = annotationOf(klusterlet, CONNECTION_ANNOTATIONS.server);
   const phrase = klusterlet
     ? say`new cluster, with agent ${version} and hub address ${server}`

@@ -2,13 +2,14 @@ import { canonicalJson, namesCredential } from '../formats/display';
 import type { Labels } from '../formats/selector';
 import { isMap } from '../formats/text';
 import { isServerUrl, parseProxyUrl } from '../formats/urls';
+import { dig } from '../formats/values';
 import { describeConnection } from '../ocm/connection';
 import { MANAGED_KUBECONFIG_SECRET } from '../ocm/names';
 import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
 import type { Difference } from './compare';
 import { connectionFindings } from './connection';
 import { type Finding, type Phrase, say } from './finding';
-import { dig, type KubeObject } from './objects';
+import { type KubeObject } from './objects';
 
 /** Where each kind keeps what must never be shown. */
 const CONTENT_PATHS = new Map([

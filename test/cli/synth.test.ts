@@ -60,7 +60,7 @@ describe('--check writes nothing', () => {
 test('--format json puts the result on stdout', async () => {
   const { stdout, stderr } = await project(inventory('a')).synth(['--format', 'json']);
   expect(JSON.parse(stdout)).toMatchObject({ clusterCount: 1, added: [], changed: [], clustersRemoved: ['b'] });
-  expect(stderr).toContain('the agents keep running');
+  expect(stderr).toContain('the agents run until kfleet detach');
 });
 
 test.each([

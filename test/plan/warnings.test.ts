@@ -1,5 +1,6 @@
 import { agent, bundle, edge, localSecrets, warningsOf } from '../support/agent';
 import { CA, cluster, config, configMap, fleet, hostedOn, secret, USES_CONFIG } from '../support/inventory';
+import { render } from '../support/workspace';
 
 const REGISTRIES = 'open-cluster-management.io/image-registries';
 const server = (fields) => ({ hubKubeAPIServerConfig: fields });

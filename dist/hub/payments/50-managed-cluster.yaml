@@ -9,6 +9,7 @@ metadata:
     argocd.argoproj.io/sync-wave: "1"
     import.open-cluster-management.io/hosting-cluster-name: local-cluster
     import.open-cluster-management.io/klusterlet-deploy-mode: SingletonHosted
+    kfleet/declared: "true"
     kfleet/external-managed-kubeconfig: payments/admin-kubeconfig
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled

@@ -8,6 +8,7 @@ metadata:
     agent.open-cluster-management.io/klusterlet-config: store
     argocd.argoproj.io/sync-options: Prune=false,Delete=false,SkipDryRunOnMissingResource=true
     argocd.argoproj.io/sync-wave: "1"
+    kfleet/declared: "true"
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
     open-cluster-management/nodeSelector: "{\"example.com/pool\": \"back-office\"}"

@@ -35,6 +35,10 @@ const hub = {
     .describe("The hub's gRPC server, for clusters with that registration driver."),
 };
 
+const approver = fields({ image: text(IMAGE), imagePullSecret: objectName.optional() })
+  .optional()
+  .describe('Runs kfleet accept --watch on the hub. Without it, a person runs kfleet accept.');
+
 const image = text(IMAGE).optional();
 
 const klusterlet = fields({
@@ -109,7 +113,7 @@ export const fleetSchema = fields({
   metadata: metadata(text(DNS_LABEL).optional()).optional(),
   spec: fields({
     ...settings,
-    hub: fields({ ...hub, server }).superRefine(oneCa),
+    hub: fields({ ...hub, server, approver }).superRefine(oneCa),
     secrets: fields({ ...secrets, provider }),
     overrides: z
       .array(fields({ selector: labelSelector, ...settings }))

@@ -1,0 +1,102 @@
+import { type Command, Option } from 'commander';
+import { listSome, messageOf } from '../formats/text';
+import type { Round, Verdict } from '../operations/accept';
+import { type ExitCode, EXIT, type Io } from './io';
+import { conclude, liveCommand, type LiveFlags, runLive, timeoutOption } from './live';
+import { examples, toJson } from './options';
+
+interface Flags extends LiveFlags {
+  wait?: boolean;
+  watch?: boolean;
+  inCluster?: boolean;
+  clean?: boolean;
+  timeout: number;
+}
+
+/** Prints verdicts as they come. As JSON that is a line for each under --watch, and otherwise one report at the end. */
+function reporter(io: Io, { format, watch }: Flags) {
+  const verdicts: Verdict[] = [];
+  const onRound = (round: Round): void => {
+    for (const verdict of round.verdicts) {
+      const { cluster, outcome, request, requester, reason } = verdict;
+      if (format === 'text')
+        io.out(`${cluster}: ${outcome} ${request}, filed by ${requester}${reason ? `: ${reason}` : ''}\n`);
+      else if (watch) io.out(`${JSON.stringify(verdict)}\n`);
+      if (!watch) verdicts.push(verdict);
+    }
+    for (const cluster of round.blocked)
+      io.err(`warning: ${cluster} has ten requests or more, so its agent files no new one. Try --clean.\n`);
+    if (watch) conclude(io, round.failures);
+  };
+  const onError = (error: unknown): void => {
+    io.err(`error: ${messageOf(error)} Trying again.\n`);
+  };
+  return { verdicts, onRound, onError: watch ? onError : undefined };
+}
+
+async function acceptInCluster(io: Io, names: string[], flags: Flags): Promise<ExitCode> {
+  if (names.length > 0 || !flags.watch)
+    throw new Error('--in-cluster goes with --watch, and serves every cluster that Git declared.');
+  const [{ KubeClient }, { acceptRepeatedly }] = await Promise.all([
+    import('../kube/index.js'),
+    import('../operations/accept.js'),
+  ]);
+  const signal = io.interruption?.();
+  const hub = await KubeClient.inCluster({
+    env: io.env,
+    signal,
+    serviceAccountFolder: io.env.KFLEET_SERVICE_ACCOUNT_DIR,
+  });
+  io.err(`Watching for requests on ${hub.server}.\n`);
+  await acceptRepeatedly(hub, { clean: flags.clean ?? false }, { ...reporter(io, flags), signal });
+  hub.close();
+  return EXIT.success;
+}
+
+async function acceptFromInventory(io: Io, names: string[], flags: Flags): Promise<ExitCode> {
+  const [{ acceptClusters }, { selectClusters }] = await Promise.all([
+    import('../operations/accept-fleet.js'),
+    import('../operations/session.js'),
+  ]);
+  return runLive(io, names, flags, async ({ session, fleet, selection }) => {
+    const { verdicts, ...listeners } = reporter(io, flags);
+    const waitMs = flags.watch ? Infinity : flags.wait ? flags.timeout : 0;
+    const { waiting, failures } = await acceptClusters(session, selectClusters(fleet, selection), {
+      clean: flags.clean ?? false,
+      waitMs,
+      ...listeners,
+    });
+    const wasStopped = session.options.signal?.aborted ?? false;
+    if (flags.watch) return conclude(io, wasStopped ? [] : failures);
+    if (wasStopped) throw new Error('Interrupted.');
+    if (flags.format === 'json') io.out(toJson({ verdicts, waiting, failures }));
+    if (waiting.length > 0) io.err(`No request that could be approved came from ${listSome(waiting, 20)}.\n`);
+    else if (verdicts.length + failures.length === 0) io.err('No request is pending.\n');
+    return conclude(io, failures, waiting.length > 0);
+  });
+}
+
+export function addAccept(program: Command, io: Io, finish: (code: ExitCode) => void): void {
+  liveCommand(program, 'accept')
+    .summary("approve agents' certificate requests, after checking each")
+    .description(
+      "Approves a request only if the cluster's own bootstrap account filed it, for that cluster's own identity.",
+    )
+    .option('--wait', 'wait until each cluster has an approved request; exit 1 if one does not come')
+    .addOption(timeoutOption('how long --wait waits', '5m'))
+    .addOption(new Option('--watch', 'keep approving until stopped').conflicts('wait'))
+    .addOption(
+      new Option('--in-cluster', 'with --watch: run in a pod on the hub, without an inventory').conflicts([
+        'file',
+        'selector',
+      ]),
+    )
+    .option('--clean', 'delete pending requests that are forged or superseded')
+    .addHelpText(
+      'after',
+      examples('kfleet accept store-berlin --wait', 'kfleet accept --clean', 'kfleet accept --watch --in-cluster'),
+    )
+    .action(async (names: string[], flags: Flags) => {
+      finish(await (flags.inCluster ? acceptInCluster : acceptFromInventory)(io, names, flags));
+    });
+}

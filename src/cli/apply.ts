@@ -1,0 +1,34 @@
+import type { Command } from 'commander';
+import type { ExitCode, Io } from './io';
+import { conclude, formatSteps, liveCommand, type LiveFlags, runLive } from './live';
+import { examples, toJson } from './options';
+
+export function addApply(program: Command, io: Io, finish: (code: ExitCode) => void): void {
+  liveCommand(program, 'apply')
+    .summary('apply both halves of each cluster, for its first join')
+    .description(
+      "Applies a cluster's half on the hub, then its own, and makes the Secrets that its provider cannot deliver yet.",
+    )
+    .option('--plan', 'write nothing; list what would change, and exit 1 if anything would')
+    .option('--force-conflicts', 'take over fields that another manager owns')
+    .addHelpText('after', examples('kfleet apply store-berlin --plan', 'kfleet apply -l ring=canary'))
+    .action(async (names: string[], flags: LiveFlags & { plan?: boolean; forceConflicts?: boolean }) => {
+      const [{ apply }, { differs }] = await Promise.all([
+        import('../operations/apply.js'),
+        import('../operations/steps.js'),
+      ]);
+      const mode = { plan: flags.plan ?? false, force: flags.forceConflicts ?? false };
+      const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
+        const report = await apply(session, fleet, selection, mode);
+        const all = [{ name: '(fleet)', steps: report.fleet }, ...report.clusters];
+        io.out(flags.format === 'json' ? toJson(report) : formatSteps(all, mode.plan));
+        const refused = !mode.plan && report.fleet.some(({ outcome }) => outcome === 'conflict');
+        const failures = [
+          ...(refused ? [{ cluster: '(fleet)', error: 'Another manager owns fields. Pass --force-conflicts.' }] : []),
+          ...report.failures,
+        ];
+        return conclude(io, failures, mode.plan && all.some(({ steps }) => steps.some(differs)));
+      });
+      finish(code);
+    });
+}

@@ -1,0 +1,73 @@
+import type { Command } from 'commander';
+import { count } from '../formats/text';
+import type { Departure, DetachOptions } from '../operations/detach/prepare';
+import type { ExitCode, Io } from './io';
+import { conclude, formatSteps, liveCommand, type LiveFlags, runLive, timeoutOption } from './live';
+import { examples, toJson } from './options';
+
+interface Flags extends LiveFlags {
+  yes?: boolean;
+  keepWorkloads?: boolean;
+  hubOnly?: boolean;
+  timeout: number;
+}
+
+function announce({ name, works, site }: Departure, { keepWorkloads, hubOnly }: DetachOptions): string {
+  const agent = hubOnly
+    ? 'its agent stays'
+    : site.agent
+      ? `its agent is uninstalled in context ${site.context}`
+      : `context ${site.context} has no agent of it`;
+  const fate = `The workloads of ${count(works.length, 'ManifestWork')} ${keepWorkloads ? 'stay' : 'will be deleted'}:`;
+  return [
+    `${name} leaves the hub, and ${agent}.`,
+    ...(works.length > 0 ? [`  ${fate}`, ...works.map((work) => `    ${work}`)] : []),
+    '',
+  ].join('\n');
+}
+
+export function addDetach(program: Command, io: Io, finish: (code: ExitCode) => void): void {
+  liveCommand(program, 'detach', 'the clusters to detach; they may have left the inventory')
+    .summary('take clusters off the hub, and uninstall their agents')
+    .description(
+      'Deletes the bootstrap account, the ManagedCluster, the Klusterlet, the rest of the agent and last the namespace ' +
+        'on the hub, waiting for each. It asks first, and can be run again.',
+    )
+    .option('--yes', 'do not ask')
+    .option('--keep-workloads', 'leave what ManifestWorks have delivered')
+    .option('--hub-only', 'for a dead site: do not reach the cluster')
+    .addOption(timeoutOption('how long each object may take to go', '2m'))
+    .addHelpText(
+      'after',
+      examples(
+        'kfleet detach store-lyon',
+        'kfleet detach store-lyon --keep-workloads --yes',
+        'kfleet detach store-lyon --hub-only',
+      ),
+    )
+    .action(async (names: string[], flags: Flags) => {
+      const [{ prepareDetach }, { detach }] = await Promise.all([
+        import('../operations/detach/prepare.js'),
+        import('../operations/detach/detach.js'),
+      ]);
+      const options = {
+        keepWorkloads: flags.keepWorkloads ?? false,
+        hubOnly: flags.hubOnly ?? false,
+        timeoutMs: flags.timeout,
+      };
+      const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
+        const { departures, failures: refusals } = await prepareDetach(session, fleet, selection, options);
+        for (const departure of departures) io.err(announce(departure, options));
+        if (departures.length > 0 && !flags.yes && (await io.ask?.('Type yes to go on: '))?.trim() !== 'yes') {
+          conclude(io, refusals);
+          throw new Error(`Nothing was deleted.${io.ask ? '' : ' There is no terminal to ask on: pass --yes.'}`);
+        }
+        const { clusters, failures } = await detach(session, departures, options);
+        io.out(
+          flags.format === 'json' ? toJson({ clusters, failures: [...refusals, ...failures] }) : formatSteps(clusters),
+        );
+        return conclude(io, [...refusals, ...failures]);
+      });
+      finish(code);
+    });
+}

@@ -1,0 +1,105 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { durationSeconds } from '../formats/duration';
+import { remember } from '../formats/memo';
+import { listSome, table } from '../formats/text';
+import type { Failure, Selection, Session } from '../operations/session';
+import type { Step } from '../operations/steps';
+import { DEFAULT_INVENTORY } from '../paths';
+import type { FleetPlan } from '../plan/fleet';
+import { EXIT, type ExitCode, type Io } from './io';
+import { formatOption, inventoryOption } from './options';
+
+export interface LiveFlags {
+  file?: string[];
+  selector?: string;
+  concurrency: number;
+  format: 'text' | 'json';
+}
+
+function positive(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1 up.');
+  return Number(text);
+}
+
+function milliseconds(text: string): number {
+  const seconds = durationSeconds(text);
+  if (!seconds) throw new InvalidArgumentError('It must be a duration, such as 90s or 5m.');
+  return seconds * 1000;
+}
+
+export const timeoutOption = (description: string, otherwise: string): Option =>
+  new Option('--timeout <DURATION>', description).argParser(milliseconds).default(milliseconds(otherwise), otherwise);
+
+/** A command that works on the clusters of an inventory. */
+export function liveCommand(
+  parent: Command,
+  name: string,
+  whichClusters = 'the clusters to work on (default: all)',
+): Command {
+  return parent
+    .command(name)
+    .argument('[CLUSTER...]', whichClusters)
+    .option('-l, --selector <SELECTOR>', 'choose clusters by label, as in kubectl')
+    .addOption(inventoryOption())
+    .option('--concurrency <N>', 'how many clusters to work on at once', positive, 8)
+    .addOption(formatOption());
+}
+
+export interface Run {
+  readonly session: Session;
+  readonly fleet: FleetPlan;
+  readonly selection: Selection;
+}
+
+/** Reads the inventory, and runs `work` with connections that are closed afterwards. Ctrl-C stops it. */
+export async function runLive(
+  io: Io,
+  names: string[],
+  flags: LiveFlags,
+  work: (run: Run) => Promise<ExitCode>,
+): Promise<ExitCode> {
+  const [{ planFleet }, { Session }] = await Promise.all([
+    import('../plan/fleet.js'),
+    import('../operations/session.js'),
+  ]);
+  const fleet = planFleet(flags.file ?? [DEFAULT_INVENTORY]);
+  const progress = (line: string): void => {
+    io.err(`${line}\n`);
+  };
+  const session = new Session({ env: io.env, signal: io.interruption?.(), concurrency: flags.concurrency, progress });
+  try {
+    return await work({ session, fleet, selection: { names, selector: flags.selector } });
+  } finally {
+    await session.close();
+  }
+}
+
+/** Names the clusters that failed, at the end, and gives the exit status. */
+export function conclude(io: Io, failures: readonly Failure[], foundDifferences = false): ExitCode {
+  const byError = new Map<string, string[]>();
+  for (const { cluster, error } of failures) remember(byError, error, () => []).push(cluster);
+  for (const [error, clusters] of byError) io.err(`error: ${listSome(clusters, 20)}: ${error}\n`);
+  if (failures.length > 0) return EXIT.error;
+  return foundDifferences ? EXIT.differences : EXIT.success;
+}
+
+const PLANNED: Partial<Record<Step['outcome'], string>> = {
+  created: 'would create',
+  changed: 'would change',
+  deleted: 'would delete',
+};
+
+/** A line for each object that is not as it was. */
+export function formatSteps(clusters: readonly { name: string; steps: readonly Step[] }[], isPlan = false): string {
+  const rows = clusters.flatMap(({ name, steps }) =>
+    steps
+      .filter(({ outcome }) => outcome !== 'unchanged')
+      .map(({ side, outcome, object, detail }) => [
+        name,
+        side,
+        (isPlan ? PLANNED[outcome] : undefined) ?? outcome,
+        detail ? `${object} (${detail})` : object,
+      ]),
+  );
+  return table(rows);
+}

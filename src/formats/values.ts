@@ -1,0 +1,16 @@
+import { isMap } from './text';
+
+/** What lies at `path` in a value of unknown shape. */
+export function dig(value: unknown, ...path: readonly string[]): unknown {
+  return path.reduce((parent, key) => (isMap(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined), value);
+}
+
+export function textAt(value: unknown, ...path: readonly string[]): string | undefined {
+  const found = dig(value, ...path);
+  return typeof found === 'string' ? found : undefined;
+}
+
+export function listAt(value: unknown, ...path: readonly string[]): unknown[] {
+  const found = dig(value, ...path);
+  return Array.isArray(found) ? found : [];
+}

@@ -1,0 +1,156 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { printable } from '../formats/display';
+import { DNS_LABEL } from '../formats/syntax';
+import { messageOf } from '../formats/text';
+import { dig, listAt } from '../formats/values';
+import type { KubeClient, KubeObject } from '../kube';
+import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
+import { holds, ref } from './kinds';
+import { isForTheHub, isPending, MOST_REQUESTS, requesterOf, requestsByCluster, whyForged } from './requests';
+import type { Failure } from './session';
+
+/** What became of one pending request. */
+export interface Verdict {
+  readonly cluster: string;
+  readonly request: string;
+  readonly requester: string;
+  readonly outcome: 'approved' | 'passed over' | 'deleted';
+  readonly reason?: string;
+}
+
+export interface AcceptPolicy {
+  /**
+   * The clusters to look at, and whether the inventory accepts each.
+   * @default - every ManagedCluster that Git declared
+   */
+  readonly clusters?: ReadonlyMap<string, boolean>;
+  /** Deletes pending requests that are forged or superseded. */
+  readonly clean: boolean;
+}
+
+export interface Round {
+  readonly verdicts: Verdict[];
+  /** Clusters whose own request is approved, now or from before. */
+  readonly approved: string[];
+  /** Clusters whose agent has stopped filing, because of too many requests. */
+  readonly blocked: string[];
+  readonly failures: Failure[];
+}
+
+async function whyNotServed(hub: KubeClient, cluster: string, { clusters }: AcceptPolicy): Promise<string | undefined> {
+  if (clusters?.get(cluster) === false) return 'the inventory sets hubAcceptsClient to false';
+  const managed = DNS_LABEL.pattern.test(cluster) ? await hub.get(ref('ManagedCluster', cluster)) : undefined;
+  if (!managed || managed.metadata.deletionTimestamp) return 'the hub has no such ManagedCluster';
+  // A bootstrap account can create a ManagedCluster with any annotation, but the hub does not let it accept one.
+  if (dig(managed, 'spec', 'hubAcceptsClient') !== true) return 'its ManagedCluster is not accepted';
+  const isDeclared = managed.metadata.annotations?.[CLUSTER_ANNOTATIONS.declared] === 'true';
+  return clusters || isDeclared ? undefined : 'its ManagedCluster was not declared in Git';
+}
+
+/** It sends back the very version that was checked, so a request that was replaced meanwhile is not approved. */
+async function approve(hub: KubeClient, request: KubeObject): Promise<void> {
+  const approval = {
+    type: 'Approved',
+    status: 'True',
+    reason: 'KfleetAccept',
+    message: "Filed by the cluster's own bootstrap account",
+  };
+  const body = { ...request, status: { conditions: [...listAt(request, 'status', 'conditions'), approval] } };
+  const path = `/apis/certificates.k8s.io/v1/certificatesigningrequests/${encodeURIComponent(request.metadata.name)}/approval`;
+  await hub.request('PUT', path, { body });
+}
+
+async function judge(
+  hub: KubeClient,
+  cluster: string,
+  requests: KubeObject[],
+  policy: AcceptPolicy,
+  round: Round,
+): Promise<void> {
+  const created = (request: KubeObject): string => request.metadata.creationTimestamp ?? '';
+  const pending = requests.filter(isPending);
+  const earlier = requests.find((request) => holds(request, 'Approved') && !whyForged(request, cluster));
+  let [isApprovedNow, left] = [false, requests.length];
+  const refusal = pending.length > 0 ? await whyNotServed(hub, cluster, policy) : undefined;
+  for (const request of pending) {
+    const tell = (outcome: Verdict['outcome'], reason?: string): void => {
+      round.verdicts.push({
+        cluster: printable(cluster),
+        request: printable(request.metadata.name),
+        requester: printable(requesterOf(request)),
+        outcome,
+        reason,
+      });
+    };
+    const isSuperseded: boolean = isApprovedNow || (earlier !== undefined && created(request) < created(earlier));
+    const fault = whyForged(request, cluster) ?? (isSuperseded ? 'a newer request is approved' : undefined);
+    if (isForTheHub(request, cluster)) {
+      tell('passed over', 'it is for the hub to approve');
+    } else if (fault !== undefined && policy.clean) {
+      await hub.delete(request, { uid: request.metadata.uid });
+      left--;
+      tell('deleted', fault);
+    } else if (fault !== undefined || refusal !== undefined) {
+      tell('passed over', fault ?? refusal);
+    } else {
+      await approve(hub, request);
+      isApprovedNow = true;
+      tell('approved');
+    }
+  }
+  if (isApprovedNow || earlier) round.approved.push(cluster);
+  if (left >= MOST_REQUESTS && pending.length > 0) round.blocked.push(cluster);
+}
+
+/** Looks once at every pending request of the chosen clusters. */
+export async function acceptOnce(hub: KubeClient, policy: AcceptPolicy): Promise<Round> {
+  const round: Round = { verdicts: [], approved: [], blocked: [], failures: [] };
+  for (const [cluster, requests] of await requestsByCluster(hub)) {
+    if (policy.clusters?.has(cluster) === false) continue;
+    // The watcher has no use for the clusters that are done, and reading a request is slow.
+    if (!policy.clusters && !requests.some(isPending)) continue;
+    await judge(hub, cluster, requests, policy, round).catch((error: unknown) => {
+      round.failures.push({ cluster: printable(cluster), error: messageOf(error) });
+    });
+  }
+  return round;
+}
+
+const PAUSE_MS = 2000;
+
+export interface Watcher {
+  /** Gets what is new in each round. */
+  readonly onRound: (round: Round) => void;
+  /** Without it, an error ends the watch. */
+  readonly onError?: (error: unknown) => void;
+  readonly isDone?: () => Promise<boolean>;
+  readonly signal?: AbortSignal;
+}
+
+/** Looks again and again. A fresh list each time needs no state that a restart of the hub could make stale. */
+export async function acceptRepeatedly(
+  hub: KubeClient,
+  policy: AcceptPolicy,
+  { onRound, onError, isDone, signal }: Watcher,
+): Promise<void> {
+  let told = new Set<string>();
+  while (!signal?.aborted) {
+    try {
+      const round = await acceptOnce(hub, policy);
+      const fresh = <T>(items: T[]): T[] => items.filter((item) => !told.has(JSON.stringify(item)));
+      onRound({
+        ...round,
+        verdicts: fresh(round.verdicts),
+        blocked: fresh(round.blocked),
+        failures: fresh(round.failures),
+      });
+      told = new Set([...round.verdicts, ...round.blocked, ...round.failures].map((item) => JSON.stringify(item)));
+      if (await isDone?.()) return;
+    } catch (error) {
+      if (signal?.aborted) return;
+      if (!onError) throw error;
+      onError(error);
+    }
+    await sleep(PAUSE_MS, undefined, { signal }).catch(() => undefined);
+  }
+}

@@ -1,0 +1,57 @@
+import { dig, listAt, textAt } from '../../formats/values';
+import { applicationName } from '../../gitops/layout';
+import { describeObject, type KubeClient, type KubeObject } from '../../kube';
+import { listOf } from '../kinds';
+
+function isActive({ kind, spec, metadata }: KubeObject): boolean {
+  if (metadata.deletionTimestamp) return false;
+  if (kind === 'Kustomization') return dig(spec, 'suspend') !== true;
+  return (
+    dig(spec, 'syncPolicy', 'automated') !== undefined && dig(spec, 'syncPolicy', 'automated', 'enabled') !== false
+  );
+}
+
+/** An object keeps its tracking marks after it has left Git, so the application's own list decides. */
+function stillApplies(application: KubeObject, { kind, metadata: { name } }: KubeObject): boolean {
+  const entries = listAt(application, 'status', 'inventory', 'entries').map((entry) => textAt(entry, 'id') ?? '');
+  const resources = listAt(application, 'status', 'resources');
+  if (entries.length + resources.length === 0) return true;
+  return (
+    entries.some((id) => id.startsWith(`_${name}_`) && id.endsWith(`_${kind}`)) ||
+    resources.some(
+      (each) => textAt(each, 'kind') === kind && textAt(each, 'name') === name && dig(each, 'requiresPruning') !== true,
+    )
+  );
+}
+
+function trackedBy({ metadata: { labels = {}, annotations = {} } }: KubeObject): string[] {
+  // Argo CD writes <namespace>_<name> for an application outside its own namespace.
+  const argo = (annotations['argocd.argoproj.io/tracking-id']?.split(':')[0] ?? labels['app.kubernetes.io/instance'])
+    ?.split('_')
+    .at(-1);
+  return [argo, labels['kustomize.toolkit.fluxcd.io/name']].filter((name) => name !== undefined);
+}
+
+/** The applications on one cluster that would put back a cluster's objects: those that we wrote, and the user's own. */
+export async function applicationsFor(
+  client: KubeClient,
+  cluster: string,
+  objects: readonly (KubeObject | undefined)[],
+): Promise<string[]> {
+  const named = async (name: string): Promise<KubeObject[]> => {
+    const filter = { fieldSelector: `metadata.name=${name}` };
+    return [
+      ...(await listOf(client, 'Application', filter)),
+      ...(await listOf(client, 'Kustomization', filter)),
+    ].filter(isActive);
+  };
+  const found = [
+    ...(await named(applicationName('hub', cluster))),
+    ...(await named(applicationName('klusterlet', cluster))),
+  ];
+  for (const object of objects.filter((each) => each !== undefined)) {
+    for (const name of trackedBy(object))
+      found.push(...(await named(name)).filter((application) => stillApplies(application, object)));
+  }
+  return [...new Set(found.map(describeObject))];
+}

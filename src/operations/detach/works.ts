@@ -1,0 +1,63 @@
+import { listSome } from '../../formats/text';
+import { dig } from '../../formats/values';
+import { type KubeClient, KubeError, type KubeObject } from '../../kube';
+import { conditionOf, listOf } from '../kinds';
+import { poll } from '../session';
+
+const AGENT_FINALIZER = 'cluster.open-cluster-management.io/manifest-work-cleanup';
+
+export const worksOf = (hub: KubeClient, cluster: string): Promise<KubeObject[]> =>
+  listOf(hub, 'ManifestWork', { namespace: cluster });
+
+async function patchIfThere(hub: KubeClient, work: KubeObject, patch: object): Promise<void> {
+  try {
+    await hub.patch(work, patch);
+  } catch (error) {
+    if (!(error instanceof KubeError && error.status === 404)) throw error;
+  }
+}
+
+/** Tells the agent to leave the workloads of a cluster's ManifestWorks when those are deleted. */
+export async function orphanWorkloads(hub: KubeClient, cluster: string): Promise<void> {
+  for (const work of await worksOf(hub, cluster)) {
+    await patchIfThere(hub, work, {
+      spec: { deleteOption: { propagationPolicy: 'Orphan', selectivelyOrphans: null } },
+    });
+  }
+}
+
+/** The agent lets go of a workload when it next applies its work. Until then, deleting the work would still remove it. */
+export async function awaitOrphaning(
+  hub: KubeClient,
+  cluster: string,
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<void> {
+  const isBehind = (work: KubeObject): boolean => {
+    const applied = conditionOf(work, 'Applied');
+    return (
+      applied !== undefined &&
+      !work.metadata.deletionTimestamp &&
+      dig(applied, 'observedGeneration') !== dig(work, 'metadata', 'generation')
+    );
+  };
+  const behind = async (): Promise<string[]> =>
+    (await worksOf(hub, cluster)).filter(isBehind).map(({ metadata }) => metadata.name);
+  if (await poll(async () => (await behind()).length === 0 || undefined, timeoutMs, signal)) return;
+  throw new Error(
+    `The agent has not confirmed that it keeps the workloads of ${listSome(await behind())}. Nothing was deleted.`,
+  );
+}
+
+/** A dead site's agent will never take its finalizer off, and the ManagedCluster waits for every work. */
+export async function releaseWorks(hub: KubeClient, cluster: string): Promise<void> {
+  for (const work of await worksOf(hub, cluster)) {
+    await hub.delete(work);
+    const finalizers = work.metadata.finalizers ?? [];
+    if (finalizers.includes(AGENT_FINALIZER)) {
+      await patchIfThere(hub, work, {
+        metadata: { finalizers: finalizers.filter((each) => each !== AGENT_FINALIZER) },
+      });
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import { toBase64 } from '../formats/certificates';
+import { parseProxyUrl } from '../formats/urls';
+import type { KubeClient, KubeObject } from '../kube';
+import type { HubToken } from '../secrets/provider';
+import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
+import { type Credential, credentialId, fillText, holesOf, mapData, type SecretDescription } from '../secrets/secret';
+import { ref, secretText } from './kinds';
+import type { Applier } from './steps';
+import { obtainToken, readToken, whyTokenIsDue } from './tokens';
+
+export interface FirstSecretContext {
+  readonly hub: KubeClient;
+  readonly cluster: Applier;
+  readonly token: HubToken;
+  /** The provider's controller is on the cluster, and may write this Secret too. */
+  readonly hasController: boolean;
+  /** Without them, the provider's controller would not adopt the Secret. */
+  readonly adoptionAnnotations?: Readonly<Record<string, string>>;
+  readonly signal?: AbortSignal;
+}
+
+const TOKEN_TO_COME = 'a-token-that-a-plan-does-not-request';
+
+async function valueOf(
+  credential: Credential,
+  live: KubeObject | undefined,
+  context: FirstSecretContext,
+): Promise<string | undefined> {
+  const { hub, token, cluster, signal } = context;
+  const current = readBootstrapKubeconfig(secretText(live, 'kubeconfig') ?? '');
+  if (credential.kind === 'token') {
+    const isGood =
+      current?.token !== undefined && !(await whyTokenIsDue(hub, readToken(current.token), token, new Date()));
+    if (isGood) return current.token;
+    return cluster.mode.plan ? TOKEN_TO_COME : obtainToken(hub, token, signal);
+  }
+  const { namespace, name, key } = credential;
+  const onHub = secretText(await hub.get(ref('Secret', name, namespace)), key);
+  if (onHub !== undefined) return onHub;
+  // Where the hub does not have the source, what the cluster has is the best that is known.
+  const password = key === 'password' ? parseProxyUrl(current?.proxyUrl ?? '')?.password : undefined;
+  return password === undefined ? secretText(live, key) : decodeURIComponent(password);
+}
+
+/**
+ * Sees to it that a Secret with credentials exists, also where its provider cannot deliver it yet. Its values come from
+ * the hub. One that is still good stays as it is, and one whose settings are stale keeps its token.
+ */
+export async function ensureSecret(secret: SecretDescription, context: FirstSecretContext): Promise<void> {
+  const { cluster, hasController, adoptionAnnotations } = context;
+  const target = ref('Secret', secret.metadata.name, secret.metadata.namespace);
+  const live = await cluster.client.get(target);
+  const values = new Map<string, string>();
+  // The token comes last, so that none is made for a Secret that cannot be built.
+  const credentials = holesOf(secret)
+    .map(({ credential }) => credential)
+    .sort((a, b) => Number(a.kind === 'token') - Number(b.kind === 'token'));
+  for (const credential of credentials) {
+    const value = await valueOf(credential, live, context);
+    if (value === undefined) {
+      const cause = `the hub does not have ${credentialId(credential)}`;
+      const isBootstrap = credentials.some(({ kind }) => kind === 'token');
+      if (isBootstrap && !hasController)
+        throw new Error(`The bootstrap Secret cannot be made, because ${cause}. Create it there.`);
+      cluster.note(target, 'skipped', cause);
+      return;
+    }
+    values.set(credentialId(credential), value);
+  }
+
+  const texts = mapData(secret, (text) => fillText(text, (credential) => values.get(credentialId(credential)) ?? ''));
+  if (Object.entries(texts).every(([key, text]) => secretText(live, key) === text)) {
+    cluster.note(target, 'unchanged');
+    return;
+  }
+  const { outcome, detail } = await cluster.attempt({
+    ...target,
+    metadata: { ...secret.metadata, annotations: { ...secret.metadata.annotations, ...adoptionAnnotations } },
+    type: secret.type,
+    // The server tracks who owns `data`, but not `stringData`.
+    data: Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, toBase64(text)])),
+  });
+  if (outcome === 'conflict' && hasController) cluster.note(target, 'skipped', 'its provider keeps it');
+  else cluster.note(target, outcome, detail);
+}

@@ -1,0 +1,65 @@
+import { fromBase64 } from '../formats/certificates';
+import { listAt, textAt } from '../formats/values';
+import type { KubeClient, KubeObject, ObjectRef } from '../kube';
+
+const API_VERSIONS = {
+  Namespace: 'v1',
+  Secret: 'v1',
+  ConfigMap: 'v1',
+  ServiceAccount: 'v1',
+  Node: 'v1',
+  Deployment: 'apps/v1',
+  StatefulSet: 'apps/v1',
+  ClusterRole: 'rbac.authorization.k8s.io/v1',
+  ClusterRoleBinding: 'rbac.authorization.k8s.io/v1',
+  PriorityClass: 'scheduling.k8s.io/v1',
+  CustomResourceDefinition: 'apiextensions.k8s.io/v1',
+  CertificateSigningRequest: 'certificates.k8s.io/v1',
+  ManagedCluster: 'cluster.open-cluster-management.io/v1',
+  ManifestWork: 'work.open-cluster-management.io/v1',
+  Klusterlet: 'operator.open-cluster-management.io/v1',
+  KlusterletConfig: 'config.open-cluster-management.io/v1alpha1',
+  ExternalSecret: 'external-secrets.io/v1',
+  PushSecret: 'external-secrets.io/v1alpha1',
+  SealedSecret: 'bitnami.com/v1alpha1',
+  Application: 'argoproj.io/v1alpha1',
+  Kustomization: 'kustomize.toolkit.fluxcd.io/v1',
+  Infrastructure: 'config.openshift.io/v1',
+  APIServer: 'config.openshift.io/v1',
+};
+
+export type KnownKind = keyof typeof API_VERSIONS;
+
+export const ref = (kind: KnownKind, name: string, namespace?: string): ObjectRef => ({
+  apiVersion: API_VERSIONS[kind],
+  kind,
+  metadata: { name, namespace },
+});
+
+export const listOf = (
+  client: KubeClient,
+  kind: KnownKind,
+  filter?: Parameters<KubeClient['list']>[2],
+): Promise<KubeObject[]> => client.list(API_VERSIONS[kind], kind, filter);
+
+export const serves = (client: KubeClient, kind: KnownKind): Promise<boolean> =>
+  client.serves(API_VERSIONS[kind], kind);
+
+export const conditionOf = (object: KubeObject | undefined, type: string): unknown =>
+  listAt(object, 'status', 'conditions').find((condition) => textAt(condition, 'type') === type);
+
+export const holds = (object: KubeObject | undefined, type: string): boolean =>
+  textAt(conditionOf(object, type), 'status') === 'True';
+
+/** The text under one key of a Secret. */
+export function secretText(secret: KubeObject | undefined, key: string): string | undefined {
+  const encoded = textAt(secret, 'data', key);
+  return encoded ? fromBase64(encoded) : undefined;
+}
+
+export async function requireHub(hub: KubeClient): Promise<void> {
+  if (await serves(hub, 'ManagedCluster')) return;
+  throw new Error(
+    `${hub.server} is not an OCM hub: it has no ManagedCluster CRD. Install the hub, or check hub.context.`,
+  );
+}

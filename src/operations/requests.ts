@@ -1,0 +1,80 @@
+import 'reflect-metadata';
+import { Pkcs10CertificateRequest } from '@peculiar/x509';
+import { fromBase64 } from '../formats/certificates';
+import { remember } from '../formats/memo';
+import { compareText } from '../formats/text';
+import { textAt } from '../formats/values';
+import type { KubeClient, KubeObject } from '../kube';
+import { AGENT_SIGNER, bootstrapAccountName } from '../ocm/names';
+import { holds, listOf } from './kinds';
+
+const CLUSTER_LABEL = 'open-cluster-management.io/cluster-name';
+const SUBJECT_PREFIX = 'system:open-cluster-management:';
+const GRPC_SERVER = 'system:serviceaccount:open-cluster-management-hub:grpc-server-sa';
+const ONE_REQUEST = /^\s*-----BEGIN CERTIFICATE REQUEST-----([A-Za-z0-9+/=\s]+)-----END CERTIFICATE REQUEST-----\s*$/;
+
+/** An agent files no more requests while this many carry its cluster's label, whoever filed them. */
+export const MOST_REQUESTS = 10;
+
+export const requesterOf = (request: KubeObject): string => textAt(request, 'spec', 'username') ?? '';
+
+export const isPending = (request: KubeObject): boolean =>
+  !['Approved', 'Denied', 'Failed'].some((type) => holds(request, type));
+
+/** The certificate requests on a hub by the cluster that their label names, the newest first. */
+export async function requestsByCluster(hub: KubeClient): Promise<Map<string, KubeObject[]>> {
+  const requests = await listOf(hub, 'CertificateSigningRequest', { labelSelector: CLUSTER_LABEL });
+  // Times have whole seconds, so the version settles a tie.
+  const age = ({ metadata }: KubeObject): string =>
+    `${metadata.creationTimestamp ?? ''} ${(metadata.resourceVersion ?? '').padStart(20, '0')}`;
+  const byCluster = new Map<string, KubeObject[]>();
+  for (const request of requests.sort((a, b) => compareText(age(b), age(a)))) {
+    remember(byCluster, request.metadata.labels?.[CLUSTER_LABEL] ?? '', () => []).push(request);
+  }
+  return byCluster;
+}
+
+/** Each attribute of the subject, whether or not it shares its RDN with another, as a real agent's organisations do. */
+function subjectOf(request: KubeObject): [type: string, value: string][] | undefined {
+  const base64 = ONE_REQUEST.exec(fromBase64(textAt(request, 'spec', 'request') ?? ''))?.[1];
+  try {
+    const rdns =
+      base64 === undefined
+        ? undefined
+        : new Pkcs10CertificateRequest(Buffer.from(base64, 'base64')).subjectName.toJSON();
+    return rdns?.flatMap((rdn) =>
+      Object.entries(rdn).flatMap(([type, values]) => values.map((value): [string, string] => [type, value])),
+    );
+  } catch {
+    return undefined;
+  }
+}
+
+/** A renewal, an add-on's request, or one over gRPC. Only the requester tells, because anybody can set the rest. */
+export function isForTheHub(request: KubeObject, cluster: string): boolean {
+  const requester = requesterOf(request);
+  return requester === GRPC_SERVER || requester.startsWith(`${SUBJECT_PREFIX}${cluster}:`);
+}
+
+/** Why a request is not this cluster's own. Any bootstrap account can file one for any name, so every check matters. */
+export function whyForged(request: KubeObject, cluster: string): string | undefined {
+  if (requesterOf(request) !== `system:serviceaccount:${cluster}:${bootstrapAccountName(cluster)}`) {
+    return "its requester is not this cluster's bootstrap account";
+  }
+  if (textAt(request, 'spec', 'signerName') !== AGENT_SIGNER) return `its signer is not ${AGENT_SIGNER}`;
+  const subject = subjectOf(request);
+  if (!subject) return 'it does not hold exactly one readable certificate request';
+  const valuesOf = (wanted: string): string[] => subject.filter(([type]) => type === wanted).map(([, value]) => value);
+  const [names, organisations, own] = [valuesOf('CN'), valuesOf('O'), SUBJECT_PREFIX + cluster];
+  const agent = names.length === 1 && names[0]?.startsWith(`${own}:`) ? names[0].slice(own.length + 1) : '';
+  if (agent === '' || agent.includes(':')) return `its common name is not ${own}:<agent>`;
+  if (
+    !organisations.includes(own) ||
+    organisations.some((each) => each !== own && each !== `${SUBJECT_PREFIX}managed-clusters`)
+  ) {
+    return `its organisations are not ${own} and at most ${SUBJECT_PREFIX}managed-clusters`;
+  }
+  return names.length + organisations.length < subject.length
+    ? 'its subject has more than a name and organisations'
+    : undefined;
+}

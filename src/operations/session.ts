@@ -1,0 +1,121 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pMap from 'p-map';
+import { remember } from '../formats/memo';
+import { suggest } from '../formats/nearest';
+import { matchesSelector, parseSelector } from '../formats/selector';
+import { messageOf } from '../formats/text';
+import { show } from '../inventory/wording';
+import { KubeClient } from '../kube';
+import type { ClusterPlan } from '../plan/cluster';
+import type { FleetPlan } from '../plan/fleet';
+
+export interface SessionOptions {
+  /** Where `KUBECONFIG` and `HOME` come from. */
+  readonly env: NodeJS.ProcessEnv;
+  readonly signal?: AbortSignal;
+  /** How many clusters are worked on at once. */
+  readonly concurrency: number;
+  readonly progress: (line: string) => void;
+}
+
+/** Without names or a selector, every cluster is chosen. */
+export interface Selection {
+  readonly names: readonly string[];
+  readonly selector?: string;
+}
+
+export interface Failure {
+  readonly cluster: string;
+  readonly error: string;
+}
+
+export const choosesAll = ({ names, selector }: Selection): boolean => names.length === 0 && selector === undefined;
+
+export function selectClusters({ clusters }: FleetPlan, { names, selector }: Selection): ClusterPlan[] {
+  const known = new Set(clusters.map(({ name }) => name));
+  const unknown = names.find((name) => !known.has(name));
+  if (unknown !== undefined) {
+    throw new Error(
+      `Cluster ${show(unknown)} is not in the inventory. ${suggest(unknown, known, 'Check the name, and -f.')}`,
+    );
+  }
+  const labels = selector === undefined ? {} : parseSelector(selector);
+  const chosen = clusters.filter(
+    (plan) => (names.length === 0 || names.includes(plan.name)) && matchesSelector(labels, plan.labels),
+  );
+  if (chosen.length === 0 && selector !== undefined) throw new Error(`No cluster matches ${show(selector)}.`);
+  return chosen;
+}
+
+export function hubContextOf({ hubContext }: Pick<FleetPlan, 'hubContext'>): string {
+  if (hubContext) return hubContext;
+  throw new Error(
+    "The Fleet has no hub.context. Set it to the hub's kubeconfig context: the current one is never used.",
+  );
+}
+
+/** The connections and the pace of one run against live clusters. */
+export class Session {
+  private readonly hubs = new Map<string, Promise<KubeClient>>();
+
+  constructor(readonly options: SessionOptions) {}
+
+  /** A hub is connected to once, and shared by all its clusters. */
+  hub(owner: Pick<FleetPlan, 'hubContext'>): Promise<KubeClient> {
+    const context = hubContextOf(owner);
+    return remember(this.hubs, context, () => KubeClient.forContext(context, this.options));
+  }
+
+  /** A cluster's connection lasts only as long as its work, so that thousands do not stay open. */
+  async withCluster<T>(context: string, work: (client: KubeClient) => Promise<T>): Promise<T> {
+    const client = await KubeClient.forContext(context, this.options);
+    try {
+      return await work(client);
+    } finally {
+      client.close();
+    }
+  }
+
+  /** One cluster's failure does not stop the others. After an interruption, no more are started. */
+  async forEach<C extends { readonly name: string }>(
+    clusters: readonly C[],
+    work: (cluster: C) => Promise<string>,
+  ): Promise<Failure[]> {
+    const { concurrency, signal, progress } = this.options;
+    let finished = 0;
+    const attempt = async (cluster: C): Promise<Failure[]> => {
+      const interrupted = [{ cluster: cluster.name, error: 'Interrupted. Run the command again to finish.' }];
+      const report = (outcome: string): void => {
+        progress(`[${++finished}/${clusters.length}] ${cluster.name}: ${outcome}`);
+      };
+      try {
+        signal?.throwIfAborted();
+        report(await work(cluster));
+        return [];
+      } catch (error) {
+        if (signal?.aborted) return interrupted;
+        report('failed');
+        return [{ cluster: cluster.name, error: messageOf(error) }];
+      }
+    };
+    return (await pMap(clusters, attempt, { concurrency })).flat();
+  }
+
+  async close(): Promise<void> {
+    for (const hub of await Promise.allSettled(this.hubs.values())) if (hub.status === 'fulfilled') hub.value.close();
+  }
+}
+
+/** Asks until there is an answer, or gives undefined when the time is up. */
+export async function poll<T>(
+  ask: () => Promise<T | undefined>,
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<T | undefined> {
+  const deadline = Date.now() + timeoutMs;
+  for (let pause = 100; ; pause = Math.min(pause * 2, 2000)) {
+    const answer = await ask();
+    if (answer !== undefined || Date.now() >= deadline) return answer;
+    await sleep(Math.min(pause, Math.max(0, deadline - Date.now())), undefined, { signal });
+  }
+}

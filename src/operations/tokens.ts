@@ -1,0 +1,139 @@
+import { textAt, dig } from '../formats/values';
+import type { KubeClient, KubeObject } from '../kube';
+import { bootstrapAccountName, tokenSecretName, tokenSecretPrefix } from '../ocm/names';
+import type { HubToken } from '../secrets/provider';
+import { listOf, ref, secretText } from './kinds';
+import { poll } from './session';
+
+/** All that is known of a token but its value. Times are RFC 3339. */
+export interface TokenFacts {
+  readonly accountUid?: string;
+  /** The Secret whose removal revokes it. */
+  readonly secretName?: string;
+  readonly secretUid?: string;
+  readonly issued?: string;
+  /** Absent for the token of a token Secret, which does not expire. */
+  readonly expires?: string;
+}
+
+const TOKEN_TYPE = 'kubernetes.io/service-account-token';
+const INVALID_SINCE = 'kubernetes.io/legacy-token-invalid-since';
+const REQUESTED_SECONDS = 360 * 24 * 3600;
+const FILL_TIMEOUT_MS = 30_000;
+
+// Not a token Secret's name: the type of a Secret is immutable, and another provider may want that name later.
+const bindingPrefix = (clusterName: string): string => `${bootstrapAccountName(clusterName)}-binding-`;
+const bindingName = ({ clusterName, generation }: HubToken): string => `${bindingPrefix(clusterName)}${generation}`;
+
+/** What a service account token says of itself, or undefined if it is none. */
+export function readToken(token: string): TokenFacts | undefined {
+  let claims: unknown;
+  try {
+    claims = JSON.parse(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString());
+  } catch {
+    return undefined;
+  }
+  const time = (claim: string): string | undefined => {
+    const seconds = dig(claims, claim);
+    return typeof seconds === 'number' ? new Date(seconds * 1000).toISOString().replace('.000', '') : undefined;
+  };
+  const legacy = (claim: string): string | undefined => textAt(claims, `kubernetes.io/serviceaccount/${claim}`);
+  return {
+    accountUid: textAt(claims, 'kubernetes.io', 'serviceaccount', 'uid') ?? legacy('service-account.uid'),
+    secretName: textAt(claims, 'kubernetes.io', 'secret', 'name') ?? legacy('secret.name'),
+    secretUid: textAt(claims, 'kubernetes.io', 'secret', 'uid'),
+    issued: time('iat'),
+    expires: time('exp'),
+  };
+}
+
+/** A token is renewed when a fifth of its life is left. */
+export function isTokenDue({ issued, expires }: TokenFacts, now: Date): boolean {
+  if (expires === undefined) return false;
+  const end = Date.parse(expires);
+  return now.getTime() >= end - (issued === undefined ? 0 : (end - Date.parse(issued)) / 5);
+}
+
+/** A token from before there were generations counts as the first. A generated suffix has five characters. */
+function generationOf(secretName: string | undefined, clusterName: string): number {
+  const account = bootstrapAccountName(clusterName);
+  const digits = new RegExp(`^${account}-(?:token|binding)-(\\d{1,4}|\\d{6,})$`).exec(secretName ?? '')?.[1];
+  return Number(digits ?? 1);
+}
+
+const isCurrent = (secretName: string | undefined, wanted: HubToken): boolean =>
+  secretName === bindingName(wanted) ||
+  secretName === tokenSecretName(wanted.clusterName, wanted.generation) ||
+  generationOf(secretName, wanted.clusterName) === wanted.generation;
+
+/** Why a token must be replaced, or undefined while it is good. It only reads from the hub. */
+export async function whyTokenIsDue(
+  hub: KubeClient,
+  facts: TokenFacts | undefined,
+  wanted: HubToken,
+  now: Date,
+): Promise<string | undefined> {
+  const { clusterName } = wanted;
+  const account = await hub.get(ref('ServiceAccount', bootstrapAccountName(clusterName), clusterName));
+  if (!facts || !account || facts.accountUid !== account.metadata.uid)
+    return "its token is not of the hub's bootstrap account";
+  if (!isCurrent(facts.secretName, wanted)) return 'its token is of another generation';
+  if (isTokenDue(facts, now)) return `its token expires at ${facts.expires ?? ''}`;
+  if (facts.secretName === undefined) return undefined;
+  const secret = await hub.get(ref('Secret', facts.secretName, clusterName));
+  if (!secret || (facts.secretUid ?? secret.metadata.uid) !== secret.metadata.uid) return "its token's Secret is gone";
+  return secret.metadata.labels?.[INVALID_SINCE] === undefined ? undefined : "its token's Secret is marked invalid";
+}
+
+async function secretsOfAccount(hub: KubeClient, clusterName: string): Promise<KubeObject[]> {
+  const isToken = ({ type, metadata }: KubeObject): boolean =>
+    type === TOKEN_TYPE &&
+    metadata.name.startsWith(tokenSecretPrefix(clusterName)) &&
+    metadata.annotations?.['kubernetes.io/service-account.name'] === bootstrapAccountName(clusterName);
+  const secrets = await listOf(hub, 'Secret', { namespace: clusterName });
+  return secrets.filter((secret) => isToken(secret) || secret.metadata.name.startsWith(bindingPrefix(clusterName)));
+}
+
+/** The Secrets on the hub that keep tokens of earlier generations valid. */
+export async function outdatedTokenSecrets(hub: KubeClient, wanted: HubToken): Promise<KubeObject[]> {
+  if (wanted.generation === 1) return [];
+  const secrets = await secretsOfAccount(hub, wanted.clusterName);
+  return secrets.filter(
+    ({ metadata: { name } }) => !isCurrent(name, wanted) && generationOf(name, wanted.clusterName) < wanted.generation,
+  );
+}
+
+async function requestToken(hub: KubeClient, wanted: HubToken): Promise<string> {
+  const { clusterName } = wanted;
+  const binding = ref('Secret', bindingName(wanted), clusterName);
+  await hub.apply({ ...binding, type: 'Opaque' });
+  const path = `/api/v1/namespaces/${clusterName}/serviceaccounts/${bootstrapAccountName(clusterName)}/token`;
+  const spec = {
+    expirationSeconds: REQUESTED_SECONDS,
+    boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name: binding.metadata.name },
+  };
+  const answer = await hub.request('POST', path, {
+    body: { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec },
+  });
+  const token = textAt(answer, 'status', 'token');
+  if (token === undefined) throw new Error(`The hub gave no token for ${clusterName}.`);
+  return token;
+}
+
+/**
+ * A token of a cluster's bootstrap account: that of a token Secret, or else a new one for 360 days, bound to a Secret
+ * so that it can be revoked. The hub may grant less time; `readToken` tells how much.
+ */
+export async function obtainToken(hub: KubeClient, wanted: HubToken, signal?: AbortSignal): Promise<string> {
+  const usable = (await secretsOfAccount(hub, wanted.clusterName)).filter(
+    ({ type, metadata }) =>
+      type === TOKEN_TYPE && isCurrent(metadata.name, wanted) && metadata.labels?.[INVALID_SINCE] === undefined,
+  );
+  const secret =
+    usable.find(({ metadata }) => metadata.name === tokenSecretName(wanted.clusterName, wanted.generation)) ??
+    usable[0];
+  // Kubernetes fills a new token Secret a moment after it is made.
+  const filled =
+    secret && (await poll(async () => secretText(await hub.get(secret), 'token'), FILL_TIMEOUT_MS, signal));
+  return filled ?? requestToken(hub, wanted);
+}
