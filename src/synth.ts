@@ -2,10 +2,9 @@ import { isAbsolute, relative, sep } from 'node:path';
 import { codeOf, messageOf } from './formats/text';
 import type { Problem } from './inventory/problems';
 import { findChanges } from './output/changes';
-import { renderFleet } from './output/folders';
+import { renderInventory } from './output/folders';
 import { refuseObstacles, type WriteOptions, writeOutput } from './output/write';
 import { DEFAULT_INVENTORY, DEFAULT_OUTPUT } from './paths';
-import { planFleet } from './plan/fleet';
 
 export interface SynthOptions extends WriteOptions {
   /**
@@ -54,14 +53,13 @@ export function synth({
   ...options
 }: SynthOptions = {}): SynthResult {
   refuseOverlap(inventory, output);
-  const fleet = planFleet(inventory);
-  const files = renderFleet(fleet);
+  const { fleet, files, warnings } = renderInventory(inventory);
   try {
     const changes = check ? findChanges(output, files) : writeOutput(output, files, options);
     refuseObstacles(output, changes);
     const { added, changed, removed, clustersRemoved } = changes;
     const counts = { clusterCount: fleet.clusters.length, fileCount: files.size };
-    return { ...counts, added, changed, removed, clustersRemoved, warnings: fleet.warnings };
+    return { ...counts, added, changed, removed, clustersRemoved, warnings };
   } catch (cause) {
     if (codeOf(cause) === undefined) throw cause;
     throw new Error(`The output folder ${output} cannot be ${check ? 'read' : 'written'}: ${messageOf(cause)}`, {

@@ -4,9 +4,8 @@ import { parse } from 'yaml';
 import { isMap } from '../formats/text';
 import { readText } from '../inventory/files';
 import { formatProblem } from '../inventory/problems';
-import { renderFleet } from '../output/folders';
+import { renderInventory } from '../output/folders';
 import { DEFAULT_INVENTORY, DEFAULT_OUTPUT } from '../paths';
-import { planFleet } from '../plan/fleet';
 import { synth, type SynthOptions } from '../synth';
 import { type Io, processIo, reportFailure } from './io';
 import { describeSynth } from './synth-report';
@@ -35,9 +34,9 @@ function run({ inventory = [DEFAULT_INVENTORY], output = DEFAULT_OUTPUT }: Fleet
     write(output);
   } else if (isForStdout(outdir)) {
     // cdk8s pipes all files at once, which would mix their lines.
-    const fleet = planFleet(inventory);
-    for (const warning of fleet.warnings) err(`${formatProblem(warning)}\n`);
-    writeFileSync(join(outdir, 'fleet.yaml'), [...renderFleet(fleet).values()].join(''));
+    const { files, warnings } = renderInventory(inventory);
+    for (const warning of warnings) err(`${formatProblem(warning)}\n`);
+    writeFileSync(join(outdir, 'fleet.yaml'), [...files.values()].join(''));
   } else if (!isStagingFolder(outdir)) {
     write(outdir);
   } else {

@@ -14,7 +14,11 @@ export function addInit(program: Command, io: Io): void {
     .option('--hub <URL>', 'the address at which clusters reach the hub', 'https://hub.example.com:6443')
     .option('--ca-file <FILE>', "the hub's PEM certificates (default: the system's trust store)")
     .addOption(
-      new Option('--tool <TOOL>', 'what applies the output').choices(['argocd', 'flux', 'none']).default('argocd'),
+      new Option('--tool <TOOL>', 'what applies the output (default: argocd, or flux with sops)').choices([
+        'argocd',
+        'flux',
+        'none',
+      ]),
     )
     .option('--repo <URL>', "this repository's address", 'https://git.example.com/platform/fleet.git')
     .addOption(
@@ -30,9 +34,12 @@ export function addInit(program: Command, io: Io): void {
         'kfleet init retail --hub https://hub.example.com:6443 --tool flux --provider none',
       ),
     )
-    .action(async (folder: string, options: InitOptions) => {
+    .action(async (folder: string, { tool, ...options }: Omit<InitOptions, 'tool'> & Partial<InitOptions>) => {
       const { init } = await import('../init/init.js');
-      const { written, kept } = init(folder, options);
+      const { written, kept } = init(folder, {
+        ...options,
+        tool: tool ?? (options.provider === 'sops' ? 'flux' : 'argocd'),
+      });
       io.out(written.map((path) => `${join(folder, path)}\n`).join(''));
       if (kept.length > 0)
         io.err(

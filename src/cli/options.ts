@@ -1,11 +1,14 @@
 import { Option } from 'commander';
 import { DEFAULT_INVENTORY, DEFAULT_OUTPUT } from '../paths';
 
+/** For a flag that may be repeated. */
+export const collect = (value: string, earlier: string[] | undefined): string[] => [...(earlier ?? []), value];
+
 export const inventoryOption = (): Option =>
   new Option(
     '-f, --file <PATH>',
     `an inventory file or folder; may be repeated (default: ${DEFAULT_INVENTORY})`,
-  ).argParser((path, earlier: string[] | undefined) => [...(earlier ?? []), path]);
+  ).argParser(collect);
 
 export const outputOption = (): Option => new Option('-o, --output <DIR>', 'the output folder').default(DEFAULT_OUTPUT);
 

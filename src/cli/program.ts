@@ -2,9 +2,11 @@ import { Command, CommanderError } from 'commander';
 import { ownPackage } from '../package';
 import { addAccept } from './accept';
 import { addApply } from './apply';
+import { addCredentials } from './credentials';
 import { addDetach } from './detach';
 import { addDiff } from './diff';
 import { addExplain } from './explain';
+import { addImport } from './import';
 import { addInit } from './init';
 import { EXIT, type ExitCode, type Io, reportFailure } from './io';
 import { examples } from './options';
@@ -12,7 +14,19 @@ import { addSecrets } from './secrets';
 import { addStatus } from './status';
 import { addSynth } from './synth';
 
-const COMMANDS = [addInit, addSynth, addDiff, addExplain, addApply, addAccept, addStatus, addDetach, addSecrets];
+const COMMANDS = [
+  addInit,
+  addSynth,
+  addDiff,
+  addExplain,
+  addApply,
+  addAccept,
+  addStatus,
+  addDetach,
+  addCredentials,
+  addSecrets,
+  addImport,
+];
 
 /** Runs `kfleet` with these arguments. Each command loads what it needs only when it runs. */
 export async function runCli(args: readonly string[], io: Io): Promise<ExitCode> {

@@ -1,5 +1,6 @@
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
+import { APPROVER_RULES } from '../constructs/approver';
 import { BOOTSTRAP_RULES } from '../constructs/hub-registration';
 import { allow, grant, READ } from '../constructs/rbac';
 import { keptMetadata } from '../ocm/marks';
@@ -53,6 +54,7 @@ export class HubApplierRole extends Construct {
     grant(this, 'Hub', roleName(props, 'hub'), accountOf(props), [
       ...toApply(writtenKinds(props.settings).hub),
       ...BOOTSTRAP_RULES,
+      ...(props.settings.hasApprover ? APPROVER_RULES : []),
       // The hub's webhook asks for these two when hubAcceptsClient or the cluster-set label is set.
       allow('register.open-cluster-management.io', ['managedclusters/accept'], ['update']),
       allow('cluster.open-cluster-management.io', ['managedclustersets/join'], ['create']),

@@ -42,7 +42,8 @@ function project(settings: ArgoSettings): ApiObjectProps {
 function application(settings: ArgoSettings, { name, folder, target = OWN_SERVER }: Application): ApiObjectProps {
   const annotations = {
     'argocd.argoproj.io/compare-options': 'ServerSideDiff=true',
-    'argocd.argoproj.io/manifest-generate-paths': '.',
+    // The application's own folder. A lone dot is a number to some readers of YAML 1.1.
+    'argocd.argoproj.io/manifest-generate-paths': './',
   };
   return {
     apiVersion: API_VERSION,

@@ -24,7 +24,8 @@ function gitRepository(
 }
 
 /** There is no `dependsOn`: a cluster's two halves need each other, so each is simply tried again. */
-function kustomization(settings: FluxSettings, { name, folder, target, waitsFor }: Application): ApiObjectProps {
+function kustomization(settings: FluxSettings, application: Application): ApiObjectProps {
+  const { name, folder, target, waitsFor, decryptionSecret } = application;
   return {
     apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
     kind: 'Kustomization',
@@ -42,6 +43,9 @@ function kustomization(settings: FluxSettings, { name, folder, target, waitsFor 
       ...(target === undefined
         ? { serviceAccountName: settings.serviceAccountName }
         : { kubeConfig: { secretRef: { name: target, key: settings.kubeConfigKey } } }),
+      ...(decryptionSecret !== undefined && {
+        decryption: { provider: 'sops', secretRef: decryptionSecret ? { name: decryptionSecret } : undefined },
+      }),
       ...(waitsFor && { wait: true, healthCheckExprs: [FLUX_HEALTH_CHECKS[waitsFor]] }),
     },
   };

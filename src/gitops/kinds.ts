@@ -31,6 +31,7 @@ export function writtenKinds(settings: GitOpsSettings): Record<'hub' | 'agent' |
   return {
     hub: [
       ...ACCOUNTS,
+      ...(settings.hasApprover ? kinds('apps', ['Deployment']) : []),
       ...kinds('cluster.open-cluster-management.io', ['ManagedCluster'], CLUSTER_WIDE),
       ...(usesStore
         ? [...kinds('', ['Secret'], PRUNABLE), ...kinds('external-secrets.io', ['PushSecret'], PRUNABLE)]
@@ -44,6 +45,7 @@ export function writtenKinds(settings: GitOpsSettings): Record<'hub' | 'agent' |
       ...kinds('scheduling.k8s.io', ['PriorityClass'], CLUSTER_WIDE),
       ...kinds('operator.open-cluster-management.io', ['Klusterlet'], CLUSTER_WIDE),
       ...(usesStore ? kinds('external-secrets.io', ['ExternalSecret']) : []),
+      ...(providers.includes('sealed-secrets') ? kinds('bitnami.com', ['SealedSecret']) : []),
     ],
     applier: serviceAccountName ? kinds('rbac.authorization.k8s.io', ['Role', 'RoleBinding']) : [],
     wiring: [

@@ -9,6 +9,8 @@ interface CommonSettings {
   readonly serviceAccountName?: string;
   /** The providers that any cluster can have, which decide the kinds that may be written. */
   readonly providers: readonly string[];
+  /** The output has the folder `fleet`. */
+  readonly hasApprover: boolean;
 }
 
 export interface Repository {
@@ -47,6 +49,8 @@ export interface Application {
   readonly folder: string;
   /** @default - the cluster that the tool runs on */
   readonly target?: string;
+  /** Present when the folder has SOPS files: the Secret with Flux's keys, or empty when it needs none. */
+  readonly decryptionSecret?: string;
   /** The kind whose health tells whether the cluster has joined. Without it, the tool does not wait for anything. */
   readonly waitsFor?: 'Klusterlet' | 'ManagedCluster';
 }

@@ -11,6 +11,9 @@ import type { Destination, GitOpsSettings } from './types';
 export interface WiredCluster {
   readonly name: string;
   readonly destination?: Destination;
+  /** It has no folder of its own yet. */
+  readonly isPending: boolean;
+  readonly secrets: { readonly provider: string; readonly decryptionSecret?: string };
 }
 
 type Folder = [path: string, parts: Part[]];
@@ -36,6 +39,10 @@ export function* wiringFolders(settings: GitOpsSettings, clusters: readonly Wire
   ];
 
   yield entryPoint(tool.rootFolder, HubApplierRole);
+  if (settings.hasApprover) {
+    const approver = tool.application({ name: applicationName('kfleet-approver', fleetName), folder: 'fleet' });
+    yield [tool.rootFolder, [objectsPart('45-approver', approver)]];
+  }
   const shardName = (shard: string): string => applicationName(`kfleet-shard-${shard}`, fleetName);
   const shards = SHARDS.map((shard) => tool.application({ name: shardName(shard), folder: shardFolder(shard) }));
   yield [tool.rootFolder, [objectsPart('50-shards', ...shards)]];
@@ -54,16 +61,17 @@ export function* wiringFolders(settings: GitOpsSettings, clusters: readonly Wire
   );
   for (const cluster of pullers) yield entryPoint(entryFolder(cluster), AgentApplierRole);
 
-  for (const { name, destination } of clusters) {
+  for (const { name, destination, isPending, secrets } of clusters) {
     const onHub: ApiObjectProps[] = [
       tool.application({ name: applicationName('hub', name), folder: `hub/${name}`, waitsFor: 'ManagedCluster' }),
     ];
-    if (destination) {
+    if (destination && !isPending) {
       const target = destination.kind === 'push' ? destination.target : undefined;
       const agent = tool.application({
         name: applicationName('klusterlet', name),
         folder: `clusters/${name}`,
         target,
+        decryptionSecret: secrets.decryptionSecret,
         waitsFor: 'Klusterlet',
       });
       if (destination.kind === 'pull')

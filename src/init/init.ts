@@ -32,6 +32,9 @@ function settingsOf(folder: string, { caFile, name, ...options }: InitOptions): 
   if (name !== undefined && !DNS_LABEL.pattern.test(name)) throw refuse('--name', name, DNS_LABEL.description);
   const mustBe = gitops.shape.repo.safeParse(options.repo).error?.issues[0]?.message;
   if (mustBe) throw refuse('--repo', options.repo, mustBe);
+  if (options.provider === 'sops' && options.tool === 'argocd') {
+    throw new Error('Argo CD cannot decrypt SOPS. Pass --tool flux, or --provider external-secrets or sealed-secrets.');
+  }
   const folderName = basename(resolve(folder));
   const isShortSsh = !options.repo.includes('://');
   return {

@@ -27,8 +27,20 @@ spec:
     serverVerificationStrategy: UseSystemTruststore
 `;
 
-const STORE = `    # The store that every cluster reads its token from, and that the hub writes it to.
+const PROVIDER_SETTINGS: Partial<Record<string, string>> = {
+  'external-secrets': `    # The store that every cluster reads its token from, and that the hub writes it to.
     store: { kind: ClusterSecretStore, name: vault }
+`,
+  sops: `    # Who can decrypt is up to the .sops.yaml of this repository.
+`,
+  'sealed-secrets': `    # The output of kubeseal --fetch-cert, relative to this file.
+    certFile: sealing/{cluster}.crt
+`,
+};
+
+const PENDING = `  annotations:
+    # Run kfleet credentials sync, and then delete this.
+    kfleet/pending: 'true'
 `;
 
 function gitops({ tool, repo }: StarterSettings): string {
@@ -67,7 +79,7 @@ spec:
   #     klusterlet: { version: ${version} }
   secrets:
     provider: ${provider}
-${provider === 'external-secrets' ? STORE : ''}${gitops(settings)}${caData === undefined ? SYSTEM_TRUST : ''}`;
+${PROVIDER_SETTINGS[provider] ?? ''}${gitops(settings)}${caData === undefined ? SYSTEM_TRUST : ''}`;
 }
 
 const CLUSTER = `apiVersion: cluster.open-cluster-management.io/v1
@@ -96,7 +108,7 @@ function clusters({ provider }: StarterSettings): string {
   const first =
     provider === 'plain'
       ? `# Under the provider plain, each needs its token beside it:\n#\n${commentedOut(CLUSTER + TOKEN)}`
-      : CLUSTER;
+      : CLUSTER + (provider === 'sops' || provider === 'sealed-secrets' ? PENDING : '');
   return SCHEMA + advice + first;
 }
 

@@ -12,6 +12,7 @@ export const CLUSTER_ANNOTATIONS = {
   context: 'kfleet/context',
   /** We write it, so that the approver can tell what Git declared. It comes back in an export from the hub. */
   declared: 'kfleet/declared',
+  pending: 'kfleet/pending',
   destination: 'kfleet/destination',
   tokenGeneration: 'kfleet/token-generation',
   managedKubeconfig: 'kfleet/external-managed-kubeconfig',

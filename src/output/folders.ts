@@ -4,22 +4,31 @@ import { hubParts } from '../constructs/hub-registration';
 import { type Part, piece } from '../constructs/part';
 import { remember } from '../formats/memo';
 import { wiringFolders } from '../gitops/wiring';
+import { InventoryError, type Problem } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
-import type { SecretsPlan } from '../plan/credentials';
-import type { FleetPlan } from '../plan/fleet';
+import { type FleetPlan, planFleet } from '../plan/fleet';
 import { ExternalSecrets } from '../secrets/external-secrets';
 import { NoSecrets } from '../secrets/none';
 import { PlainSecrets } from '../secrets/plain';
 import type { SecretsProvider } from '../secrets/provider';
+import { StoredSecrets, whyStale } from '../secrets/stored';
+import { checkCiphertext, slotOf, storesCiphertext } from './ciphertext';
 import { Renderer } from './renderer';
 
 /** File texts by their path below the output folder, with `/` between its parts. */
 export type OutputFiles = ReadonlyMap<string, string>;
 
-function createProvider(secrets: SecretsPlan, fleet: FleetPlan): SecretsProvider {
+function createProvider(cluster: ClusterPlan, fleet: FleetPlan): SecretsProvider {
+  const { secrets } = cluster;
   switch (secrets.provider) {
     case 'external-secrets':
       return new ExternalSecrets(secrets);
+    case 'sops':
+    case 'sealed-secrets':
+      return new StoredSecrets((secret) => {
+        const slot = slotOf(fleet, cluster, secret);
+        return slot && whyStale(slot.record, slot).length === 0 ? slot.record : undefined;
+      });
     case 'plain':
       return new PlainSecrets(fleet.lookUp);
     case 'none':
@@ -34,7 +43,7 @@ export class FleetParts {
   constructor(private readonly plan: FleetPlan) {}
 
   agent(cluster: ClusterPlan): Part[] {
-    return agentParts(cluster.agent, this.providerOf(cluster));
+    return cluster.isPending ? [] : agentParts(cluster.agent, this.providerOf(cluster));
   }
 
   hub(cluster: ClusterPlan): Part[] {
@@ -47,8 +56,9 @@ export class FleetParts {
     return approver ? [{ id: '10-approver', pieces: [piece(Approver, approver)] }] : [];
   }
 
-  private providerOf({ secrets }: ClusterPlan): SecretsProvider {
-    return remember(this.providers, JSON.stringify(secrets), () => createProvider(secrets, this.plan));
+  private providerOf(cluster: ClusterPlan): SecretsProvider {
+    const create = (): SecretsProvider => createProvider(cluster, this.plan);
+    return storesCiphertext(cluster) ? create() : remember(this.providers, JSON.stringify(cluster.secrets), create);
   }
 }
 
@@ -73,4 +83,19 @@ export function renderFleet(fleet: FleetPlan): OutputFiles {
     }
   }
   return files;
+}
+
+/**
+ * An inventory's output, with all the warnings about it.
+ * @throws InventoryError with all that is wrong in the inventory, or in the ciphertext beside it
+ */
+export function renderInventory(paths: readonly string[]): {
+  fleet: FleetPlan;
+  files: OutputFiles;
+  warnings: Problem[];
+} {
+  const fleet = planFleet(paths);
+  const problems = [...fleet.warnings, ...checkCiphertext(fleet)];
+  if (problems.some(({ severity }) => severity === 'error')) throw new InventoryError(problems);
+  return { fleet, files: renderFleet(fleet), warnings: problems };
 }

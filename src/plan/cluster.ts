@@ -5,9 +5,10 @@ import type { Destination } from '../gitops/types';
 import { planAgent } from './agent';
 import { checkAnnotationNames } from './annotations';
 import { checkProxyPasswords } from './config-checks';
-import { needToken, planSecrets, type SecretsPlan } from './credentials';
+import { needToken } from './credentials';
 import { planDestination } from './gitops';
 import { planIdentity } from './identity';
+import { planSecrets, type SecretsPlan } from './provider';
 import { planRegistration } from './registration';
 import type { ClusterScope } from './scope';
 
@@ -19,13 +20,15 @@ export interface ClusterPlan {
   readonly host?: string;
   /** The hub manages itself under this name. */
   readonly isLocal: boolean;
+  /** Only its half on the hub is rendered. */
+  readonly isPending: boolean;
   /** The cluster's own kubeconfig context. */
   readonly context: string;
   readonly hubContext?: string;
   /** With `gitops`: how the cluster's own folder gets to where its agent runs. */
   readonly destination?: Destination;
   readonly agent: AgentSettings;
-  readonly registration: HubSettings;
+  readonly registration: HubSettings & { readonly tokenGeneration: number };
   readonly secrets: SecretsPlan;
 }
 
@@ -36,12 +39,21 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
   const agent = planAgent(scope, identity);
   const registration = planRegistration(scope);
   const hubContext = scope.take('hub.context', scope.fleet.get('hub').get('context'));
-  if (agent.hub) needToken(scope, registration.tokenGeneration);
+  const isPending =
+    scope.take(
+      'pending',
+      scope
+        .annotation('pending')
+        .map((text) => text.toLowerCase() !== 'false')
+        .orDefault(false),
+    ) ?? false;
+  if (agent.hub && !isPending) needToken(scope, registration.tokenGeneration);
   return {
     name: scope.name,
     labels: scope.labels,
     host: identity.host,
     isLocal: identity.isLocal,
+    isPending,
     context: scope.take(
       'context',
       scope.annotation('context').orDefault((identity.isLocal && hubContext) || scope.name),
@@ -50,6 +62,6 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
     destination: planDestination(scope, identity),
     agent,
     registration,
-    secrets: planSecrets(scope),
+    secrets: planSecrets(scope, identity.host ?? scope.name),
   };
 }

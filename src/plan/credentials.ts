@@ -4,60 +4,21 @@ import { compareText } from '../formats/text';
 import type { Field } from '../inventory/field';
 import type { Inventory } from '../inventory/load';
 import type { SecretDocument } from '../inventory/schema/core';
-import { DEFAULT_REFRESH_INTERVAL } from '../ocm/defaults';
 import { tokenSecretName, tokenSecretPrefix } from '../ocm/names';
 import type { ObjectReference } from '../ocm/types';
-import type { ExternalSecretsProps } from '../secrets/external-secrets';
+import type { PROVIDERS } from '../secrets/providers';
 import { credentialId } from '../secrets/secret';
 import type { ClusterScope } from './scope';
-
-export type SecretsPlan =
-  ({ readonly provider: 'external-secrets' } & ExternalSecretsProps) | { readonly provider: 'none' | 'plain' };
 
 export const fleetName = (inventory: Inventory): string => inventory.fleet.value.metadata?.name ?? 'fleet';
 
 /** The cluster's provider, or undefined when a mistake leaves it in doubt. */
-export function providerOf({ fleet }: ClusterScope): SecretsPlan['provider'] | undefined {
+export function providerOf({ fleet }: ClusterScope): (typeof PROVIDERS)[number] | undefined {
   const isInDoubt = fleet.origins.some(({ place }) => place?.child('secrets').child('provider').isTainted);
   return isInDoubt ? undefined : fleet.value.secrets?.provider;
 }
 
 const isPlain = (scope: ClusterScope): boolean => providerOf(scope) === 'plain';
-
-export function planSecrets(scope: ClusterScope): SecretsPlan {
-  const secrets = scope.fleet.get('secrets');
-  const provider = scope.take('secrets.provider', secrets.get('provider')) ?? 'none';
-  if (provider === 'plain') {
-    const message = 'The provider plain writes credentials into the output in plain text.';
-    scope.warn(secrets.get('provider'), message, 'Use it only for tests and throw-away clusters.');
-  }
-  if (provider !== 'external-secrets') {
-    for (const key of ['store', 'pushStore', 'keyPrefix', 'refreshInterval'] as const) {
-      scope.excuse(secrets.get(key), 'only the provider external-secrets reads it');
-    }
-    return { provider };
-  }
-  const storeOf = (key: 'store' | 'pushStore'): ExternalSecretsProps['store'] => {
-    const name = scope.take(`secrets.${key}.name`, secrets.get(key).get('name'));
-    if (name === undefined) {
-      const remedy = `Add secrets.${key}: { kind: ClusterSecretStore, name: <its name> }.`;
-      scope.error(secrets.get(key), `The provider external-secrets needs secrets.${key}.name.`, remedy);
-    }
-    const kind = secrets.get(key).get('kind').orDefault('ClusterSecretStore');
-    return { kind: scope.take(`secrets.${key}.kind`, kind), name: name ?? '' };
-  };
-  const keyPrefix = secrets.get('keyPrefix').orDefault(`kfleet/${fleetName(scope.shared.inventory)}`);
-  return {
-    provider,
-    store: storeOf('store'),
-    pushStore: secrets.value?.pushStore && storeOf('pushStore'),
-    keyPrefix: scope.take('secrets.keyPrefix', keyPrefix),
-    refreshInterval: scope.take(
-      'secrets.refreshInterval',
-      secrets.get('refreshInterval').orDefault(DEFAULT_REFRESH_INTERVAL),
-    ),
-  };
-}
 
 export function secretValue({ stringData, data }: SecretDocument, key: string): string | undefined {
   const encoded = data?.[key];

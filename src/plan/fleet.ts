@@ -2,6 +2,7 @@ import type { ApproverProps } from '../constructs/approver';
 import { compareText } from '../formats/text';
 import type { GitOpsSettings } from '../gitops/types';
 import { loadInventory } from '../inventory/load';
+import type { Position } from '../inventory/place';
 import { InventoryError, type Problem, Problems } from '../inventory/problems';
 import { credentialId, type CredentialLookup } from '../secrets/secret';
 import { type ClusterPlan, planCluster } from './cluster';
@@ -10,6 +11,7 @@ import { fleetName } from './credentials';
 import { planGitOps } from './gitops';
 import { Layers } from './layers';
 import { checkNeighbours } from './neighbours';
+import { besideFleet } from './provider';
 import { ClusterScope, type FleetScope, type Setting } from './scope';
 import { reportUnused } from './unused';
 
@@ -21,6 +23,9 @@ export interface FleetPlan {
   readonly approver?: ApproverProps;
   /** The kubeconfig context of the cluster on which an agent runs. */
   readonly agentContext: (plan: ClusterPlan) => string;
+  /** Where ciphertext is stored. It is hidden, so that it is not read as inventory. */
+  readonly storeFolder: string;
+  readonly positionOf: (cluster: string) => Position;
   readonly gitops?: GitOpsSettings;
   /** The values that the clusters with the provider `plain` need. */
   readonly lookUp: CredentialLookup;
@@ -62,6 +67,9 @@ export function planFleet(paths: readonly string[], witness?: Witness): FleetPla
     hubContext,
     approver,
     agentContext: ({ host, context }) => (host === undefined ? context : (plans.get(host)?.context ?? host)),
+    storeFolder: besideFleet(inventory, '.kfleet'),
+    positionOf: (cluster) =>
+      inventory.documents.ManagedCluster.get(cluster)?.get('metadata').get('name').place ?? { file: '' },
     gitops,
     lookUp: (credential) => {
       const value = credentials.get(credentialId(credential));

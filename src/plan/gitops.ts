@@ -83,7 +83,7 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
       'Split the fleet.',
     );
   }
-  const { secrets, overrides = [] } = shared.inventory.fleet.value.spec;
+  const { hub, secrets, overrides = [] } = shared.inventory.fleet.value.spec;
   const common = {
     fleetName: fleetName(shared.inventory),
     path: posix.normalize(`${gitops.get('path').orDefault(DEFAULT_OUTPUT).use()}/`).replace(/^\.\/|\/$/g, ''),
@@ -92,6 +92,7 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
       .orDefault(tool === 'argocd' ? 'argocd' : 'flux-system')
       .use(),
     serviceAccountName: gitops.get('serviceAccountName').use(),
+    hasApprover: hub.approver !== undefined,
     providers: [secrets.provider, ...overrides.flatMap((override) => override.secrets?.provider ?? [])],
   };
   if (gitops.value?.mode === 'push') gitops.get('mode').use();

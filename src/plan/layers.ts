@@ -15,7 +15,9 @@ const REPLACED_WHOLE = new Set(['affinity', 'resources', 'resourceRequirement', 
 function layOver(under: unknown, over: unknown): unknown {
   if (!isMap(under) || !isMap(over)) return over;
   const merged: Record<string, unknown> =
-    'ca' in over || 'caFile' in over ? { ...under, ca: undefined, caFile: undefined } : { ...under };
+    'ca' in over || 'caFile' in over || over.systemTrust === true
+      ? { ...under, ca: undefined, caFile: undefined, systemTrust: undefined }
+      : { ...under };
   for (const [key, value] of Object.entries(over))
     merged[key] = REPLACED_WHOLE.has(key) ? value : layOver(under[key], value);
   return merged;

@@ -9,10 +9,13 @@ import { LAST_MARKS } from '../ocm/marks';
 import { SHARED_NAMESPACES } from '../ocm/names';
 import { type ClusterScope, nameOf } from './scope';
 
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
-const HUB_LABEL_PREFIX = 'feature.open-cluster-management.io/';
-const HUB_TAINTS = ['cluster.open-cluster-management.io/unreachable', 'cluster.open-cluster-management.io/unavailable'];
+export const HUB_LABEL_PREFIX = 'feature.open-cluster-management.io/';
+export const HUB_TAINTS = [
+  'cluster.open-cluster-management.io/unreachable',
+  'cluster.open-cluster-management.io/unavailable',
+];
 const ARGO_SKIP_MARK = '+argocd:skip-file-rendering';
 // kustomize refuses these, however they are quoted, and turns U+0085 into a space.
 const FATAL_TO_KUSTOMIZE = /[\u007F-\u009F\uFFFE\uFFFF]/;

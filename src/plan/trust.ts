@@ -7,7 +7,7 @@ import { type ClusterScope, nameOf } from './scope';
 
 type Text = Field<string | undefined>;
 
-const BUNDLE_KEYS = ['ca-bundle.crt', 'ca.crt', 'tls.crt'];
+export const BUNDLE_KEYS = ['ca-bundle.crt', 'ca.crt', 'tls.crt'];
 
 /** Clean PEM from a user's text, or '' when there is none or it is wrong. */
 export function certificatesOf(scope: ClusterScope, setting: string, text: Text): string {
@@ -59,6 +59,7 @@ export function planTrust(scope: ClusterScope): string | undefined {
   const strategy = scope.take('hub.trust', chosen.orDefault('UseAutoDetectedCABundle'));
   const hubCa = caText(scope, scope.fleet.get('hub'));
   const texts = trustOf(scope.config, hubCa, (reference) => readBundle(scope, reference));
+  scope.excuse(scope.fleet.get('hub').get('systemTrust'), 'an agent that has CA data trusts nothing else');
   if (strategy === 'UseSystemTruststore') {
     for (const field of [...bundles.items(), proxyOf(scope.config).ca])
       scope.excuse(field, 'UseSystemTruststore trusts no bundle');
@@ -66,8 +67,10 @@ export function planTrust(scope: ClusterScope): string | undefined {
     if (scope.knowsConfig)
       scope.warn(chosen, 'UseCustomCABundles has no trustedCABundles.', 'Add one, or choose UseSystemTruststore.');
   } else if (strategy !== 'UseCustomCABundles' && texts[0]?.value === undefined && !bundles.value?.length) {
-    const remedy = 'Set hub.caFile or hub.ca, or choose UseSystemTruststore in a KlusterletConfig.';
-    if (scope.knowsConfig) scope.error(scope.fleet.get('hub'), 'There is no way to trust the hub.', remedy);
+    const remedy = 'Set hub.caFile or hub.ca, or hub.systemTrust for a certificate from a public CA.';
+    const trustsSystem = scope.take('hub.systemTrust', scope.fleet.get('hub').get('systemTrust'));
+    if (scope.knowsConfig && !trustsSystem)
+      scope.error(scope.fleet.get('hub'), 'There is no way to trust the hub.', remedy);
   }
   return mergeCertificates(...texts.map((text) => certificatesOf(scope, 'hub.ca', text))) || undefined;
 }

@@ -1,1 +1,1 @@
-export const PROVIDERS = ['external-secrets', 'none', 'plain'] as const;
+export const PROVIDERS = ['external-secrets', 'sops', 'sealed-secrets', 'none', 'plain'] as const;

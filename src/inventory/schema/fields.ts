@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { durationSeconds } from '../../formats/duration';
 import { DNS_LABEL, DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME, type Syntax } from '../../formats/syntax';
 import { isServerUrl, parseProxyUrl } from '../../formats/urls';
+import { CLUSTER_PLACEHOLDER } from '../../gitops/layout';
 
 // In these schemas an error text completes the sentence "... must be".
 
@@ -74,3 +75,10 @@ export function metadata<Name extends z.ZodType>(name: Name) {
 }
 
 export const objectName = text(DNS_SUBDOMAIN);
+
+export const perClusterName = z
+  .string()
+  .refine(
+    (name) => DNS_SUBDOMAIN.pattern.test(name.replaceAll(CLUSTER_PLACEHOLDER, 'c'.repeat(63))),
+    `the name of a Secret, in which ${CLUSTER_PLACEHOLDER} stands for the cluster's name`,
+  );

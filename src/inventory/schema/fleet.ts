@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { DNS_LABEL, DNS_SUBDOMAIN, HOST_AND_PORT, IMAGE, IMAGE_TAG, REGISTRY } from '../../formats/syntax';
 import { PROVIDERS } from '../../secrets/providers';
-import { base64, breach, duration, fields, int32, metadata, objectName, serverUrl, text, textOrEmpty } from './fields';
+import { base64, breach, duration, fields, int32, metadata, objectName, perClusterName, serverUrl, text, textOrEmpty } from './fields';
 import { gitops } from './gitops';
 import { affinity, labelSelector, resources } from './pods';
 
@@ -10,7 +10,13 @@ const trust = {
   caFile: z.string().optional().describe('A file of PEM certificates, relative to this file.'),
 };
 
-function oneCa({ ca, caFile }: { ca?: string; caFile?: string }, context: z.RefinementCtx): void {
+function oneCa(
+  { ca, caFile, systemTrust }: { ca?: string; caFile?: string; systemTrust?: boolean },
+  context: z.RefinementCtx,
+): void {
+  if (systemTrust && (ca ?? caFile) !== undefined) {
+    breach(context, ['systemTrust'], 'is true, but a CA is set too', 'Keep one.');
+  }
   if (ca !== undefined && caFile !== undefined) {
     breach(context, ['caFile'], 'is $value, but ca is set too', 'Keep one. Either can hold several certificates.');
   }
@@ -21,6 +27,7 @@ const server = serverUrl.describe("The address at which agents reach the hub's A
 const hub = {
   server: server.optional(),
   ...trust,
+  systemTrust: z.boolean().optional().describe("In place of a CA: the hub's certificate is from a public one."),
   id: z
     .string()
     .regex(/^[!-~]{1,253}$/, 'a name of at most 253 ASCII characters, without spaces')
@@ -98,6 +105,11 @@ const secrets = {
     .regex(/^[-\w./+=@]+$/, 'a path in the store, such as kfleet/retail')
     .optional()
     .describe('What every key in the store starts with.'),
+  decryptionSecret: z
+    .union([z.literal(''), perClusterName], `the name of a Secret, or ""`)
+    .optional()
+    .describe('sops: the Secret in which Flux has its private keys, or "" for none.'),
+  certFile: z.string().optional().describe("sealed-secrets: the controller's certificate, relative to this file."),
   refreshInterval: duration.optional().describe('How often the store is read and written.'),
 };
 

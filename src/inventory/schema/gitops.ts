@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import { DNS_LABEL, DNS_SUBDOMAIN } from '../../formats/syntax';
-import { CLUSTER_PLACEHOLDER } from '../../gitops/layout';
-import { fields, objectName, text } from './fields';
+import { DNS_LABEL } from '../../formats/syntax';
+import { fields, objectName, perClusterName, text } from './fields';
 
 // A user alone is normal with ssh. Over http it is a token, and a password always is a credential.
 const REPOSITORY = /^(?:https?:\/\/[^\s/@?#]+\/|ssh:\/\/(?:[-\w.]+@)?[^\s/@?#]+\/|[-\w.]+@[-\w.]+:(?!\/\/))[^\s@?#*]+$/;
@@ -39,13 +38,7 @@ export const gitops = fields({
     .describe('Flux: your own source, in place of repo, revision and secretRef.'),
   serviceAccountName: text(DNS_LABEL).optional().describe('A restricted account that the tool applies as.'),
   kubeConfig: fields({
-    name: z
-      .string()
-      .refine(
-        (name) => DNS_SUBDOMAIN.pattern.test(name.replaceAll(CLUSTER_PLACEHOLDER, 'c'.repeat(63))),
-        `the name of a Secret, in which ${CLUSTER_PLACEHOLDER} stands for the cluster's name`,
-      )
-      .optional(),
+    name: perClusterName.optional(),
     key: z.string().regex(/^[-\w.]{1,253}$/, 'a key of a Secret').optional(),
   })
     .optional()

@@ -1,0 +1,50 @@
+import { dirname } from 'node:path';
+import type { KubeClient } from '../../kube';
+import type { Slot } from '../../output/ciphertext';
+import type { ClusterPlan } from '../../plan/cluster';
+import type { FleetPlan } from '../../plan/fleet';
+import { holesOf } from '../../secrets/secret';
+import { whyStale } from '../../secrets/stored';
+import type { Session } from '../session';
+import { isTokenDue, whyTokenIsDue } from '../tokens';
+import { type Cipher, cipherOf } from './ciphers';
+import { type FilePolicy, sourceName, whySourceIsStale } from './sources';
+
+/** sops looks for `.sops.yaml` from the Fleet's folder upwards. */
+export function cipherFor({ options: { env, signal } }: Session, fleet: FleetPlan, { secrets }: ClusterPlan): Cipher {
+  return cipherOf(secrets, { cwd: dirname(fleet.storeFolder), env, signal });
+}
+
+export interface Assessor extends FilePolicy {
+  readonly cipher: Cipher;
+  /** Without it, only files and the clock are asked. */
+  readonly hub?: KubeClient;
+  readonly now: Date;
+}
+
+/** Why a Secret must be encrypted again; empty while its ciphertext is good. */
+export async function whyDue(slot: Slot, assessor: Assessor): Promise<string[]> {
+  const { cipher, hub, now } = assessor;
+  const { record } = slot;
+  if (record?.provider !== slot.provider) return whyStale(record, slot);
+  const reasons: (string | undefined)[] = whyStale(record, { ...slot, recipients: await cipher.recipients(slot) });
+  for (const { credential } of holesOf(slot.secret)) {
+    if (credential.kind === 'secret') {
+      if (hub) reasons.push(await whySourceIsStale(hub, record.sources[sourceName(credential)], credential, assessor));
+    } else if (record.token?.generation !== slot.tokenGeneration) {
+      continue;
+    } else if (hub) {
+      reasons.push(
+        await whyTokenIsDue(
+          hub,
+          record.token,
+          { clusterName: credential.clusterName, generation: slot.tokenGeneration },
+          now,
+        ),
+      );
+    } else if (isTokenDue(record.token, now)) {
+      reasons.push(`its token expires at ${record.token.expires ?? ''}`);
+    }
+  }
+  return reasons.filter((reason) => reason !== undefined);
+}

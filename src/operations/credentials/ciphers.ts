@@ -1,0 +1,81 @@
+import { devNull } from 'node:os';
+import { resolve } from 'node:path';
+import { CORE_SCHEMA, load } from 'js-yaml-4';
+import { toBase64 } from '../../formats/certificates';
+import { compareText, isMap } from '../../formats/text';
+import { dig, listAt } from '../../formats/values';
+import { sealingRecipients, type Slot } from '../../output/ciphertext';
+import { toYaml } from '../../output/yaml';
+import type { SecretsPlan } from '../../plan/provider';
+import { type ProgramOptions, runProgram } from './programs';
+
+export interface Encrypted {
+  readonly manifest: string;
+  readonly recipients: string[];
+}
+
+export interface Cipher {
+  /** Who could read what is encrypted for this slot now. */
+  recipients(slot: Slot): Promise<string[]>;
+  /** @param credentials the values that went into `texts` */
+  encrypt(slot: Slot, texts: Record<string, string>, credentials: readonly string[]): Promise<Encrypted>;
+}
+
+const PER_ENCRYPTION = ['enc', 'created_at'];
+
+/** Every key in the metadata of a SOPS file, of whichever kind, as "age age1..." or "kms arn:...". */
+function sopsRecipients(metadata: unknown, prefix = ''): string[] {
+  const keys = Object.entries(isMap(metadata) ? metadata : {}).flatMap(([kind, value]) => {
+    if (kind === 'shamir_threshold') return [`threshold ${String(value)}`];
+    if (kind === 'key_groups')
+      return listAt(metadata, kind).flatMap((group, index) => sopsRecipients(group, `group ${index + 1}: `));
+    return listAt(metadata, kind)
+      .filter(isMap)
+      .map((key) => {
+        const parts = Object.entries(key).filter(([field, part]) => part && !PER_ENCRYPTION.includes(field));
+        return `${prefix}${kind} ${parts.map(([, part]) => (typeof part === 'string' ? part : JSON.stringify(part))).join(' ')}`;
+      });
+  });
+  return keys.sort(compareText);
+}
+
+function sops(options: ProgramOptions): Cipher {
+  const encrypt: Cipher['encrypt'] = async ({ path, secret: { metadata, type } }, stringData, credentials) => {
+    const args = ['encrypt', '--filename-override', resolve(path), '--encrypted-regex', '^(data|stringData)$'];
+    const plain = toYaml([{ apiVersion: 'v1', kind: 'Secret', metadata, type, stringData }]);
+    const text = await runProgram('sops', args, plain, credentials, options);
+    const encrypted = load(text, { schema: CORE_SCHEMA });
+    if (!Object.keys(stringData).every((key) => String(dig(encrypted, 'stringData', key)).startsWith('ENC['))) {
+      throw new Error('sops left a value unencrypted, so nothing was stored. Check .sops.yaml.');
+    }
+    // The marker keeps our header out of the document, whose comments the checksum could cover.
+    return { manifest: `---\n${text}`, recipients: sopsRecipients(dig(encrypted, 'sops')) };
+  };
+  // Only sops knows how its rules apply to a path, so it is asked to encrypt something harmless.
+  return { encrypt, recipients: async (slot) => (await encrypt(slot, { probe: 'probe' }, [])).recipients };
+}
+
+function kubeseal(certFile: string, options: ProgramOptions): Cipher {
+  return {
+    recipients: () => Promise.resolve(sealingRecipients(certFile)),
+    encrypt: async ({ secret: { metadata, type } }, texts, credentials) => {
+      const recipients = sealingRecipients(certFile);
+      const data = Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, toBase64(text)]));
+      const args = ['--cert', resolve(certFile), '--scope', 'strict', '--format', 'json'];
+      const offline = { ...options, env: { ...options.env, KUBECONFIG: devNull } };
+      const plain = JSON.stringify({ apiVersion: 'v1', kind: 'Secret', metadata, type, data });
+      const sealed: unknown = JSON.parse(
+        await runProgram('kubeseal', args, plain, [...credentials, ...Object.values(data)], offline),
+      );
+      // Deleting a SealedSecret deletes its Secret, so it carries the same marks.
+      const spec = { encryptedData: dig(sealed, 'spec', 'encryptedData'), template: { metadata, type } };
+      return {
+        manifest: toYaml([{ apiVersion: 'bitnami.com/v1alpha1', kind: 'SealedSecret', metadata, spec }]),
+        recipients,
+      };
+    },
+  };
+}
+
+export const cipherOf = (secrets: SecretsPlan, options: ProgramOptions): Cipher =>
+  secrets.provider === 'sealed-secrets' ? kubeseal(secrets.certFile, options) : sops(options);

@@ -1,0 +1,57 @@
+import { spawn } from 'node:child_process';
+import { printable } from '../../formats/display';
+import { codeOf } from '../../formats/text';
+
+const HOW_TO_INSTALL = {
+  sops: 'Install sops 3.10 or later: https://getsops.io, `brew install sops`, or go-sops on conda-forge.',
+  kubeseal:
+    'Install it: https://github.com/bitnami-labs/sealed-secrets, `brew install kubeseal`, or kubeseal on conda-forge.',
+};
+
+export interface ProgramOptions {
+  readonly cwd: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly signal?: AbortSignal;
+}
+
+const TIME_LIMIT_MS = 120_000;
+
+/**
+ * Runs a program with `input` on its stdin, so that plain text touches neither the disk nor a command line.
+ * @param credentials are taken out of what the program says when it fails
+ */
+export function runProgram(
+  name: keyof typeof HOW_TO_INSTALL,
+  args: string[],
+  input: string,
+  credentials: readonly string[],
+  options: ProgramOptions,
+): Promise<string> {
+  return new Promise((resolve, reject) => {
+    const child = spawn(name, args, { ...options, timeout: TIME_LIMIT_MS });
+    const [out, err] = [[] as Buffer[], [] as Buffer[]];
+    child.stdout.on('data', (chunk: Buffer) => out.push(chunk));
+    child.stderr.on('data', (chunk: Buffer) => err.push(chunk));
+    // A program that fails before it reads says why through its exit status.
+    child.stdin.on('error', () => undefined).end(input);
+    child.on('error', (error) => {
+      reject(codeOf(error) === 'ENOENT' ? new Error(`${name} is not on the PATH. ${HOW_TO_INSTALL[name]}`) : error);
+    });
+    child.on('close', (status, signal) => {
+      if (status === 0) {
+        resolve(Buffer.concat(out).toString());
+        return;
+      }
+      const pieces = credentials.flatMap((value) => [
+        value,
+        ...value.split(/[\s"',:{}]+/).filter(({ length }) => length >= 8),
+      ]);
+      const said = pieces.reduce((text, piece) => text.replaceAll(piece, '***'), Buffer.concat(err).toString());
+      reject(
+        new Error(
+          `${name} failed: ${printable(said.trim().replace(/\s+/g, ' ').slice(0, 500)) || (signal ?? `exit ${String(status)}`)}`,
+        ),
+      );
+    });
+  });
+}

@@ -1,0 +1,39 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { removeIfEmpty } from '../../output/workspace';
+import { toYaml } from '../../output/yaml';
+import type { StoredRecord } from '../../secrets/stored';
+
+const HEADER = '# Stored by kfleet credentials sync. Commit it, and do not edit it.';
+
+/** The ciphertext and what is known of it share a file, which is replaced in one step. */
+export function writeRecord(path: string, record: StoredRecord): void {
+  const draft = `${path}.${process.pid}.tmp`;
+  mkdirSync(dirname(path), { recursive: true });
+  try {
+    // JSON leaves out the fields that are undefined.
+    writeFileSync(draft, `${HEADER}\n${toYaml([JSON.parse(JSON.stringify(record)) as object])}`);
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+/** Deletes the records in one cluster's folder that are not among `needed`, and gives their paths. */
+export function removeOtherRecords(folder: string, needed: readonly string[]): string[] {
+  if (!existsSync(folder)) return [];
+  const spare = readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isFile() && /\.yaml(\.\d+\.tmp)?$/.test(entry.name))
+    .map(({ name }) => join(folder, name))
+    .filter((path) => !needed.includes(path) && readFileSync(path, 'utf8').startsWith(HEADER));
+  for (const path of spare) rmSync(path);
+  removeIfEmpty(folder);
+  return spare;
+}
+
+export function storedClusters(storeFolder: string): string[] {
+  if (!existsSync(storeFolder)) return [];
+  return readdirSync(storeFolder, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => name);
+}

@@ -1,0 +1,84 @@
+import { mergeCertificates, parseCertificates } from '../../formats/certificates';
+import { printable } from '../../formats/display';
+import { messageOf } from '../../formats/text';
+import type { KubeClient } from '../../kube';
+import { slotsOf } from '../../output/ciphertext';
+import type { ClusterPlan } from '../../plan/cluster';
+import type { FleetPlan } from '../../plan/fleet';
+import { type Failure, selectClusters, type Selection, type Session } from '../session';
+import { cipherFor, whyDue } from './assess';
+
+export interface CredentialStatus {
+  readonly name: string;
+  readonly provider: string;
+  /** RFC 3339, "never", or absent when the files do not tell. */
+  tokenExpires?: string;
+  readonly cas: readonly { readonly subject: string; readonly expires: string }[];
+  /** What needs doing, and why. */
+  readonly due: string[];
+}
+
+// Enough to move a fleet to a new CA ring by ring.
+const CA_NOTICE_MS = 60 * 24 * 3600 * 1000;
+
+function fromInventory({ name, secrets, agent: { hub } }: ClusterPlan, now: Date): CredentialStatus {
+  const bundle = mergeCertificates(hub?.caData, hub?.grpc?.caData);
+  const cas = (bundle ? parseCertificates(bundle) : []).map(({ subject, expires }) => ({
+    subject: printable(subject),
+    expires,
+  }));
+  const due = cas
+    .filter(({ expires }) => Date.parse(expires) - now.getTime() < CA_NOTICE_MS)
+    .map(({ subject, expires }) => `the CA ${subject} expires at ${expires}`);
+  return {
+    name,
+    provider: secrets.provider,
+    tokenExpires: secrets.provider === 'external-secrets' ? 'never' : undefined,
+    cas,
+    due,
+  };
+}
+
+/** Needs no key. Where the hub's context is at hand, it also asks whether each token and source still stands there. */
+export async function credentialStatus(
+  session: Session,
+  fleet: FleetPlan,
+  selection: Selection,
+  { offline = false, now = new Date() },
+): Promise<{ clusters: CredentialStatus[]; warnings: string[]; failures: Failure[] }> {
+  const rows = selectClusters(fleet, selection).map((plan) => ({
+    name: plan.name,
+    plan,
+    row: fromInventory(plan, now),
+    slots: slotsOf(fleet, plan),
+  }));
+  const warnings = new Set<string>();
+  const hubOf = async (plan: ClusterPlan): Promise<KubeClient | undefined> => {
+    try {
+      return offline ? undefined : await session.hub(plan);
+    } catch (error) {
+      warnings.add(`The hub is not asked, so a revoked token or a changed source goes unnoticed. ${messageOf(error)}`);
+      return undefined;
+    }
+  };
+  const failures = await session.forEach(
+    rows.filter(({ slots }) => slots.length > 0),
+    async ({ plan, row, slots }) => {
+      const token = slots.map(({ record }) => record?.token).find(Boolean);
+      row.tokenExpires = token && (token.expires ?? 'never');
+      const assessor = {
+        cipher: cipherFor(session, fleet, plan),
+        hub: await hubOf(plan),
+        now,
+        files: new Map<string, string>(),
+        refresh: false,
+      };
+      for (const slot of slots)
+        row.due.push(
+          ...(await whyDue(slot, assessor)).map((reason) => `Secret ${slot.secret.metadata.name}: ${reason}`),
+        );
+      return 'checked';
+    },
+  );
+  return { clusters: rows.map(({ row }) => row), warnings: [...warnings], failures };
+}

@@ -1,0 +1,141 @@
+import type { z } from 'zod';
+import { fromBase64, holdsPrivateKey, mergeCertificates, toBase64 } from '../../formats/certificates';
+import type { Labels } from '../../formats/selector';
+import { messageOf } from '../../formats/text';
+import { parseProxyUrl, withoutPassword } from '../../formats/urls';
+import { dig, listAt, textAt } from '../../formats/values';
+import { check } from '../../inventory/check';
+import { Place } from '../../inventory/place';
+import { SourceText } from '../../inventory/positions';
+import { type KlusterletConfigDocument, klusterletConfigSchema } from '../../inventory/schema/klusterlet-config';
+import { type ManagedClusterDocument, managedClusterSchema } from '../../inventory/schema/managed-cluster';
+import type { KubeObject } from '../../kube';
+import { CLUSTER_ANNOTATIONS, PROXY_PASSWORD_ANNOTATION } from '../../ocm/annotations';
+import { LAST_MARKS } from '../../ocm/marks';
+import { HUB_LABEL_PREFIX, HUB_TAINTS, LAST_APPLIED } from '../../plan/registration';
+import { BUNDLE_KEYS } from '../../plan/trust';
+import type { Note } from './fleet';
+
+// Those that the previous GitOps tool wrote would make it claim the objects again.
+const NOT_THE_USERS = new Set([
+  ...Object.keys(LAST_MARKS),
+  ...[LAST_APPLIED, CLUSTER_ANNOTATIONS.declared, 'argocd.argoproj.io/tracking-id'],
+  ...['kustomize.toolkit.fluxcd.io/name', 'kustomize.toolkit.fluxcd.io/namespace'],
+]);
+
+const HOLDS_CREDENTIAL = /eyJ[-\w]{10,}\.|sha256~|:\/\/[^\s/:@]*:[^\s@]+@/;
+
+function usersOwn(map: Labels | undefined, note: Note): Labels | undefined {
+  const kept = Object.entries(map ?? {}).filter(([key, value]) => {
+    if (NOT_THE_USERS.has(key) || key.startsWith(HUB_LABEL_PREFIX)) return false;
+    const isCredential = holdsPrivateKey(value) || HOLDS_CREDENTIAL.test(value);
+    if (isCredential) note(`The annotation ${key} seems to hold a credential.`);
+    return !isCredential;
+  });
+  return kept.length > 0 ? Object.fromEntries(kept) : undefined;
+}
+
+/** What the inventory's schema takes of a document. A newer hub may have fields that it does not know. */
+function accepted<T>(schema: z.ZodType<T>, document: object, note: Note): T | undefined {
+  return check(schema, JSON.parse(JSON.stringify(document)), new Place(new SourceText('')), (_place, message) => {
+    note(message);
+  });
+}
+
+const leftOutOf =
+  ({ kind, metadata }: KubeObject, note: Note): Note =>
+  (text) => {
+    note(`${kind} ${metadata.name}: ${text} That is left out.`);
+  };
+
+export function importCluster(
+  object: KubeObject,
+  configs: ReadonlySet<string>,
+  tell: Note,
+): ManagedClusterDocument | undefined {
+  const note = leftOutOf(object, tell);
+  const { name, labels, annotations: { [CLUSTER_ANNOTATIONS.config]: config, ...annotations } = {} } = object.metadata;
+  // The import controller passes over a missing config, so the agent does not have its settings.
+  if (config && !configs.has(config)) note('It names a KlusterletConfig that the hub does not have.');
+  const taints = listAt(object, 'spec', 'taints')
+    .filter((taint) => !HUB_TAINTS.includes(textAt(taint, 'key') ?? ''))
+    .map((taint) => ({ key: dig(taint, 'key'), value: dig(taint, 'value'), effect: dig(taint, 'effect') }));
+  const kubernetes = textAt(object, 'status', 'version', 'kubernetes');
+  const document = {
+    apiVersion: object.apiVersion,
+    kind: object.kind,
+    metadata: {
+      name,
+      labels: usersOwn(labels, note),
+      annotations: usersOwn(
+        { ...annotations, ...(config && configs.has(config) && { [CLUSTER_ANNOTATIONS.config]: config }) },
+        note,
+      ),
+    },
+    spec: {
+      // On the hub, absent means false; in an inventory it would mean true.
+      hubAcceptsClient: dig(object, 'spec', 'hubAcceptsClient') === true,
+      leaseDurationSeconds: dig(object, 'spec', 'leaseDurationSeconds'),
+      taints: taints.length > 0 ? taints : undefined,
+    },
+    // Only so old a version changes the output.
+    status: /^v?1\.(\d|1[0-5])\b/.test(kubernetes ?? '') ? { version: { kubernetes } } : undefined,
+  };
+  return accepted(managedClusterSchema, document, note);
+}
+
+function cleanPem(pem: string, note: Note): string | undefined {
+  try {
+    return mergeCertificates(pem) || undefined;
+  } catch (error) {
+    note(`A CA bundle cannot be used: ${messageOf(error)}.`);
+    return undefined;
+  }
+}
+
+export function importConfig(object: KubeObject, tell: Note): KlusterletConfigDocument | undefined {
+  const note = leftOutOf(object, tell);
+  const {
+    apiVersion,
+    kind,
+    spec,
+    metadata: { name },
+  } = object;
+  const config = accepted(klusterletConfigSchema, { apiVersion, kind, metadata: { name }, spec }, note);
+  if (!config?.spec) return config;
+  const {
+    hubKubeAPIServerConfig: current = {},
+    hubKubeAPIServerProxyConfig: deprecated = {},
+    pullSecret,
+  } = config.spec;
+  const cleanBundle = (base64: string | undefined): string | undefined =>
+    (base64 && toBase64(cleanPem(fromBase64(base64), note) ?? '')) || undefined;
+  const hasPassword = [current.proxyURL, deprecated.httpProxy, deprecated.httpsProxy].some(
+    (url) => parseProxyUrl(url ?? '')?.password,
+  );
+  current.proxyURL &&= withoutPassword(current.proxyURL);
+  deprecated.httpProxy &&= withoutPassword(deprecated.httpProxy);
+  deprecated.httpsProxy &&= withoutPassword(deprecated.httpsProxy);
+  deprecated.caBundle = cleanBundle(deprecated.caBundle);
+  config.spec.hubKubeAPIServerCABundle = cleanBundle(config.spec.hubKubeAPIServerCABundle);
+  config.spec.pullSecret = pullSecret?.name ? { namespace: pullSecret.namespace, name: pullSecret.name } : undefined;
+  if (hasPassword) {
+    config.metadata.annotations = { [PROXY_PASSWORD_ANNOTATION]: `${name}-proxy` };
+    tell(
+      `${kind} ${name}: Its proxy's password is left out. Put it in the Secret ${name}-proxy in hub.namespace, under the key password.`,
+    );
+  }
+  return config;
+}
+
+/** Only the certificates of the one key that is read. */
+export function importBundle(object: KubeObject, tell: Note): object {
+  const key = BUNDLE_KEYS.find((each) => textAt(object, 'data', each) !== undefined);
+  const {
+    apiVersion,
+    kind,
+    metadata: { name, namespace },
+  } = object;
+  const data = key && { [key]: cleanPem(textAt(object, 'data', key) ?? '', leftOutOf(object, tell)) };
+  return { apiVersion, kind, metadata: { name, namespace }, data };
+}

@@ -1,0 +1,83 @@
+import { mergeCertificates } from '../../formats/certificates';
+import { DNS_LABEL } from '../../formats/syntax';
+import { listAt, textAt } from '../../formats/values';
+import type { KubeClient } from '../../kube';
+import { DEFAULT_HUB_NAMESPACE, DEFAULT_VERSION } from '../../ocm/defaults';
+import { listOf, ref } from '../kinds';
+import { discoverHub } from './discovery';
+
+export type Note = (text: string) => void;
+
+const CONTROLLERS_NAMESPACE = `${DEFAULT_HUB_NAMESPACE}-hub`;
+
+/** The images and the pull Secret that ACM's import controller gives its agents, and where it keeps its Secrets. */
+async function importController(hub: KubeClient): Promise<{ namespace?: string; klusterlet: object } | undefined> {
+  const [deployment] = await listOf(hub, 'Deployment', {
+    fieldSelector: 'metadata.name=managedcluster-import-controller-v2',
+  });
+  const variables = listAt(deployment, 'spec', 'template', 'spec', 'containers').flatMap((container) =>
+    listAt(container, 'env'),
+  );
+  const variable = (name: string): string | undefined =>
+    textAt(
+      variables.find((each) => textAt(each, 'name') === name),
+      'value',
+    ) || undefined;
+  if (!deployment || !variable('REGISTRATION_OPERATOR_IMAGE')) return undefined;
+  const images = {
+    operator: variable('REGISTRATION_OPERATOR_IMAGE'),
+    registration: variable('REGISTRATION_IMAGE'),
+    work: variable('WORK_IMAGE'),
+    tlsProfileSync: variable('TLS_PROFILE_SYNC_IMAGE'),
+  };
+  const pullSecret = variable('DEFAULT_IMAGE_PULL_SECRET');
+  return {
+    namespace: deployment.metadata.namespace,
+    klusterlet: { images, pullSecret: pullSecret && { name: pullSecret } },
+  };
+}
+
+async function grpcServer(hub: KubeClient, note: Note): Promise<object | undefined> {
+  const inHub = (apiVersion: string, kind: string, name: string) =>
+    hub.get({ apiVersion, kind, metadata: { name, namespace: CONTROLLERS_NAMESPACE } });
+  const [ingress] = listAt(
+    await inHub('v1', 'Service', 'cluster-manager-grpc-server'),
+    'status',
+    'loadBalancer',
+    'ingress',
+  );
+  const address = textAt(ingress, 'ip') ?? textAt(ingress, 'hostname');
+  const server =
+    textAt(await inHub('route.openshift.io/v1', 'Route', 'grpc-server'), 'spec', 'host') ??
+    (address && `${address}:443`);
+  const ca = textAt(
+    await hub.get(ref('ConfigMap', 'ca-bundle-configmap', CONTROLLERS_NAMESPACE)),
+    'data',
+    'ca-bundle.crt',
+  );
+  if (server && ca) return { server, ca: mergeCertificates(ca) };
+  note('A KlusterletConfig uses gRPC, but the hub does not tell its gRPC address and CA. Add hub.grpc.');
+  return undefined;
+}
+
+/** The Fleet of a running hub. Its provider is `none`, which needs nothing to be set up. */
+export async function importFleet(hub: KubeClient, context: string, usesGrpc: boolean, note: Note): Promise<object> {
+  const { server, id, caData, kind, isOpenShift } = await discoverHub(hub);
+  if (!isOpenShift)
+    note(`hub.server is ${server}, from your kubeconfig. Correct it if the clusters reach the hub at another address.`);
+  const controller = kind === 'acm' ? await importController(hub) : undefined;
+  if (!controller)
+    note(`The hub does not tell which release the agents run, so klusterlet.version is ${DEFAULT_VERSION}. Check it.`);
+  const trust = caData === undefined ? { systemTrust: true } : { ca: caData };
+  const grpc = usesGrpc ? await grpcServer(hub, note) : undefined;
+  return {
+    apiVersion: 'kfleet/v1',
+    kind: 'Fleet',
+    metadata: { name: DNS_LABEL.pattern.test(context) ? context : 'fleet' },
+    spec: {
+      hub: { server, id, ...trust, kind, context, namespace: controller?.namespace, grpc },
+      klusterlet: controller?.klusterlet ?? { version: DEFAULT_VERSION },
+      secrets: { provider: 'none' },
+    },
+  };
+}

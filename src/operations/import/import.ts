@@ -1,0 +1,43 @@
+import { compareText } from '../../formats/text';
+import type { KubeClient } from '../../kube';
+import { toYaml } from '../../output/yaml';
+import { listOf, ref, requireHub } from '../kinds';
+import { importBundle, importCluster, importConfig } from './documents';
+import { importFleet } from './fleet';
+
+/** An inventory for a running hub, without server-set fields or credentials, and what its reader should know. */
+export async function importInventory(
+  hub: KubeClient,
+  context: string,
+): Promise<{ inventory: string; notes: string[] }> {
+  await requireHub(hub);
+  const notes: string[] = [];
+  const note = (text: string): void => {
+    notes.push(text);
+  };
+  const configs = (await listOf(hub, 'KlusterletConfig')).flatMap((config) => importConfig(config, note) ?? []);
+  const configNames = new Set(configs.map(({ metadata }) => metadata.name));
+  const clusters = (await listOf(hub, 'ManagedCluster'))
+    .filter(({ metadata }) => !metadata.deletionTimestamp)
+    .flatMap((cluster) => importCluster(cluster, configNames, note) ?? []);
+
+  const references = configs.flatMap(({ spec }) => spec?.hubKubeAPIServerConfig?.trustedCABundles ?? []);
+  const byId = new Map(references.map(({ caBundle }) => [`${caBundle.namespace}/${caBundle.name}`, caBundle]));
+  const bundles: object[] = [];
+  for (const [id, { name, namespace }] of [...byId].sort(([a], [b]) => compareText(a, b))) {
+    const configMap = await hub.get(ref('ConfigMap', name, namespace));
+    if (configMap) bundles.push(importBundle(configMap, note));
+    else
+      note(
+        `A KlusterletConfig trusts ConfigMap ${id}, which the hub does not have. Add it, or take it out of the config.`,
+      );
+  }
+
+  const fleet = await importFleet(
+    hub,
+    context,
+    configs.some(({ spec }) => spec?.registrationDriver?.authType === 'grpc'),
+    note,
+  );
+  return { inventory: toYaml([fleet, ...configs, ...bundles, ...clusters]), notes };
+}

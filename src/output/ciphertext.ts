@@ -1,0 +1,100 @@
+import { agentSecrets } from '../constructs/agent';
+import { parseCertificates } from '../formats/certificates';
+import { remember } from '../formats/memo';
+import { compareText } from '../formats/text';
+import { readText, whyUnreadable } from '../inventory/files';
+import { type Problem, Problems } from '../inventory/problems';
+import type { ClusterPlan } from '../plan/cluster';
+import type { FleetPlan } from '../plan/fleet';
+import { holesOf, type SecretDescription } from '../secrets/secret';
+import { readRecord, recordPath, type StoredRecord, type Wanted, whyStale } from '../secrets/stored';
+
+/** One Secret that a cluster needs as ciphertext, and what is stored for it. */
+export interface Slot extends Wanted {
+  readonly path: string;
+  readonly record?: StoredRecord;
+}
+
+export function sealingRecipients(certFile: string): string[] {
+  try {
+    return parseCertificates(readText(certFile))
+      .slice(0, 1)
+      .map(({ fingerprint }) => `certificate sha256:${fingerprint}`);
+  } catch (cause) {
+    throw new Error(`The sealing certificate ${certFile} cannot be used: ${whyUnreadable(cause)}.`, { cause });
+  }
+}
+
+export function slotOf(
+  fleet: FleetPlan,
+  { name, secrets, registration }: ClusterPlan,
+  secret: SecretDescription,
+): Slot | undefined {
+  if ((secrets.provider !== 'sops' && secrets.provider !== 'sealed-secrets') || holesOf(secret).length === 0)
+    return undefined;
+  const path = recordPath(fleet.storeFolder, name, secret);
+  return {
+    provider: secrets.provider,
+    secret,
+    tokenGeneration: registration.tokenGeneration,
+    path,
+    record: readRecord(path),
+  };
+}
+
+export const storesCiphertext = ({ secrets }: ClusterPlan): boolean =>
+  secrets.provider === 'sops' || secrets.provider === 'sealed-secrets';
+
+export function slotsOf(fleet: FleetPlan, cluster: ClusterPlan): Slot[] {
+  if (!storesCiphertext(cluster)) return [];
+  return [...agentSecrets(cluster.agent).values()].flatMap((secret) => slotOf(fleet, cluster, secret) ?? []);
+}
+
+/** In pull mode each cluster holds a private key, and can read the whole repository. */
+function warnOfSharedKeys(fleet: FleetPlan, readers: ReadonlyMap<string, ClusterPlan[]>, problems: Problems): void {
+  for (const clusters of readers.values()) {
+    if (new Set(clusters.map(({ name, host }) => host ?? name)).size < 2) continue;
+    for (const { name } of clusters.toSorted((a, b) => compareText(a.name, b.name))) {
+      const message = "These clusters pull, and have the same SOPS recipients, so each can read the others' tokens.";
+      problems.add(
+        'warning',
+        fleet.positionOf(name),
+        message,
+        'Give each a rule and a key of its own in .sops.yaml.',
+        name,
+      );
+    }
+  }
+}
+
+/** What is wrong with the stored ciphertext. A pending cluster needs none yet. */
+export function checkCiphertext(fleet: FleetPlan): Problem[] {
+  const problems = new Problems();
+  const readers = new Map<string, ClusterPlan[]>();
+  for (const cluster of fleet.clusters.filter((each) => storesCiphertext(each) && !each.isPending)) {
+    const { name, secrets, destination } = cluster;
+    const refuse = (message: string, remedy: string): void => {
+      problems.add('error', fleet.positionOf(name), message, remedy, name);
+    };
+    let recipients: string[] | undefined;
+    try {
+      recipients = secrets.provider === 'sealed-secrets' ? sealingRecipients(secrets.certFile) : undefined;
+    } catch (error) {
+      refuse(whyUnreadable(error), 'Save the output of kubeseal --fetch-cert there.');
+    }
+    for (const slot of slotsOf(fleet, cluster)) {
+      const [reasons, secret] = [whyStale(slot.record, { ...slot, recipients }), slot.secret.metadata.name];
+      if (!slot.record) {
+        const remedy =
+          'Run kfleet credentials sync. To merge its half on the hub first, annotate a new cluster kfleet/pending: "true".';
+        refuse(`No ciphertext of Secret ${secret} is stored, or its file is damaged.`, remedy);
+      } else if (reasons.length > 0) {
+        refuse(`The ciphertext of Secret ${secret} is stale: ${reasons.join('; ')}.`, 'Run kfleet credentials sync.');
+      } else if (slot.provider === 'sops' && destination?.kind === 'pull') {
+        remember(readers, slot.record.recipients.join(), () => []).push(cluster);
+      }
+    }
+  }
+  warnOfSharedKeys(fleet, readers, problems);
+  return problems.list();
+}
