@@ -29,7 +29,7 @@ function reporter(io: Io, { format, watch }: Flags) {
     if (watch) conclude(io, round.failures);
   };
   const onError = (error: unknown): void => {
-    io.err(`error: ${messageOf(error)} Trying again.\n`);
+    io.err(`error: ${messageOf(error).replace(/\.$/, '')}. Trying again.\n`);
   };
   return { verdicts, onRound, onError: watch ? onError : undefined };
 }
@@ -83,7 +83,7 @@ export function addAccept(program: Command, io: Io, finish: (code: ExitCode) => 
       "Approves a request only if the cluster's own bootstrap account filed it, for that cluster's own identity.",
     )
     .option('--wait', 'wait until each cluster has an approved request; exit 1 if one does not come')
-    .addOption(timeoutOption('how long --wait waits', '5m'))
+    .addOption(timeoutOption('how long --wait waits', '5m').implies({ wait: true }))
     .addOption(new Option('--watch', 'keep approving until stopped').conflicts('wait'))
     .addOption(
       new Option('--in-cluster', 'with --watch: run in a pod on the hub, without an inventory').conflicts([

@@ -13,21 +13,16 @@ export function addApply(program: Command, io: Io, finish: (code: ExitCode) => v
     .option('--force-conflicts', 'take over fields that another manager owns')
     .addHelpText('after', examples('kfleet apply store-berlin --plan', 'kfleet apply -l ring=canary'))
     .action(async (names: string[], flags: LiveFlags & { plan?: boolean; forceConflicts?: boolean }) => {
-      const [{ apply }, { differs }] = await Promise.all([
+      const [{ apply, WHOLE_FLEET }, { differs }] = await Promise.all([
         import('../operations/apply.js'),
         import('../operations/steps.js'),
       ]);
       const mode = { plan: flags.plan ?? false, force: flags.forceConflicts ?? false };
       const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
         const report = await apply(session, fleet, selection, mode);
-        const all = [{ name: '(fleet)', steps: report.fleet }, ...report.clusters];
+        const all = [{ name: WHOLE_FLEET, steps: report.fleet }, ...report.clusters];
         io.out(flags.format === 'json' ? toJson(report) : formatSteps(all, mode.plan));
-        const refused = !mode.plan && report.fleet.some(({ outcome }) => outcome === 'conflict');
-        const failures = [
-          ...(refused ? [{ cluster: '(fleet)', error: 'Another manager owns fields. Pass --force-conflicts.' }] : []),
-          ...report.failures,
-        ];
-        return conclude(io, failures, mode.plan && all.some(({ steps }) => steps.some(differs)));
+        return conclude(io, report.failures, mode.plan && all.some(({ steps }) => steps.some(differs)));
       });
       finish(code);
     });

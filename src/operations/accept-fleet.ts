@@ -33,16 +33,24 @@ export async function acceptClusters(
   const serve = async ([hubContext, plans]: [string, ClusterPlan[]]): Promise<void> => {
     const hub = await session.hub({ hubContext });
     await requireHub(hub);
+    let approved: Round['approved'] = new Map();
     const note = (round: Round): void => {
       for (const failure of round.failures) failures.set(failure.cluster, failure);
-      for (const cluster of round.approved) if (waiting.delete(cluster)) failures.delete(cluster);
+      approved = round.approved;
+      // An agent that made its own ManagedCluster may have filed first, and approving it now settles the matter.
+      for (const { cluster, outcome } of round.verdicts)
+        if (outcome === 'approved' && waiting.delete(cluster)) failures.delete(cluster);
       onRound(round);
     };
     const isDone = async (): Promise<boolean> => {
       if (waitMs === Infinity) return false;
-      // The hub forgets an approved request after an hour, so one that has joined is not waited for.
       for (const managed of waitMs > 0 ? await listOf(hub, 'ManagedCluster') : []) {
-        if (holds(managed, 'ManagedClusterConditionAvailable')) waiting.delete(managed.metadata.name);
+        const { name, creationTimestamp = '' } = managed.metadata;
+        // A request from before the ManagedCluster is that of an agent that has since been detached.
+        const isApproved = (approved.get(name) ?? '') >= creationTimestamp;
+        // The hub forgets an approved request after an hour, so one that has joined is not waited for.
+        const hasJoined = holds(managed, 'ManagedClusterConditionAvailable');
+        if ((isApproved || hasJoined) && waiting.delete(name)) failures.delete(name);
       }
       return Date.now() >= deadline || !plans.some(({ name }) => waiting.has(name));
     };
@@ -60,5 +68,5 @@ export async function acceptClusters(
       }),
     ),
   );
-  return { waiting: [...waiting], failures: [...failures.values()] };
+  return { waiting: [...waiting].filter((name) => !failures.has(name)), failures: [...failures.values()] };
 }

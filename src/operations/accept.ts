@@ -30,8 +30,8 @@ export interface AcceptPolicy {
 
 export interface Round {
   readonly verdicts: Verdict[];
-  /** Clusters whose own request is approved, now or from before. */
-  readonly approved: string[];
+  /** Clusters whose own request is approved, now or from before, and when it was filed. */
+  readonly approved: Map<string, string>;
   /** Clusters whose agent has stopped filing, because of too many requests. */
   readonly blocked: string[];
   readonly failures: Failure[];
@@ -67,11 +67,15 @@ async function judge(
   policy: AcceptPolicy,
   round: Round,
 ): Promise<void> {
-  const created = (request: KubeObject): string => request.metadata.creationTimestamp ?? '';
   const pending = requests.filter(isPending);
-  const earlier = requests.find((request) => holds(request, 'Approved') && !whyForged(request, cluster));
-  let [isApprovedNow, left] = [false, requests.length];
+  const earlier = requests.find(
+    (request) => holds(request, 'Approved') && !holds(request, 'Failed') && !whyForged(request, cluster),
+  );
+  const older = new Set(earlier && requests.slice(requests.indexOf(earlier)));
+  let [approved, left] = [earlier, requests.length];
   const refusal = pending.length > 0 ? await whyNotServed(hub, cluster, policy) : undefined;
+  // Without an inventory, a cluster that is not served may be joining by other means, which would look forged.
+  const mayDelete = policy.clean && (policy.clusters !== undefined || refusal === undefined);
   for (const request of pending) {
     const tell = (outcome: Verdict['outcome'], reason?: string): void => {
       round.verdicts.push({
@@ -82,29 +86,29 @@ async function judge(
         reason,
       });
     };
-    const isSuperseded: boolean = isApprovedNow || (earlier !== undefined && created(request) < created(earlier));
+    const isSuperseded = approved !== earlier || older.has(request);
     const fault = whyForged(request, cluster) ?? (isSuperseded ? 'a newer request is approved' : undefined);
     if (isForTheHub(request, cluster)) {
       tell('passed over', 'it is for the hub to approve');
-    } else if (fault !== undefined && policy.clean) {
+    } else if (fault !== undefined && mayDelete) {
       await hub.delete(request, { uid: request.metadata.uid });
       left--;
       tell('deleted', fault);
     } else if (fault !== undefined || refusal !== undefined) {
-      tell('passed over', fault ?? refusal);
+      tell('passed over', policy.clusters ? (fault ?? refusal) : (refusal ?? fault));
     } else {
       await approve(hub, request);
-      isApprovedNow = true;
+      approved = request;
       tell('approved');
     }
   }
-  if (isApprovedNow || earlier) round.approved.push(cluster);
-  if (left >= MOST_REQUESTS && pending.length > 0) round.blocked.push(cluster);
+  if (approved) round.approved.set(cluster, approved.metadata.creationTimestamp ?? '');
+  if (left >= MOST_REQUESTS && pending.length > 0 && approved === earlier) round.blocked.push(cluster);
 }
 
 /** Looks once at every pending request of the chosen clusters. */
 export async function acceptOnce(hub: KubeClient, policy: AcceptPolicy): Promise<Round> {
-  const round: Round = { verdicts: [], approved: [], blocked: [], failures: [] };
+  const round: Round = { verdicts: [], approved: new Map(), blocked: [], failures: [] };
   for (const [cluster, requests] of await requestsByCluster(hub)) {
     if (policy.clusters?.has(cluster) === false) continue;
     // The watcher has no use for the clusters that are done, and reading a request is slow.
@@ -137,6 +141,8 @@ export async function acceptRepeatedly(
   while (!signal?.aborted) {
     try {
       const round = await acceptOnce(hub, policy);
+      // What a stop cut short did not fail.
+      if (signal?.aborted) round.failures.length = 0;
       const fresh = <T>(items: T[]): T[] => items.filter((item) => !told.has(JSON.stringify(item)));
       onRound({
         ...round,

@@ -1,5 +1,5 @@
 import type { Part } from '../constructs/part';
-import { count } from '../formats/text';
+import { count, messageOf } from '../formats/text';
 import { type KubeClient, type KubeObject, parseManifest } from '../kube';
 import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import { FleetParts } from '../output/folders';
@@ -42,6 +42,7 @@ export class FleetApplier {
 
   /** What the hub needs as a whole. */
   async applyFleet(hub: KubeClient, steps: Step[]): Promise<void> {
+    await requireHub(hub);
     await this.applyParts(new Applier(hub, 'hub', this.mode, steps), this.parts.fleet());
   }
 
@@ -63,15 +64,27 @@ export class FleetApplier {
       const objects = this.objectsOf(part);
       const served = await Promise.all(objects.map(({ apiVersion, kind }) => client.serves(apiVersion, kind)));
       await ensureSecret(part.secret, {
-        hub,
+        hub: new Applier(hub, 'hub', this.mode, steps),
         cluster,
         token: tokenOf(plan),
+        rendersTokenSecret: plan.secrets.provider === 'external-secrets',
         hasController: served.includes(true),
         signal: this.signal,
       });
       for (const object of objects) await cluster.apply(object);
     }
   }
+}
+
+/** Stands where a cluster's name would, for what the hub needs as a whole. */
+export const WHOLE_FLEET = '(fleet)';
+
+function refuseConflicts(steps: readonly Step[], { plan }: ApplyMode): void {
+  const conflicts = steps.filter(({ outcome }) => outcome === 'conflict').length;
+  if (conflicts === 0 || plan) return;
+  throw new Error(
+    `Another manager owns fields of ${count(conflicts, 'object')}. To take them over, pass --force-conflicts.`,
+  );
 }
 
 export interface ApplyReport {
@@ -92,7 +105,14 @@ export async function apply(
   chosen.forEach(hubContextOf);
   const applier = new FleetApplier(fleet, mode, session.options.signal);
   const fleetSteps: Step[] = [];
-  if (choosesAll(selection) && fleet.approver) await applier.applyFleet(await session.hub(fleet), fleetSteps);
+  const fleetFailures: Failure[] = [];
+  try {
+    if (choosesAll(selection) && fleet.approver) await applier.applyFleet(await session.hub(fleet), fleetSteps);
+    refuseConflicts(fleetSteps, mode);
+  } catch (error) {
+    // The clusters can do without the approver, and some may have another hub.
+    fleetFailures.push({ cluster: WHOLE_FLEET, error: messageOf(error) });
+  }
 
   const stepsOf = new Map(chosen.map(({ name }) => [name, [] as Step[]]));
   const applyOne = async (plan: ClusterPlan): Promise<string> => {
@@ -101,16 +121,12 @@ export async function apply(
       await applier.applyHubHalf(plan, hub, steps);
       await applier.applyClusterHalf(plan, hub, client, steps);
     });
-    const conflicts = steps.filter(({ outcome }) => outcome === 'conflict').length;
-    if (conflicts > 0 && !mode.plan) {
-      throw new Error(
-        `Another manager owns fields of ${count(conflicts, 'object')}. To take them over, pass --force-conflicts.`,
-      );
-    }
+    refuseConflicts(steps, mode);
     return `${count(steps.filter(differs).length, 'change')}${mode.plan ? ' to make' : ''}`;
   };
   // A hosted agent needs the CRD and the operator of its host.
   const failures = [
+    ...fleetFailures,
     ...(await session.forEach(
       chosen.filter(({ host }) => host === undefined),
       applyOne,

@@ -1,17 +1,19 @@
 import { toBase64 } from '../formats/certificates';
 import { parseProxyUrl } from '../formats/urls';
-import type { KubeClient, KubeObject } from '../kube';
+import type { KubeObject } from '../kube';
 import type { HubToken } from '../secrets/provider';
 import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
 import { type Credential, credentialId, fillText, holesOf, mapData, type SecretDescription } from '../secrets/secret';
 import { ref, secretText } from './kinds';
 import type { Applier } from './steps';
-import { obtainToken, readToken, whyTokenIsDue } from './tokens';
+import { findTokenSecret, obtainToken, readToken, tokenBinding, whyTokenIsDue } from './tokens';
 
 export interface FirstSecretContext {
-  readonly hub: KubeClient;
+  readonly hub: Applier;
   readonly cluster: Applier;
   readonly token: HubToken;
+  /** The hub's half has a token Secret, which a plan has not made yet. */
+  readonly rendersTokenSecret: boolean;
   /** The provider's controller is on the cluster, and may write this Secret too. */
   readonly hasController: boolean;
   /** Without them, the provider's controller would not adopt the Secret. */
@@ -20,26 +22,31 @@ export interface FirstSecretContext {
 }
 
 const TOKEN_TO_COME = 'a-token-that-a-plan-does-not-request';
+/** What the pull Secret holds until the inventory names a source. */
+const NO_CREDENTIALS = '{}';
 
 async function valueOf(
   credential: Credential,
   live: KubeObject | undefined,
   context: FirstSecretContext,
 ): Promise<string | undefined> {
-  const { hub, token, cluster, signal } = context;
+  const { hub, token, rendersTokenSecret, signal } = context;
   const current = readBootstrapKubeconfig(secretText(live, 'kubeconfig') ?? '');
   if (credential.kind === 'token') {
     const isGood =
-      current?.token !== undefined && !(await whyTokenIsDue(hub, readToken(current.token), token, new Date()));
+      current?.token !== undefined && !(await whyTokenIsDue(hub.client, readToken(current.token), token, new Date()));
     if (isGood) return current.token;
-    return cluster.mode.plan ? TOKEN_TO_COME : obtainToken(hub, token, signal);
+    // Requesting a token would make this Secret anyway, but unlisted.
+    if (!rendersTokenSecret && !(await findTokenSecret(hub.client, token))) await hub.apply(tokenBinding(token));
+    return hub.mode.plan ? TOKEN_TO_COME : obtainToken(hub.client, token, signal);
   }
   const { namespace, name, key } = credential;
-  const onHub = secretText(await hub.get(ref('Secret', name, namespace)), key);
+  const onHub = secretText(await hub.client.get(ref('Secret', name, namespace)), key);
   if (onHub !== undefined) return onHub;
   // Where the hub does not have the source, what the cluster has is the best that is known.
   const password = key === 'password' ? parseProxyUrl(current?.proxyUrl ?? '')?.password : undefined;
-  return password === undefined ? secretText(live, key) : decodeURIComponent(password);
+  const kept = password === undefined ? secretText(live, key) : decodeURIComponent(password);
+  return kept === NO_CREDENTIALS ? undefined : kept;
 }
 
 /**
@@ -80,6 +87,6 @@ export async function ensureSecret(secret: SecretDescription, context: FirstSecr
     // The server tracks who owns `data`, but not `stringData`.
     data: Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, toBase64(text)])),
   });
-  if (outcome === 'conflict' && hasController) cluster.note(target, 'skipped', 'its provider keeps it');
+  if (outcome === 'conflict' && hasController) cluster.note(target, 'skipped', `left to its provider: ${detail ?? ''}`);
   else cluster.note(target, outcome, detail);
 }

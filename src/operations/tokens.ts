@@ -103,10 +103,16 @@ export async function outdatedTokenSecrets(hub: KubeClient, wanted: HubToken): P
   );
 }
 
+/** The empty Secret to which a requested token is bound. */
+export const tokenBinding = (wanted: HubToken): KubeObject => ({
+  ...ref('Secret', bindingName(wanted), wanted.clusterName),
+  type: 'Opaque',
+});
+
 async function requestToken(hub: KubeClient, wanted: HubToken): Promise<string> {
   const { clusterName } = wanted;
-  const binding = ref('Secret', bindingName(wanted), clusterName);
-  await hub.apply({ ...binding, type: 'Opaque' });
+  const binding = tokenBinding(wanted);
+  await hub.apply(binding);
   const path = `/api/v1/namespaces/${clusterName}/serviceaccounts/${bootstrapAccountName(clusterName)}/token`;
   const spec = {
     expirationSeconds: REQUESTED_SECONDS,
@@ -120,18 +126,23 @@ async function requestToken(hub: KubeClient, wanted: HubToken): Promise<string> 
   return token;
 }
 
+/** A token Secret of the wanted generation that the hub still honours. */
+export async function findTokenSecret(hub: KubeClient, wanted: HubToken): Promise<KubeObject | undefined> {
+  const usable = (await secretsOfAccount(hub, wanted.clusterName)).filter(
+    ({ type, metadata }) =>
+      type === TOKEN_TYPE && isCurrent(metadata.name, wanted) && metadata.labels?.[INVALID_SINCE] === undefined,
+  );
+  return (
+    usable.find(({ metadata }) => metadata.name === tokenSecretName(wanted.clusterName, wanted.generation)) ?? usable[0]
+  );
+}
+
 /**
  * A token of a cluster's bootstrap account: that of a token Secret, or else a new one for 360 days, bound to a Secret
  * so that it can be revoked. The hub may grant less time; `readToken` tells how much.
  */
 export async function obtainToken(hub: KubeClient, wanted: HubToken, signal?: AbortSignal): Promise<string> {
-  const usable = (await secretsOfAccount(hub, wanted.clusterName)).filter(
-    ({ type, metadata }) =>
-      type === TOKEN_TYPE && isCurrent(metadata.name, wanted) && metadata.labels?.[INVALID_SINCE] === undefined,
-  );
-  const secret =
-    usable.find(({ metadata }) => metadata.name === tokenSecretName(wanted.clusterName, wanted.generation)) ??
-    usable[0];
+  const secret = await findTokenSecret(hub, wanted);
   // Kubernetes fills a new token Secret a moment after it is made.
   const filled =
     secret && (await poll(async () => secretText(await hub.get(secret), 'token'), FILL_TIMEOUT_MS, signal));

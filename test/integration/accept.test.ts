@@ -1,0 +1,193 @@
+import { X509Certificate } from 'node:crypto';
+import { join } from 'node:path';
+import { cluster } from '../support/inventory';
+import { agentRequest, OCM } from '../support/requests';
+import { kfleet, scratch } from '../support/workspace';
+import { startKfleet } from './support/background';
+import { eventually } from './support/control-plane';
+import { inventoryFile, startLive } from './support/live';
+import { run } from './support/tools';
+
+const NAMES = ['edge', 'other', 'late', 'locked', 'watched', 'stranger'];
+
+let live, documents;
+const kubeconfigs = {};
+
+beforeAll(async () => {
+  live = await startLive({ names: NAMES, cluster: { controllerManager: false } });
+  const fleet = live.fleet({ hub: { approver: { image: 'example.com/kfleet:1' } } });
+  const clusters = NAMES.map((name) => cluster(name, { spec: { hubAcceptsClient: name !== 'locked' } }));
+  documents = [fleet, ...clusters];
+  // They take turns on the one cluster, and each leaves its kubeconfig there.
+  for (const each of clusters) {
+    const { status, stderr } = await live.run([fleet, each], ['apply']);
+    if (status !== 0) throw new Error(stderr);
+    const { data } = live.cluster.get(['secret/bootstrap-hub-kubeconfig', '-n', 'open-cluster-management-agent']);
+    kubeconfigs[each.metadata.name] = scratch({ kubeconfig: atob(data.kubeconfig) });
+  }
+});
+afterAll(() => live?.stop());
+beforeEach(() => live.hub.kubectl(['delete', '--raw', '/apis/certificates.k8s.io/v1/certificatesigningrequests']));
+
+/** Files requests with the kubeconfig that `apply` gave to `filer`. */
+function file(filer, ...items) {
+  const folder = kubeconfigs[filer];
+  const flags = ['--kubeconfig', join(folder, 'kubeconfig'), '--cache-dir', folder];
+  const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+  const { status, stderr } = run('kubectl', [...flags, 'create', '--validate=false', '-f', '-'], { input });
+  if (status !== 0) throw new Error(stderr);
+}
+
+const requests = () => live.hub.get(['csr']).items;
+const namesOf = (items) => items.map(({ metadata }) => metadata.name);
+const approved = () => namesOf(requests().filter(({ status }) => status.conditions?.[0].type === 'Approved'));
+
+async function accept(...args) {
+  const result = await live.run(documents, ['accept', '--format', 'json', ...args]);
+  const report = JSON.parse(result.stdout);
+  const told = report.verdicts.map(({ request, outcome, reason }) => [
+    request,
+    reason ? `${outcome}: ${reason}` : outcome,
+  ]);
+  return { ...result, ...report, told: Object.fromEntries(told) };
+}
+
+test("approves a cluster's own request, and not one that the same account files for another", async () => {
+  file('edge', agentRequest('own', 'edge'), agentRequest('forged', 'other'));
+  const { status, stdout } = await live.run(documents, ['accept']);
+  expect(status).toBe(0);
+  const filer = 'filed by system:serviceaccount:edge:edge-bootstrap-sa';
+  expect(stdout.trimEnd().split('\n').sort()).toEqual([
+    `edge: approved own, ${filer}`,
+    `other: passed over forged, ${filer}: its requester is not this cluster's bootstrap account`,
+  ]);
+  expect(approved()).toEqual(['own']);
+  const { subject } = await eventually(() => new X509Certificate(atob(live.hub.get(['csr/own']).status.certificate)));
+  expect(subject).toBe(`O=${OCM}:edge + O=${OCM}:managed-clusters\nCN=${OCM}:edge:agent`);
+  expect(await accept('edge')).toMatchObject({ status: 0, verdicts: [], stderr: 'No request is pending.\n' });
+});
+
+test('says why it passes over a request that fails a check', async () => {
+  const [own, name] = [`O=${OCM}:edge`, `CN=${OCM}:edge:agent`];
+  file(
+    'edge',
+    agentRequest('signer', 'edge', { signerName: 'kubernetes.io/kube-apiserver-client-kubelet' }),
+    agentRequest('name', 'edge', { subject: `/${own}/CN=${OCM}:other:agent` }),
+    agentRequest('colon', 'edge', { subject: `/${own}/${name}:more` }),
+    agentRequest('group', 'edge', { subject: `/${own}+O=${OCM}:other/${name}` }),
+    agentRequest('unit', 'edge', { subject: `/${own}/OU=more/${name}` }),
+  );
+  file('locked', agentRequest('locked', 'locked'));
+  live.hub.kubectl(['create', '-f', '-'], { input: JSON.stringify(agentRequest('admin', 'edge')) });
+  expect((await accept()).told).toEqual({
+    signer: expect.stringContaining('passed over: its signer'),
+    name: expect.stringContaining('passed over: its common name'),
+    colon: expect.stringContaining('passed over: its common name'),
+    group: expect.stringContaining('passed over: its organisations'),
+    unit: expect.stringContaining('passed over: its subject'),
+    locked: expect.stringContaining('hubAcceptsClient'),
+    admin: expect.stringContaining('passed over: its requester'),
+  });
+  expect(approved()).toEqual([]);
+});
+
+test('--clean deletes the forged and superseded requests of the chosen clusters, and no renewal', async () => {
+  file('edge', agentRequest('old', 'edge'), agentRequest('new', 'edge'), agentRequest('elsewhere', 'late'));
+  file('other', agentRequest('forged', 'edge'));
+  const asAgent = ['--as', `${OCM}:edge:agent`, '--as-group', 'system:masters'];
+  live.hub.kubectl(['create', ...asAgent, '-f', '-'], { input: JSON.stringify(agentRequest('renewal', 'edge')) });
+  expect((await accept('edge')).told).toMatchObject({ new: 'approved', old: expect.stringContaining('passed over') });
+  expect((await accept('edge', '--clean')).told).toEqual({
+    old: 'deleted: a newer request is approved',
+    forged: expect.stringContaining('deleted: its requester'),
+    renewal: 'passed over: it is for the hub to approve',
+  });
+  expect(namesOf(requests())).toEqual(['elsewhere', 'new', 'renewal']);
+  expect(approved()).toEqual(['new']);
+});
+
+describe('--wait', () => {
+  test('waits for the request, and not for a cluster that is locked out', async () => {
+    file('edge', agentRequest('forged', 'late'));
+    const running = startKfleet(['accept', 'late', 'locked', '--wait', '-f', inventoryFile(documents)], live.env);
+    await eventually(() => expect(running.stdout).toContain('passed over forged'));
+    file('late', agentRequest('own', 'late'));
+    expect(await running.ended).toBe(0);
+    expect(running.stdout).toMatch(/^late: passed over forged.*\nlate: approved own.*\n$/);
+    expect(await accept('late', '--wait')).toMatchObject({ status: 0, waiting: [] });
+  });
+
+  test('exits 1 when none comes, though a detached agent had one approved', async () => {
+    file('other', agentRequest('earlier', 'other'));
+    await accept('other');
+    const { creationTimestamp } = live.hub.get(['csr/earlier']).metadata;
+    await eventually(() => Date.now() >= Date.parse(creationTimestamp) + 1000);
+    live.hub.kubectl(['delete', 'managedcluster/other']);
+    await live.run(documents, ['apply', 'other']);
+    expect(await accept('other', '--wait', '--timeout', '1s')).toMatchObject({ status: 1, waiting: ['other'] });
+  });
+
+  test('blames a hub that cannot be reached, and not the agent', async () => {
+    const { status, stderr } = await live.run(
+      [live.fleet({ hub: { context: 'dead' } }), cluster('edge')],
+      ['accept', '--wait'],
+    );
+    expect(status).toBe(2);
+    expect(stderr).toMatch(/^error: edge: Context "dead".*\n$/);
+  });
+
+  test('stops on Ctrl-C', async () => {
+    file('edge', agentRequest('forged', 'late'));
+    const running = startKfleet(['accept', 'late', '--wait', '-f', inventoryFile(documents)], live.env);
+    await eventually(() => expect(running.stdout).toContain('passed over'));
+    expect([await running.stop('SIGINT'), running.stderr]).toEqual([2, 'error: Interrupted.\n']);
+  });
+});
+
+test.each([
+  [['--in-cluster'], 'goes with --watch'],
+  [['--in-cluster', '--watch', 'edge'], 'goes with --watch'],
+  [['--in-cluster', '--watch'], 'Not running in a pod'],
+  [['--watch', '--timeout', '1s'], 'cannot be used with'],
+])('refuses %j', async (args, message) => {
+  expect(await kfleet(['accept', ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+});
+
+test('the approver does the same with only its own account, also after the hub restarts', async () => {
+  const { hub } = live;
+  const pod = hub.get(['deployment/kfleet-approver', '-n', 'kfleet-approver']).spec.template.spec;
+  const token = hub.kubectl(['create', 'token', pod.serviceAccountName, '-n', 'kfleet-approver']).trim();
+  hub.kubectl(['annotate', 'managedcluster/stranger', 'kfleet/declared-']);
+  file('stranger', agentRequest('undeclared', 'stranger'));
+  file('locked', agentRequest('locked', 'locked'));
+  file('edge', agentRequest('own', 'edge'), agentRequest('forged', 'watched'), agentRequest('unknown', 'unknown'));
+
+  const running = startKfleet(pod.containers[0].args, {
+    KFLEET_SERVICE_ACCOUNT_DIR: scratch({ token, 'ca.crt': hub.ca }),
+    KUBERNETES_SERVICE_HOST: '127.0.0.1',
+    KUBERNETES_SERVICE_PORT: new URL(hub.server).port,
+  });
+  const lines = () =>
+    running.stdout
+      .replace(/, filed by [\w:-]*\w/g, '')
+      .trimEnd()
+      .split('\n')
+      .sort();
+  const expected = [
+    'edge: approved own',
+    'locked: passed over locked: its ManagedCluster is not accepted',
+    'stranger: passed over undeclared: its ManagedCluster was not declared in Git',
+    'unknown: passed over unknown: the hub has no such ManagedCluster',
+    "watched: passed over forged: its requester is not this cluster's bootstrap account",
+  ];
+  await eventually(() => expect(lines()).toEqual(expected));
+
+  await hub.stopApiServer();
+  await eventually(() => expect(running.stderr).toContain('Trying again.'));
+  await hub.startApiServer();
+  file('watched', agentRequest('after', 'watched'));
+  await eventually(() => expect(lines()).toContain('watched: approved after'));
+  expect(approved()).toEqual(['after', 'own']);
+  expect(await running.stop('SIGTERM')).toBe(0);
+  expect(running.stdout + running.stderr).not.toContain(token);
+});
