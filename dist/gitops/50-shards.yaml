@@ -7,7 +7,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -38,7 +38,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -69,7 +69,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -100,7 +100,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -131,7 +131,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -162,7 +162,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -193,7 +193,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -224,7 +224,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -255,7 +255,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -286,7 +286,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -317,7 +317,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -348,7 +348,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -379,7 +379,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -410,7 +410,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -441,7 +441,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -472,7 +472,7 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: .
+    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:

@@ -6,6 +6,8 @@ const NOT_YET_APPROVED = ['HubKubeConfigSecretMissing', 'HubKubeConfigMissing', 
 const JOINING_REASONS = [
   ...NOT_YET_APPROVED,
   'BootstrapSecretMissing',
+  // The agent has its certificate, and the hub has yet to accept the cluster or to give it its roles.
+  'BootstrapSecretFunctional,HubKubeConfigUnauthorized',
   ...['BootstrapSecretFunctional', 'BootstrapSecretMissing'].flatMap((first) =>
     NOT_YET_APPROVED.map((second) => `${first},${second}`),
   ),
