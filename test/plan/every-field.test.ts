@@ -41,7 +41,22 @@ const SETTINGS = {
     refreshInterval: '5m',
   },
   overrides: [{ selector: { matchLabels: { vendor: 'Other' } }, hub: { id: 'other' } }],
+  gitops: {
+    tool: 'flux',
+    repo: 'https://git.example.com/fleet.git',
+    revision: 'live',
+    path: 'out',
+    mode: 'pull',
+    namespace: 'cd',
+    project: 'ours',
+    secretRef: { name: 'git' },
+    sourceRef: { kind: 'Bucket', name: 'own', namespace: 'sources' },
+    serviceAccountName: 'applier',
+    kubeConfig: { name: 'admin-{cluster}', key: 'config' },
+  },
 };
+
+const withGitOps = (changes) => ({ settings: { ...SETTINGS, gitops: { ...SETTINGS.gitops, ...changes } } });
 
 const hubs = localSecrets('west');
 hubs.localSecretsConfig.hubConnectionTimeoutSeconds = 200;
@@ -87,6 +102,8 @@ function run(content) {
   }
 }
 
+const choices = (plan) => JSON.stringify([plan?.clusters, plan?.gitops]);
+
 function pathsIn(value, path = []) {
   const entries = typeof value === 'object' ? Object.entries(value).filter(([, item]) => item !== undefined) : [];
   return entries.flatMap(([key, item]) => [[...path, key], ...pathsIn(item, [...path, key])]);
@@ -107,7 +124,7 @@ test('the samples here have every field of the schemas', () => {
   expect(fieldsOf(CONFIG)).toEqual(fieldsOf(config));
   expect(fieldsOf(SETTINGS)).toEqual(fieldsOf(fleet));
   expect(fieldsOf({ ...SETTINGS.hub, server: '' })).toEqual(fieldsOf(fleet.hub.properties));
-  for (const part of ['klusterlet', 'secrets'])
+  for (const part of ['klusterlet', 'secrets', 'gitops'])
     expect(fieldsOf(SETTINGS[part])).toEqual(fieldsOf(fleet[part].properties));
 });
 
@@ -130,6 +147,8 @@ test.each([
   ['two configs', { own: CONFIG, global: OLDER }],
   ['a hosted cluster', { own: CONFIG, annotations: HOSTED }],
   ["the hub's own cluster", { own: OLDER, labels: { 'local-cluster': 'true' } }],
+  ['Argo CD', withGitOps({ tool: 'argocd' })],
+  ['Flux that pushes from a source of ours', withGitOps({ mode: undefined, sourceRef: undefined })],
 ])('with %s, each field changes the plan or is reported', (_, options) => {
   const documents = edge({ settings: SETTINGS, ...options, more: [CORP] });
   const { plan, problems } = run(documents);
@@ -145,7 +164,7 @@ test.each([
           .replace(/\.(\d+)/g, '[$1]'),
       );
       if (messages.some((message) => names.includes(message.split(' ')[0]))) return false;
-      return JSON.stringify(run(changed(documents, path, undefined)).plan?.clusters) === JSON.stringify(plan.clusters);
+      return choices(run(changed(documents, path, undefined)).plan) === choices(plan);
     })
     // Without these, the same value is inherited from the layer below.
     .filter((path) => !(options.own && options.global && at(options.global, path.slice(2)) === at(documents, path)));
