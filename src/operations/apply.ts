@@ -1,7 +1,6 @@
 import type { Part } from '../constructs/part';
 import { count, messageOf } from '../formats/text';
 import { type KubeClient, type KubeObject, parseManifest } from '../kube';
-import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import { FleetParts } from '../output/folders';
 import { Renderer } from '../output/renderer';
 import type { ClusterPlan } from '../plan/cluster';
@@ -16,7 +15,7 @@ import { outdatedTokenSecrets } from './tokens';
 
 export const tokenOf = ({ name, registration }: ClusterPlan): HubToken => ({
   clusterName: name,
-  generation: registration.tokenGeneration ?? DEFAULT_TOKEN_GENERATION,
+  generation: registration.tokenGeneration,
 });
 
 /** Applies what `synth` would write for a fleet, from the same parts. */
