@@ -39,14 +39,8 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
   const agent = planAgent(scope, identity);
   const registration = planRegistration(scope);
   const hubContext = scope.take('hub.context', scope.fleet.get('hub').get('context'));
-  const isPending =
-    scope.take(
-      'pending',
-      scope
-        .annotation('pending')
-        .map((text) => text.toLowerCase() !== 'false')
-        .orDefault(false),
-    ) ?? false;
+  const pending = scope.annotation('pending').map((text) => text.toLowerCase() !== 'false');
+  const isPending = scope.take('pending', pending.orDefault(false));
   if (agent.hub && !isPending) needToken(scope, registration.tokenGeneration);
   return {
     name: scope.name,
