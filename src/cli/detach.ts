@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { printable } from '../formats/display';
 import { count } from '../formats/text';
 import type { Departure, DetachOptions } from '../operations/detach/prepare';
 import type { ExitCode, Io } from './io';
@@ -12,13 +13,15 @@ interface Flags extends LiveFlags {
   timeout: number;
 }
 
-function announce({ name, works, site }: Departure, { keepWorkloads, hubOnly }: DetachOptions): string {
+function announce({ name, works, site, server }: Departure, { keepWorkloads, hubOnly }: DetachOptions): string {
+  const where = printable(`context ${site.context} (${server ?? ''})`);
   const agent = hubOnly
     ? 'its agent stays'
     : site.agent
-      ? `its agent is uninstalled in context ${site.context}`
-      : `context ${site.context} has no agent of it`;
-  const fate = `The workloads of ${count(works.length, 'ManifestWork')} ${keepWorkloads ? 'stay' : 'will be deleted'}:`;
+      ? `its agent is uninstalled in ${where}`
+      : `${where} has no agent of it`;
+  const outcome = hubOnly ? 'may be deleted, if the agent still runs' : keepWorkloads ? 'stay' : 'will be deleted';
+  const fate = `The workloads of ${count(works.length, 'ManifestWork')} ${outcome}:`;
   return [
     `${name} leaves the hub, and ${agent}.`,
     ...(works.length > 0 ? [`  ${fate}`, ...works.map((work) => `    ${work}`)] : []),
@@ -58,7 +61,8 @@ export function addDetach(program: Command, io: Io, finish: (code: ExitCode) => 
       const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
         const { departures, failures: refusals } = await prepareDetach(session, fleet, selection, options);
         for (const departure of departures) io.err(announce(departure, options));
-        if (departures.length > 0 && !flags.yes && (await io.ask?.('Type yes to go on: '))?.trim() !== 'yes') {
+        const mustAsk = departures.length > 0 && !flags.yes;
+        if (mustAsk && (await io.ask?.('Type yes to go on: ', session.options.signal))?.trim() !== 'yes') {
           conclude(io, refusals);
           throw new Error(`Nothing was deleted.${io.ask ? '' : ' There is no terminal to ask on: pass --yes.'}`);
         }

@@ -12,7 +12,7 @@ export interface Io {
   /** From this call on, Ctrl-C aborts the signal instead of ending the process. A second one still ends it. */
   readonly interruption?: () => AbortSignal;
   /** Absent when there is no terminal to ask on. */
-  readonly ask?: (question: string) => Promise<string>;
+  readonly ask?: (question: string, signal?: AbortSignal) => Promise<string>;
 }
 
 export const EXIT = { success: 0, differences: 1, error: 2 } as const;
@@ -30,16 +30,20 @@ function interruption(): AbortSignal {
   return controller.signal;
 }
 
-async function ask(question: string): Promise<string> {
+async function ask(question: string, signal?: AbortSignal): Promise<string> {
   const { createInterface } = await import('node:readline');
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  // Ctrl-C and Ctrl-D close it, which is a no.
+  if (signal?.aborted) return '';
+  const terminal = createInterface({ input: process.stdin, output: process.stderr, signal });
+  // Ctrl-C and Ctrl-D close it, which is a no. With stderr redirected, Ctrl-C comes through the signal.
   return new Promise((resolve) => {
-    terminal.once('close', () => {
+    const decline = (): void => {
+      process.stderr.write('\n');
       resolve('');
-    });
+    };
+    terminal.once('close', decline);
     terminal.question(question, (answer) => {
       resolve(answer);
+      terminal.off('close', decline);
       terminal.close();
     });
   });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { count } from '../formats/text';
+import { compareText, count } from '../formats/text';
 import type { ExitCode, Io } from './io';
 import { conclude, liveCommand, type LiveFlags, runLive } from './live';
 import { examples, toJson } from './options';
@@ -31,10 +31,11 @@ export function addSecrets(program: Command, io: Io, finish: (code: ExitCode) =>
           clusters.push({ name, secrets });
           return 'done';
         });
+        clusters.sort((a, b) => compareText(a.name, b.name));
         const lines = clusters.map(
           ({ name, secrets }) => `${name}: ${count(secrets, 'Secret')} ${flags.plan ? 'would be ' : ''}stored again\n`,
         );
-        io.out(flags.format === 'json' ? toJson({ clusters, failures }) : lines.sort().join(''));
+        io.out(flags.format === 'json' ? toJson({ clusters, failures }) : lines.join(''));
         return conclude(io, failures);
       });
       finish(code);

@@ -4,7 +4,7 @@ export type Labels = Readonly<Record<string, string>>;
 
 export interface LabelRequirement {
   readonly key: string;
-  readonly operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist';
+  readonly operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist' | 'Gt' | 'Lt';
   readonly values?: string[];
 }
 
@@ -13,9 +13,16 @@ export interface LabelSelector {
   readonly matchExpressions?: readonly LabelRequirement[];
 }
 
+const integerOf = (text = ''): bigint | undefined =>
+  /^\d+$/.test(text) && BigInt(text) < 2n ** 63n ? BigInt(text) : undefined;
+
 function meets(labels: Labels, { key, operator, values = [] }: LabelRequirement): boolean {
   const value = Object.hasOwn(labels, key) ? labels[key] : undefined;
   if (operator === 'Exists' || operator === 'DoesNotExist') return (value !== undefined) === (operator === 'Exists');
+  if (operator === 'Gt' || operator === 'Lt') {
+    const [has, bound] = [integerOf(value), integerOf(values[0])];
+    return has !== undefined && bound !== undefined && (operator === 'Gt' ? has > bound : has < bound);
+  }
   return (value !== undefined && values.includes(value)) === (operator === 'In');
 }
 
@@ -30,7 +37,7 @@ export function matchesSelector({ matchLabels = {}, matchExpressions = [] }: Lab
 const KEY = '([-\\w./]+)';
 const VALUE = '([-\\w.]*)';
 const REQUIREMENT = new RegExp(
-  `^(?:(!?)\\s*${KEY}|${KEY}\\s*(==?|!=)\\s*${VALUE}|${KEY}\\s+(in|notin)\\s*\\(([-\\w.,\\s]*)\\))$`,
+  `^(?:(!?)\\s*${KEY}|${KEY}\\s*(==?|!=|[<>])\\s*${VALUE}|${KEY}\\s+(in|notin)\\s*\\(([-\\w.,\\s]*)\\))$`,
 );
 
 /** Reads the selector syntax of `kubectl -l`. */
@@ -39,13 +46,16 @@ export function parseSelector(text: string): LabelSelector {
     const [, not, bare, compared, sign, value = '', listed, word, list = ''] = REQUIREMENT.exec(term.trim()) ?? [];
     const key = bare ?? compared ?? listed ?? '';
     const values = compared === undefined ? list.split(',').map((each) => each.trim()) : [value];
-    if (!QUALIFIED_NAME.pattern.test(key) || !values.every((each) => LABEL_VALUE.pattern.test(each))) {
+    const order = sign === '>' ? 'Gt' : sign === '<' ? 'Lt' : undefined;
+    const isValue = (each: string): boolean =>
+      LABEL_VALUE.pattern.test(each) && (!order || integerOf(each) !== undefined);
+    if (!QUALIFIED_NAME.pattern.test(key) || !values.every(isValue)) {
       throw new Error(
         `${JSON.stringify(text)} is not a label selector, such as ring=canary or "region in (eu,us),!retired".`,
       );
     }
     if (bare !== undefined) return { key, operator: not ? 'DoesNotExist' : 'Exists' };
-    return { key, operator: sign === '!=' || word === 'notin' ? 'NotIn' : 'In', values };
+    return { key, operator: order ?? (sign === '!=' || word === 'notin' ? 'NotIn' : 'In'), values };
   });
   return { matchExpressions };
 }

@@ -1,25 +1,22 @@
 import { listAt, textAt } from '../../formats/values';
 import type { KubeClient, KubeObject, ObjectRef } from '../../kube';
 import { isKept } from '../../ocm/marks';
-import { BOOTSTRAP_SECRET, KLUSTERLET_CRD, OPERATOR_ROLES, PULL_SECRET, SHARED_NAMESPACES } from '../../ocm/names';
+import { BOOTSTRAP_SECRET, KLUSTERLET_CRD, OPERATOR_ROLES, PULL_SECRET } from '../../ocm/names';
 import { listOf, ref } from '../kinds';
-import type { InstalledAgent } from './site';
+import { whyShared } from './namespace';
+import { type InstalledAgent, namespaceOf } from './site';
 
 export interface Remover {
   readonly remove: (client: KubeClient, object: ObjectRef) => Promise<void>;
   readonly leave: (object: ObjectRef, reason: string) => void;
 }
 
-function namespaceOf(klusterlet: KubeObject): string | undefined {
-  return textAt(klusterlet, 'spec', 'deployOption', 'mode')?.endsWith('Hosted')
-    ? klusterlet.metadata.name
-    : textAt(klusterlet, 'spec', 'namespace');
-}
+const NOT_OURS = 'kfleet did not install it';
 
-const isPullSecret = ({ metadata }: KubeObject): boolean => metadata.name === PULL_SECRET;
+const isPullSecret = ({ metadata }: KubeObject): boolean => metadata.name === PULL_SECRET && isKept(metadata);
 
 const isAgentSecret = (object: KubeObject): boolean =>
-  !isPullSecret(object) &&
+  object.metadata.name !== PULL_SECRET &&
   (isKept(object.metadata) || [BOOTSTRAP_SECRET, 'hub-kubeconfig-secret'].includes(object.metadata.name));
 
 /** Takes Secrets out of a namespace that stays, after whatever would write them again. */
@@ -37,56 +34,48 @@ async function removeSecrets(
 async function removeOperator(
   client: KubeClient,
   { namespace, priorityClass }: NonNullable<InstalledAgent['operator']>,
-  remover: Remover,
+  { remove, leave }: Remover,
 ): Promise<void> {
-  const { remove } = remover;
-  await remove(client, ref('Deployment', 'klusterlet', namespace));
-  await remove(client, ref('ServiceAccount', 'klusterlet', namespace));
-  for (const name of [OPERATOR_ROLES.operator, OPERATOR_ROLES.tlsProfileSync])
-    await remove(client, ref('ClusterRoleBinding', name));
-  for (const name of Object.values(OPERATOR_ROLES)) await remove(client, ref('ClusterRole', name));
-  const ownClass = priorityClass ? await client.get(ref('PriorityClass', priorityClass)) : undefined;
-  if (ownClass && isKept(ownClass.metadata)) await remove(client, ownClass);
   const crd = ref('CustomResourceDefinition', KLUSTERLET_CRD);
-  await remove(
-    client,
+  const objects = [
+    ref('Deployment', 'klusterlet', namespace),
+    ref('ServiceAccount', 'klusterlet', namespace),
+    ...[OPERATOR_ROLES.operator, OPERATOR_ROLES.tlsProfileSync].map((name) => ref('ClusterRoleBinding', name)),
+    ...Object.values(OPERATOR_ROLES).map((name) => ref('ClusterRole', name)),
+    ...(priorityClass ? [ref('PriorityClass', priorityClass)] : []),
     (await client.serves(crd.apiVersion, crd.kind)) ? crd : { ...crd, apiVersion: `${crd.apiVersion}beta1` },
-  );
+  ];
+  for (const object of objects) {
+    const live = await client.get(object);
+    if (live && isKept(live.metadata)) await remove(client, object);
+    else if (live) leave(object, NOT_OURS);
+  }
 }
 
-/** The operator's namespace can be one that the user has other things in. */
-async function removeOperatorNamespace(
+/** Where the namespace must stay, only our Secrets go. */
+async function removeNamespace(
   client: KubeClient,
   name: string,
-  isHub: boolean,
+  isOurs: (secret: KubeObject) => boolean,
   remover: Remover,
 ): Promise<void> {
   const namespace = await client.get(ref('Namespace', name));
   if (!namespace) return;
-  const workloads = [
-    ...(await listOf(client, 'Deployment', { namespace: name })),
-    ...(await listOf(client, 'StatefulSet', { namespace: name })),
-  ];
-  const isShared = SHARED_NAMESPACES.includes(name) && (isHub || !name.startsWith('open-cluster-management'));
-  if (isKept(namespace.metadata) && workloads.length === 0 && !isShared) return remover.remove(client, namespace);
-  await removeSecrets(client, name, isPullSecret, remover);
-  remover.leave(namespace, 'it may hold more than the operator');
+  const reason = isKept(namespace.metadata) ? await whyShared(client, name) : NOT_OURS;
+  if (reason === undefined) return remover.remove(client, namespace);
+  await removeSecrets(client, name, isOurs, remover);
+  remover.leave(namespace, reason);
 }
 
 /** The Klusterlet first, while its operator is there to clean up after it, and then whatever no other Klusterlet needs. */
-export async function removeAgent(
-  client: KubeClient,
-  agent: InstalledAgent,
-  isHub: boolean,
-  remover: Remover,
-): Promise<void> {
+export async function removeAgent(client: KubeClient, agent: InstalledAgent, remover: Remover): Promise<void> {
   await remover.remove(client, ref('Klusterlet', agent.klusterlet));
   const others = await listOf(client, 'Klusterlet');
   const { operator } = agent;
   if (operator && others.length === 0) {
     await removeOperator(client, operator, remover);
     if (operator.namespace !== agent.namespace)
-      await removeOperatorNamespace(client, operator.namespace, isHub, remover);
+      await removeNamespace(client, operator.namespace, isPullSecret, remover);
   } else if (operator) {
     const users = others.map(({ metadata }) => metadata.name).join(', ');
     remover.leave(ref('Deployment', 'klusterlet', operator.namespace), `other Klusterlets use it: ${users}`);
@@ -100,6 +89,6 @@ export async function removeAgent(
     await removeSecrets(client, agent.namespace, isAgentSecret, remover);
     remover.leave(namespace, 'the operator runs in it');
   } else {
-    await remover.remove(client, namespace);
+    await removeNamespace(client, agent.namespace, (each) => isAgentSecret(each) || isPullSecret(each), remover);
   }
 }

@@ -1,15 +1,16 @@
 import { describeObject, type KubeClient, type ObjectRef } from '../../kube';
-import { bootstrapAccountName, bootstrapRoleName, SHARED_NAMESPACES } from '../../ocm/names';
-import { ref } from '../kinds';
+import { listOf, ref } from '../kinds';
 import type { Failure, Session } from '../session';
 import type { Step } from '../steps';
+import { removeAccount } from './account';
 import { type Remover, removeAgent } from './agent';
+import { whyShared } from './namespace';
 import type { Departure, DetachOptions } from './prepare';
 import { SITE_ANNOTATION } from './site';
 import { awaitOrphaning, orphanWorkloads, releaseWorks } from './works';
 
 async function detachOne(session: Session, departure: Departure, options: DetachOptions, steps: Step[]): Promise<void> {
-  const { name, site } = departure;
+  const { name, site, isOnHub } = departure;
   const { timeoutMs, hubOnly } = options;
   const hub = await session.hub(departure);
   const removerOn = (side: Step['side']): Remover => ({
@@ -20,29 +21,36 @@ async function detachOne(session: Session, departure: Departure, options: Detach
     },
     leave: (object, detail) => steps.push({ side, object: describeObject(object), outcome: 'skipped', detail }),
   });
-  const { remove, leave } = removerOn('hub');
-  const namespace = ref('Namespace', name);
-  if (options.keepWorkloads) await orphanWorkloads(hub, name);
-  if (options.keepWorkloads && !hubOnly) await awaitOrphaning(hub, name, timeoutMs, session.options.signal);
-  if (await hub.get(namespace)) {
-    await hub.patch(namespace, { metadata: { annotations: { [SITE_ANNOTATION]: JSON.stringify(site) } } });
+  const remover = removerOn('hub');
+  const namespace = isOnHub ? await hub.get(ref('Namespace', name)) : undefined;
+  const note = (value: string | null): Promise<unknown> =>
+    hub.patch(ref('Namespace', name), { metadata: { annotations: { [SITE_ANNOTATION]: value } } });
+  if (namespace && options.keepWorkloads) {
+    await orphanWorkloads(hub, name);
+    if (!hubOnly) await awaitOrphaning(hub, name, timeoutMs, session.options.signal);
   }
+  if (namespace) await note(JSON.stringify(site));
 
   // An agent that can still bootstrap would create its ManagedCluster again.
-  await remove(hub, ref('PushSecret', bootstrapAccountName(name), name));
-  await remove(hub, ref('ClusterRoleBinding', bootstrapRoleName(name)));
-  await remove(hub, ref('ClusterRole', bootstrapRoleName(name)));
-  await remove(hub, ref('ServiceAccount', bootstrapAccountName(name), name));
-  if (hubOnly) await releaseWorks(hub, name);
-  await remove(hub, ref('ManagedCluster', name));
+  await removeAccount(hub, name, remover);
+  if (namespace && hubOnly) await releaseWorks(hub, name);
+  await remover.remove(hub, ref('ManagedCluster', name));
   const { agent } = site;
-  if (agent && !hubOnly) {
-    await session.withCluster(site.context, (client) =>
-      removeAgent(client, agent, client.server === hub.server, removerOn('cluster')),
-    );
-  }
-  if (SHARED_NAMESPACES.includes(name)) leave(namespace, 'the hub needs it');
-  else await remove(hub, namespace);
+  if (agent && !hubOnly)
+    await session.withCluster(site.context, (client) => removeAgent(client, agent, removerOn('cluster')));
+
+  const labelSelector = `open-cluster-management.io/cluster-name=${name}`;
+  // Its requests would count towards the ten after which the next agent of this name stops asking.
+  for (const request of await listOf(hub, 'CertificateSigningRequest', { labelSelector }))
+    await remover.remove(hub, request);
+  // Some hubs delete it themselves, along with the ManagedCluster.
+  if (!namespace || !(await hub.exists(namespace))) return;
+  // A hub without resource clean-up still has the works, and their agent is gone now.
+  await releaseWorks(hub, name);
+  const reason = await whyShared(hub, name);
+  if (reason === undefined) return remover.remove(hub, namespace);
+  await note(null);
+  remover.leave(namespace, reason);
 }
 
 export async function detach(

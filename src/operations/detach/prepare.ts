@@ -1,11 +1,15 @@
 import { suggest } from '../../formats/nearest';
 import { matchesSelector, parseSelector } from '../../formats/selector';
 import { DNS_LABEL } from '../../formats/syntax';
+import { messageOf } from '../../formats/text';
+import { OWN_SERVER } from '../../gitops/layout';
 import { show } from '../../inventory/wording';
 import type { KubeClient } from '../../kube';
+import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
+import { isKept } from '../../ocm/marks';
 import { bootstrapAccountName } from '../../ocm/names';
 import type { FleetPlan } from '../../plan/fleet';
-import { listOf, ref, requireHub } from '../kinds';
+import { holds, listOf, ref, requireHub } from '../kinds';
 import { choosesAll, type Failure, hubContextOf, type Selection, type Session } from '../session';
 import { applicationsFor } from './gitops-guard';
 import { contextFromHub, findAgent, recordedSite, type Site } from './site';
@@ -26,6 +30,10 @@ export interface Departure {
   /** The ManifestWorks that go with it. */
   readonly works: readonly string[];
   readonly site: Site;
+  /** The address behind the site's context, where that was reached. */
+  readonly server?: string;
+  /** Otherwise, a namespace of its name on the hub is somebody else's. */
+  readonly isOnHub: boolean;
 }
 
 async function namesOf(session: Session, fleet: FleetPlan, selection: Selection): Promise<string[]> {
@@ -35,10 +43,13 @@ async function namesOf(session: Session, fleet: FleetPlan, selection: Selection)
   if (wrong !== undefined) throw new Error(`${show(wrong)} is not the name of a cluster.`);
   if (selector === undefined) return [...new Set(names)];
   const [labels, hub] = [parseSelector(selector), await session.hub(fleet)];
-  const onHub = (await listOf(hub, 'ManagedCluster')).map(({ metadata }) => ({
-    name: metadata.name,
-    labels: metadata.labels ?? {},
-  }));
+  // A selector such as !keep must not sweep up the clusters that somebody else has put on the hub.
+  const onHub = (await listOf(hub, 'ManagedCluster'))
+    .filter(({ metadata }) => metadata.annotations?.[CLUSTER_ANNOTATIONS.declared] === 'true')
+    .map(({ metadata }) => ({
+      name: metadata.name,
+      labels: metadata.labels ?? {},
+    }));
   // Where both know a cluster, the inventory's labels count.
   const known = [...new Map([...onHub, ...fleet.clusters].map((cluster) => [cluster.name, cluster.labels]))];
   const chosen = known.filter(
@@ -66,31 +77,46 @@ async function inspect(
   const [managed, namespace] = [await hub.get(ref('ManagedCluster', name)), await hub.get(ref('Namespace', name))];
   const recorded = recordedSite(namespace);
   const account = await hub.get(ref('ServiceAccount', bootstrapAccountName(name), name));
+  const isOnHub = [managed, recorded, account, plan && isKept(namespace?.metadata)].some(Boolean);
+  const advice = suggest(
+    name,
+    fleet.clusters.map((each) => each.name),
+    'Check the name.',
+  );
   // A slip of the finger must not delete some other namespace of the hub.
-  if (namespace && !managed && !recorded && !account) {
-    throw new Error(
-      `The hub has a namespace ${name}, but no such cluster. ${suggest(
-        name,
-        fleet.clusters.map((each) => each.name),
-        'Check the name.',
-      )}`,
-    );
-  }
+  if (!isOnHub && !plan && (namespace || hubOnly)) throw new Error(`The hub has no such cluster. ${advice}`);
 
-  const applications = await applicationsFor(hub, name, [managed]);
-  const context = recorded?.context ?? (plan ? fleet.agentContext(plan) : await contextFromHub(hub, fleet, name));
-  const look = async (client: KubeClient): Promise<Site> => {
-    const agent = recorded?.agent ?? (await findAgent(client, name, plan));
-    const klusterlet = agent && (await client.get(ref('Klusterlet', agent.klusterlet)));
+  const applications = await applicationsFor(hub, name, [managed, isOnHub ? namespace : undefined]);
+  const context = plan ? fleet.agentContext(plan) : (recorded?.context ?? (await contextFromHub(hub, fleet, name)));
+  const known = recorded?.context === context ? recorded.agent : undefined;
+  const look = async (client: KubeClient) => {
+    const isHub = context === hubContext || client.server === hub.server;
+    const hubServers = [
+      hub.server,
+      ...fleet.clusters.filter(({ isLocal }) => !isLocal).map(({ agent }) => agent.hub?.server),
+      ...(isHub ? [OWN_SERVER, `${OWN_SERVER}:443`] : []),
+    ];
+    const wanted = { name, plan, hubServers, accountUid: account?.metadata.uid, recorded: known };
+    const { agent, klusterlet } = await findAgent(client, wanted);
+    if (!klusterlet && !known && holds(managed, 'ManagedClusterJoined')) {
+      throw new Error(
+        `It has joined, but the context ${context} (${client.server}) has no Klusterlet for it. Check the context, or pass --hub-only.`,
+      );
+    }
     for (const runner of [hub, client]) applications.push(...(await applicationsFor(runner, name, [klusterlet])));
-    return { context, agent };
+    return { agent, server: client.server };
   };
-  const site = hubOnly ? { context, agent: recorded?.agent } : await session.withCluster(context, look);
+  const { agent, server } = hubOnly
+    ? { agent: known, server: undefined }
+    : await session.withCluster(context, look).catch((error: unknown) => {
+        throw isOnHub || plan ? error : new Error(`The hub has no such cluster. ${advice} ${messageOf(error)}`);
+      });
   if (applications.length > 0) {
     const which = [...new Set(applications)].join(' and ');
     throw new Error(`${which} would put it back. Wait until the GitOps tool has pruned that, or suspend it.`);
   }
-  return { name, hubContext, site, works: (await worksOf(hub, name)).map(({ metadata }) => metadata.name) };
+  const works = (isOnHub ? await worksOf(hub, name) : []).map(({ metadata }) => metadata.name);
+  return { name, hubContext, works, site: { context, agent }, server, isOnHub };
 }
 
 /** Finds out what detaching would take, and refuses where it must. It changes nothing. */

@@ -1,14 +1,19 @@
 import * as z from 'zod';
+import { printable } from '../../formats/display';
 import { listAt, textAt } from '../../formats/values';
 import type { KubeClient, KubeObject } from '../../kube';
 import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
+import { CONNECTION_ANNOTATIONS } from '../../ocm/connection';
+import { DEFAULT_AGENT_NAMESPACE } from '../../ocm/defaults';
 import { isKept } from '../../ocm/marks';
-import { agentNames, OPERATOR_ROLES } from '../../ocm/names';
+import { agentNames, BOOTSTRAP_SECRET, OPERATOR_ROLES } from '../../ocm/names';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
 import { isLocalCluster } from '../../plan/identity';
-import { listOf, ref } from '../kinds';
+import { readBootstrapKubeconfig } from '../../secrets/kubeconfig';
+import { listOf, ref, secretText } from '../kinds';
 import { hubContextOf } from '../session';
+import { readToken } from '../tokens';
 
 /** On the cluster's hub Namespace, which goes last. It lets a second run finish when the objects that told are gone. */
 export const SITE_ANNOTATION = 'kfleet/detaching';
@@ -16,6 +21,8 @@ export const SITE_ANNOTATION = 'kfleet/detaching';
 const agentSchema = z.object({
   klusterlet: z.string(),
   namespace: z.string(),
+  /** The address at which it knows the hub. */
+  hubServer: z.string().optional(),
   /** Present when the operator came with this agent. */
   operator: z.object({ namespace: z.string(), priorityClass: z.string().optional() }).optional(),
 });
@@ -47,45 +54,94 @@ export async function contextFromHub(hub: KubeClient, fleet: FleetPlan, name: st
   return annotations[CLUSTER_ANNOTATIONS.context] ?? (isLocalCluster(labels) ? hubContextOf(fleet) : name);
 }
 
-async function findKlusterlet(
-  client: KubeClient,
-  name: string,
-  plan: ClusterPlan | undefined,
-): Promise<KubeObject | undefined> {
-  const all = await listOf(client, 'Klusterlet');
-  const own = all.filter((klusterlet) => textAt(klusterlet, 'spec', 'clusterName') === name);
-  // Another hub may know the same cluster by the same name, through an agent of its own.
-  const ours = own.filter((klusterlet) =>
-    plan ? klusterlet.metadata.name === agentNames(plan.agent).klusterlet : isKept(klusterlet.metadata),
-  );
-  const candidates = ours.length > 0 ? ours : own;
-  if (candidates.length > 1) {
-    throw new Error(
-      `It has several Klusterlets: ${candidates.map(({ metadata }) => metadata.name).join(', ')}. Delete the one of this hub, and pass --hub-only.`,
-    );
-  }
-  return candidates[0];
+const isHosted = (klusterlet: KubeObject): boolean =>
+  textAt(klusterlet, 'spec', 'deployOption', 'mode')?.endsWith('Hosted') ?? false;
+
+/** Where a Klusterlet's agent runs. */
+export const namespaceOf = (klusterlet: KubeObject): string =>
+  isHosted(klusterlet)
+    ? klusterlet.metadata.name
+    : (textAt(klusterlet, 'spec', 'namespace') ?? DEFAULT_AGENT_NAMESPACE);
+
+/** What tells the agent of one cluster of one hub from any other. */
+export interface Wanted {
+  readonly name: string;
+  readonly plan?: ClusterPlan;
+  /** Every address that the hub is known by. */
+  readonly hubServers: readonly (string | undefined)[];
+  /** That of the cluster's bootstrap account. */
+  readonly accountUid?: string;
+  /** What an earlier run found in this context. */
+  readonly recorded?: InstalledAgent;
 }
 
-/** The agent as it is installed, or undefined when the cluster has none of this name. */
+/** Another hub may know a cluster by the same name, and after a move it has the very same agent. */
+async function hubOf(client: KubeClient, klusterlet: KubeObject, { hubServers, accountUid, recorded }: Wanted) {
+  const read = async (name: string) => {
+    const secret = await client.get(ref('Secret', name, namespaceOf(klusterlet)));
+    return readBootstrapKubeconfig(secretText(secret, 'kubeconfig') ?? '');
+  };
+  const login = (await read(BOOTSTRAP_SECRET)) ?? (await read('hub-kubeconfig-secret'));
+  const server = login?.server ?? klusterlet.metadata.annotations?.[CONNECTION_ANNOTATIONS.server];
+  const hasOurToken = accountUid !== undefined && readToken(login?.token ?? '')?.accountUid === accountUid;
+  const isOurs = server === undefined || hasOurToken || [...hubServers, recorded?.hubServer].includes(server);
+  return { klusterlet, server, isOurs };
+}
+
+async function findKlusterlet(client: KubeClient, all: readonly KubeObject[], wanted: Wanted) {
+  const { name, plan } = wanted;
+  const named = all.filter((klusterlet) => textAt(klusterlet, 'spec', 'clusterName') === name);
+  const found = await Promise.all(named.map((klusterlet) => hubOf(client, klusterlet, wanted)));
+  const ours = found.filter(({ isOurs }) => isOurs);
+  if (found[0] && ours.length === 0 && !wanted.recorded) {
+    throw new Error(
+      `Its agent belongs to the hub ${printable(found[0].server ?? '')}. To take it off this hub only, pass --hub-only.`,
+    );
+  }
+  const planned = plan && ours.find(({ klusterlet }) => klusterlet.metadata.name === agentNames(plan.agent).klusterlet);
+  if (!planned && ours.length > 1) {
+    const names = ours.map(({ klusterlet }) => klusterlet.metadata.name).join(', ');
+    throw new Error(`It has several Klusterlets: ${names}. Delete the one of this hub, and pass --hub-only.`);
+  }
+  return planned ?? ours[0];
+}
+
+/** The operator is the agent's to remove only if it was applied from our output. */
+async function operatorOf(
+  client: KubeClient,
+  plan: ClusterPlan | undefined,
+  namespace: string,
+  priorityClass: string | undefined,
+): Promise<InstalledAgent['operator']> {
+  const planned = plan?.agent.operator;
+  if (planned === false) return undefined;
+  const binding = await client.get(ref('ClusterRoleBinding', OPERATOR_ROLES.operator));
+  if (binding ? !isKept(binding.metadata) : !plan) return undefined;
+  const subject = textAt(listAt(binding, 'subjects')[0], 'namespace');
+  return { namespace: subject ?? planned?.namespace ?? namespace, priorityClass };
+}
+
+/** The agent as it is installed, or what is left of it. Undefined when the cluster has none of this name. */
 export async function findAgent(
   client: KubeClient,
-  name: string,
-  plan: ClusterPlan | undefined,
-): Promise<InstalledAgent | undefined> {
-  const klusterlet = await findKlusterlet(client, name, plan);
-  // Without a Klusterlet, only the inventory can tell what an interrupted apply has left.
-  const planned = plan && (await listOf(client, 'Klusterlet')).length === 0 ? agentNames(plan.agent) : undefined;
-  const isHosted = klusterlet
-    ? textAt(klusterlet, 'spec', 'deployOption', 'mode')?.endsWith('Hosted')
-    : plan?.host !== undefined;
-  const klusterletName = klusterlet?.metadata.name ?? planned?.klusterlet;
-  const namespace = isHosted ? klusterletName : (textAt(klusterlet, 'spec', 'namespace') ?? planned?.agentNamespace);
-  if (klusterletName === undefined || namespace === undefined) return undefined;
-  const binding = await client.get(ref('ClusterRoleBinding', OPERATOR_ROLES.operator));
-  const operatorNamespace = textAt(listAt(binding, 'subjects')[0], 'namespace');
-  const ownsOperator = plan ? plan.agent.operator !== false : !isHosted && isKept(binding?.metadata);
-  const priorityClass = textAt(klusterlet, 'spec', 'priorityClassName') ?? plan?.agent.priorityClassName;
-  const operator = ownsOperator ? { namespace: operatorNamespace ?? namespace, priorityClass } : undefined;
-  return { klusterlet: klusterletName, namespace, operator };
+  wanted: Wanted,
+): Promise<{ agent?: InstalledAgent; klusterlet?: KubeObject }> {
+  const { plan, recorded } = wanted;
+  const all = await listOf(client, 'Klusterlet');
+  const found = await findKlusterlet(client, all, wanted);
+  if (found) {
+    const { klusterlet, server: hubServer } = found;
+    const [namespace, priorityClass] = [namespaceOf(klusterlet), textAt(klusterlet, 'spec', 'priorityClassName')];
+    const operator = isHosted(klusterlet) ? undefined : await operatorOf(client, plan, namespace, priorityClass);
+    return { agent: { klusterlet: klusterlet.metadata.name, namespace, hubServer, operator }, klusterlet };
+  }
+  // A Klusterlet that has the name now is another cluster's.
+  const isFree = (name: string): boolean => all.every(({ metadata }) => metadata.name !== name);
+  if (recorded) return isFree(recorded.klusterlet) ? { agent: recorded } : {};
+  if (!plan) return {};
+  // Only the inventory can tell what an interrupted apply has left. It makes the namespace first.
+  const { klusterlet, agentNamespace: namespace } = agentNames(plan.agent);
+  if (!isFree(klusterlet) || !isKept((await client.get(ref('Namespace', namespace)))?.metadata)) return {};
+  const operator = await operatorOf(client, plan, namespace, plan.agent.priorityClassName);
+  return { agent: { klusterlet, namespace, operator } };
 }

@@ -35,11 +35,13 @@ export async function awaitOrphaning(
 ): Promise<void> {
   const isBehind = (work: KubeObject): boolean => {
     const applied = conditionOf(work, 'Applied');
-    return (
-      applied !== undefined &&
-      !work.metadata.deletionTimestamp &&
-      dig(applied, 'observedGeneration') !== dig(work, 'metadata', 'generation')
-    );
+    // The agent adds its finalizer before it applies anything.
+    const isTaken = applied !== undefined || work.metadata.finalizers?.includes(AGENT_FINALIZER) === true;
+    // Whatever owns a work can undo our change, and the agent would confirm that just as well.
+    const isConfirmed =
+      dig(work, 'spec', 'deleteOption', 'propagationPolicy') === 'Orphan' &&
+      dig(applied, 'observedGeneration') === dig(work, 'metadata', 'generation');
+    return isTaken && !work.metadata.deletionTimestamp && !isConfirmed;
   };
   const behind = async (): Promise<string[]> =>
     (await worksOf(hub, cluster)).filter(isBehind).map(({ metadata }) => metadata.name);
@@ -49,7 +51,7 @@ export async function awaitOrphaning(
   );
 }
 
-/** A dead site's agent will never take its finalizer off, and the ManagedCluster waits for every work. */
+/** An agent that is dead or gone never takes its finalizer off, and the ManagedCluster and namespace wait for every work. */
 export async function releaseWorks(hub: KubeClient, cluster: string): Promise<void> {
   for (const work of await worksOf(hub, cluster)) {
     await hub.delete(work);

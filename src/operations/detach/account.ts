@@ -1,0 +1,16 @@
+import type { KubeClient } from '../../kube';
+import { bootstrapAccountName, bootstrapRoleName } from '../../ocm/names';
+import { listOf, ref } from '../kinds';
+import type { Remover } from './agent';
+
+/** Takes away all that lets a cluster ask to join. */
+export async function removeAccount(hub: KubeClient, cluster: string, { remove }: Remover): Promise<void> {
+  const account = bootstrapAccountName(cluster);
+  await remove(hub, ref('PushSecret', account, cluster));
+  await remove(hub, ref('ClusterRoleBinding', bootstrapRoleName(cluster)));
+  await remove(hub, ref('ClusterRole', bootstrapRoleName(cluster)));
+  await remove(hub, ref('ServiceAccount', account, cluster));
+  // Kubernetes deletes the token Secrets itself, but not those that tokens are bound to, and the namespace may stay.
+  for (const secret of await listOf(hub, 'Secret', { namespace: cluster, metadataOnly: true }))
+    if (secret.metadata.name.startsWith(`${account}-binding-`)) await remove(hub, secret);
+}
