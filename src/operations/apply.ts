@@ -60,17 +60,21 @@ export class FleetApplier {
         await this.applyParts(cluster, [part]);
         continue;
       }
+      const { provider } = plan.secrets;
       const objects = this.objectsOf(part);
       const served = await Promise.all(objects.map(({ apiVersion, kind }) => client.serves(apiVersion, kind)));
       await ensureSecret(part.secret, {
         hub: new Applier(hub, 'hub', this.mode, steps),
         cluster,
         token: tokenOf(plan),
-        rendersTokenSecret: plan.secrets.provider === 'external-secrets',
+        rendersTokenSecret: provider === 'external-secrets',
+        adoptionAnnotations:
+          provider === 'sealed-secrets' ? { 'sealedsecrets.bitnami.com/managed': 'true' } : undefined,
         hasController: served.includes(true),
         signal: this.signal,
       });
-      for (const object of objects) await cluster.apply(object);
+      // A SOPS file is a Secret whose values are ciphertext. Only Flux may apply it.
+      if (provider !== 'sops') for (const object of objects) await cluster.apply(object);
     }
   }
 }

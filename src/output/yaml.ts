@@ -8,8 +8,14 @@ const FIRST_KEYS = new Map(['apiVersion', 'kind', 'metadata', 'name', 'namespace
 const byReviewOrder = (a: string, b: string): number =>
   (FIRST_KEYS.get(a) ?? 0) - (FIRST_KEYS.get(b) ?? 0) || compareText(a, b);
 
+// Go reads these as text, but by the letter of YAML 1.1 they are numbers.
+const DIGITLESS_FLOAT = /^[-+]?(?:\._*|\.?e[-+]?\d+)$/i;
+
 // The emitter quotes every string that some implicit type of its schema would claim.
-const misreadByGo = new Type('!misread-by-go', { kind: 'scalar', resolve: goWouldMisread });
+const misreadByGo = new Type('!misread-by-go', {
+  kind: 'scalar',
+  resolve: (text: string) => goWouldMisread(text) || DIGITLESS_FLOAT.test(text),
+});
 
 const OPTIONS: DumpOptions = {
   lineWidth: -1,

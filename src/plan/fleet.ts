@@ -47,7 +47,13 @@ export function planFleet(paths: readonly string[], witness?: Witness): FleetPla
   const problems = new Problems();
   const inventory = loadInventory(paths, problems);
   const credentials = new Map<string, string>();
-  const shared: FleetScope = { inventory, problems, credentials, layers: new Layers(inventory) };
+  const shared: FleetScope = {
+    inventory,
+    problems,
+    credentials,
+    layers: new Layers(inventory),
+    record: witness?.record,
+  };
   const plans = new Map<string, ClusterPlan>();
   for (const [name, cluster] of inventory.documents.ManagedCluster)
     plans.set(

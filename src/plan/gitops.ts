@@ -15,6 +15,12 @@ import type { ClusterScope, FleetScope } from './scope';
 
 type GitOps = Field<FleetDocument['spec']['gitops']>;
 
+/** A setting that all clusters share. */
+function take<T>({ record }: FleetScope, name: string, field: Field<T>): T {
+  record?.({ name: `gitops.${name}`, value: field.value, origins: field.origins });
+  return field.use();
+}
+
 const gitopsOf = ({ inventory }: FleetScope): GitOps => inventory.fleet.get('spec').get('gitops');
 
 function report(
@@ -32,20 +38,20 @@ function excuse(because: string, ...fields: Field<unknown>[]): void {
 }
 
 function planRepository(shared: FleetScope, gitops: GitOps): Repository {
-  const url = gitops.get('repo').use();
+  const url = take(shared, 'repo', gitops.get('repo'));
   if (url === undefined && !gitops.get('sourceRef').isTainted)
     report(shared, 'error', gitops.get('repo'), 'spec.gitops.repo is missing.', 'Add the address of this repository.');
-  return { url: url ?? '', revision: gitops.get('revision').orDefault('main').use() };
+  return { url: url ?? '', revision: take(shared, 'revision', gitops.get('revision').orDefault('main')) };
 }
 
 function planFluxSource(shared: FleetScope, gitops: GitOps): Pick<FluxSettings, 'repository' | 'source'> {
   const [repo, revision, secretRef] = [gitops.get('repo'), gitops.get('revision'), gitops.get('secretRef')];
-  const own = gitops.get('sourceRef').use();
+  const own = take(shared, 'sourceRef', gitops.get('sourceRef'));
   if (own) {
     excuse('sourceRef takes its place', repo, revision, secretRef);
     return { source: { ...own, kind: own.kind ?? 'GitRepository' } };
   }
-  const repository = { ...planRepository(shared, gitops), secretName: secretRef.use()?.name };
+  const repository = { ...planRepository(shared, gitops), secretName: take(shared, 'secretRef', secretRef)?.name };
   if (repo.value !== undefined && !repo.value.includes('://')) {
     report(
       shared,
@@ -72,8 +78,9 @@ function planFluxSource(shared: FleetScope, gitops: GitOps): Pick<FluxSettings, 
 /** The wiring's settings, which are the same for the whole fleet. */
 export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
   const gitops = gitopsOf(shared);
-  const tool = gitops.get('tool').use();
+  const tool = gitops.value?.tool;
   if (!tool) return undefined;
+  take(shared, 'tool', gitops.get('tool'));
   if (shared.inventory.documents.ManagedCluster.size > MOST_CLUSTERS) {
     report(
       shared,
@@ -86,12 +93,15 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
   const { hub, secrets, overrides = [] } = shared.inventory.fleet.value.spec;
   const common = {
     fleetName: fleetName(shared.inventory),
-    path: posix.normalize(`${gitops.get('path').orDefault(DEFAULT_OUTPUT).use()}/`).replace(/^\.\/|\/$/g, ''),
-    namespace: gitops
-      .get('namespace')
-      .orDefault(tool === 'argocd' ? 'argocd' : 'flux-system')
-      .use(),
-    serviceAccountName: gitops.get('serviceAccountName').use(),
+    path: posix
+      .normalize(`${take(shared, 'path', gitops.get('path').orDefault(DEFAULT_OUTPUT))}/`)
+      .replace(/^\.\/|\/$/g, ''),
+    namespace: take(
+      shared,
+      'namespace',
+      gitops.get('namespace').orDefault(tool === 'argocd' ? 'argocd' : 'flux-system'),
+    ),
+    serviceAccountName: take(shared, 'serviceAccountName', gitops.get('serviceAccountName')),
     hasApprover: hub.approver !== undefined,
     providers: [secrets.provider, ...overrides.flatMap((override) => override.secrets?.provider ?? [])],
   };
@@ -104,7 +114,7 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
   }
   excuse('only Flux reads it', gitops.get('sourceRef'), gitops.get('kubeConfig'));
   excuse("Argo CD finds a repository's credentials by its address, among its own Secrets", gitops.get('secretRef'));
-  const project = gitops.get('project').orDefault(applicationName('kfleet', common.fleetName)).use();
+  const project = take(shared, 'project', gitops.get('project').orDefault(applicationName('kfleet', common.fleetName)));
   return { ...common, tool, repository: planRepository(shared, gitops), project };
 }
 

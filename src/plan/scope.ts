@@ -25,6 +25,8 @@ export interface FleetScope {
   readonly problems: Problems;
   /** Under the provider `plain`: the values that some cluster needs, by `credentialId`. */
   readonly credentials: Map<string, string>;
+  /** Is told of the choices that hold for every cluster. */
+  readonly record?: (setting: Setting) => void;
 }
 
 export const nameOf = (field: Field<unknown>): string => showPath(field.place?.path() ?? []);

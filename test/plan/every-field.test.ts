@@ -15,7 +15,16 @@ const trust = { ca: CA.hub, caFile: undefined };
 
 // No value here is a default, so that leaving one out must show.
 const SETTINGS = {
-  hub: { ...trust, id: 'id', namespace: 'mce', kind: 'acm', context: 'admin', grpc: { server: 'grpc:443', ...trust } },
+  hub: {
+    ...trust,
+    id: 'id',
+    namespace: 'mce',
+    kind: 'acm',
+    context: 'admin',
+    systemTrust: undefined,
+    approver: { image: 'r.io/a', imagePullSecret: 'pull' },
+    grpc: { server: 'grpc:443', ...trust },
+  },
   klusterlet: {
     version: 'v9',
     registry: 'r.io',
@@ -39,6 +48,8 @@ const SETTINGS = {
     pushStore: { kind: 'SecretStore', name: 'write' },
     keyPrefix: 'prefix',
     refreshInterval: '5m',
+    decryptionSecret: 'keys',
+    certFile: 'sealing.crt',
   },
   overrides: [{ selector: { matchLabels: { vendor: 'Other' } }, hub: { id: 'other' } }],
   gitops: {
