@@ -8,7 +8,7 @@ import type { KubeClient, KubeObject } from '../kube';
 import { AGENT_SIGNER, bootstrapAccountName } from '../ocm/names';
 import { holds, listOf } from './kinds';
 
-const CLUSTER_LABEL = 'open-cluster-management.io/cluster-name';
+export const CLUSTER_LABEL = 'open-cluster-management.io/cluster-name';
 const SUBJECT_PREFIX = 'system:open-cluster-management:';
 const GRPC_SERVER = 'system:serviceaccount:open-cluster-management-hub:grpc-server-sa';
 const ONE_REQUEST = /^\s*-----BEGIN CERTIFICATE REQUEST-----([A-Za-z0-9+/=\s]+)-----END CERTIFICATE REQUEST-----\s*$/;

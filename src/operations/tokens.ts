@@ -22,7 +22,7 @@ const REQUESTED_SECONDS = 360 * 24 * 3600;
 const FILL_TIMEOUT_MS = 30_000;
 
 // Not a token Secret's name: the type of a Secret is immutable, and another provider may want that name later.
-const bindingPrefix = (clusterName: string): string => `${bootstrapAccountName(clusterName)}-binding-`;
+export const bindingPrefix = (clusterName: string): string => `${bootstrapAccountName(clusterName)}-binding-`;
 const bindingName = ({ clusterName, generation }: HubToken): string => `${bindingPrefix(clusterName)}${generation}`;
 
 /** What a service account token says of itself, or undefined if it is none. */

@@ -113,7 +113,7 @@ function run(content) {
   }
 }
 
-const choices = (plan) => JSON.stringify([plan?.clusters, plan?.gitops]);
+const choices = (plan) => JSON.stringify([plan?.clusters, plan?.gitops, plan?.approver]);
 
 function pathsIn(value, path = []) {
   const entries = typeof value === 'object' ? Object.entries(value).filter(([, item]) => item !== undefined) : [];

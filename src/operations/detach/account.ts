@@ -1,6 +1,7 @@
 import type { KubeClient } from '../../kube';
 import { bootstrapAccountName, bootstrapRoleName } from '../../ocm/names';
 import { listOf, ref } from '../kinds';
+import { bindingPrefix } from '../tokens';
 import type { Remover } from './agent';
 
 /** Takes away all that lets a cluster ask to join. */
@@ -12,5 +13,5 @@ export async function removeAccount(hub: KubeClient, cluster: string, { remove }
   await remove(hub, ref('ServiceAccount', account, cluster));
   // Kubernetes deletes the token Secrets itself, but not those that tokens are bound to, and the namespace may stay.
   for (const secret of await listOf(hub, 'Secret', { namespace: cluster, metadataOnly: true }))
-    if (secret.metadata.name.startsWith(`${account}-binding-`)) await remove(hub, secret);
+    if (secret.metadata.name.startsWith(bindingPrefix(cluster))) await remove(hub, secret);
 }
