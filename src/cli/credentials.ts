@@ -3,21 +3,30 @@ import { compareText, table } from '../formats/text';
 import { formatProblem } from '../inventory/problems';
 import type { CredentialStatus } from '../operations/credentials/status';
 import type { SyncReport } from '../operations/credentials/sync';
+import type { Failure } from '../operations/session';
 import type { ExitCode, Io } from './io';
 import { conclude, liveCommand, type LiveFlags, runLive } from './live';
 import { collect, examples, toJson } from './options';
 
-function formatSync({ stored, removed }: SyncReport): string {
+function formatSync({ stored, revoked, removed }: SyncReport): string {
   const lines = stored.map(({ cluster, secret, reasons, tokenExpires }) => {
     return `${cluster}: stored ${secret}, because ${reasons.join(' and ')}${tokenExpires ? `; its token expires at ${tokenExpires}` : ''}\n`;
   });
+  for (const { cluster, secret } of revoked) lines.push(`${cluster}: revoked the tokens of Secret ${secret}\n`);
   return [...lines.sort(compareText), ...removed.map((path) => `removed ${path}\n`)].join('');
 }
 
-function formatStatus(clusters: readonly CredentialStatus[]): string {
+function formatStatus(clusters: readonly CredentialStatus[], failures: readonly Failure[]): string {
+  const failed = new Set(failures.map(({ cluster }) => cluster));
   const rows = clusters.map(({ name, provider, tokenExpires = '-', cas, due }) => {
     const expiries = cas.map(({ expires }) => expires.slice(0, 10)).join(', ');
-    return [name, provider, tokenExpires, expiries || '-', due.length > 0 ? 'due' : 'ok'];
+    return [
+      name,
+      provider,
+      tokenExpires,
+      expiries || '-',
+      due.length > 0 ? 'due' : failed.has(name) ? 'unknown' : 'ok',
+    ];
   });
   const reasons = clusters.flatMap(({ name, due }) => due.map((reason) => `${name}: ${reason}\n`)).join('');
   return [table([['CLUSTER', 'PROVIDER', 'TOKEN EXPIRES', 'CAS EXPIRE', 'STATE'], ...rows]), reasons]
@@ -36,7 +45,7 @@ function addSync(parent: Command, io: Io, finish: (code: ExitCode) => void): voi
       "a named credential's value, in place of that Secret on the hub; may be repeated",
       collect,
     )
-    .option('--refresh', 'encrypt again what came from a file')
+    .option('--refresh', "encrypt the given files again; without any, go back to the hub's Secrets")
     .addHelpText(
       'after',
       examples(
@@ -54,6 +63,7 @@ function addSync(parent: Command, io: Io, finish: (code: ExitCode) => void): voi
         const policy = { files: readFileCredentials(flags.fromFile ?? []), refresh: flags.refresh ?? false };
         const report = await syncCredentials(session, fleet, selection, policy);
         io.out(flags.format === 'json' ? toJson(report) : formatSync(report));
+        for (const warning of report.warnings) io.err(`warning: ${warning}\n`);
         for (const problem of checkCiphertext(fleet))
           if (problem.severity === 'warning') io.err(`${formatProblem(problem)}\n`);
         if (!fleet.clusters.some(storesCiphertext))
@@ -75,7 +85,7 @@ function addStatus(parent: Command, io: Io, finish: (code: ExitCode) => void): v
       const { credentialStatus } = await import('../operations/credentials/status.js');
       const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
         const report = await credentialStatus(session, fleet, selection, flags);
-        io.out(flags.format === 'json' ? toJson(report) : formatStatus(report.clusters));
+        io.out(flags.format === 'json' ? toJson(report) : formatStatus(report.clusters, report.failures));
         for (const warning of report.warnings) io.err(`warning: ${warning}\n`);
         return conclude(
           io,

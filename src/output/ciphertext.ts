@@ -1,7 +1,6 @@
 import { agentSecrets } from '../constructs/agent';
 import { parseCertificates } from '../formats/certificates';
 import { remember } from '../formats/memo';
-import { compareText } from '../formats/text';
 import { readText, whyUnreadable } from '../inventory/files';
 import { type Problem, Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
@@ -50,29 +49,33 @@ export function slotsOf(fleet: FleetPlan, cluster: ClusterPlan): Slot[] {
   return [...agentSecrets(cluster.agent).values()].flatMap((secret) => slotOf(fleet, cluster, secret) ?? []);
 }
 
-/** In pull mode each cluster holds a private key, and can read the whole repository. */
-function warnOfSharedKeys(fleet: FleetPlan, readers: ReadonlyMap<string, ClusterPlan[]>, problems: Problems): void {
-  for (const clusters of readers.values()) {
-    if (new Set(clusters.map(({ name, host }) => host ?? name)).size < 2) continue;
-    for (const { name } of clusters.toSorted((a, b) => compareText(a.name, b.name))) {
-      const message = "These clusters pull, and have the same SOPS recipients, so each can read the others' tokens.";
-      problems.add(
-        'warning',
-        fleet.positionOf(name),
-        message,
-        'Give each a rule and a key of its own in .sops.yaml.',
-        name,
-      );
-    }
+/**
+ * In pull mode each cluster holds a private key, and can read the whole repository. A key that all have in common may be
+ * an administrator's, so what counts is whether a cluster has one of its own.
+ */
+function warnOfSharedKeys(fleet: FleetPlan, keysOf: ReadonlyMap<ClusterPlan, string[]>, problems: Problems): void {
+  const holders = new Map<string, Set<string>>();
+  for (const [{ name, host }, keys] of keysOf)
+    for (const key of keys) remember(holders, key, () => new Set<string>()).add(host ?? name);
+  for (const [{ name, destination }, keys] of keysOf) {
+    if (destination?.kind !== 'pull' || keys.some((key) => holders.get(key)?.size === 1)) continue;
+    const message = 'A cluster that pulls shares its SOPS key with others, so it can read their tokens.';
+    problems.add(
+      'warning',
+      fleet.positionOf(name),
+      message,
+      'Give each a rule and a key of its own in .sops.yaml.',
+      name,
+    );
   }
 }
 
 /** What is wrong with the stored ciphertext. A pending cluster needs none yet. */
 export function checkCiphertext(fleet: FleetPlan): Problem[] {
   const problems = new Problems();
-  const readers = new Map<string, ClusterPlan[]>();
+  const keysOf = new Map<ClusterPlan, string[]>();
   for (const cluster of fleet.clusters.filter((each) => storesCiphertext(each) && !each.isPending)) {
-    const { name, secrets, destination } = cluster;
+    const { name, secrets } = cluster;
     const refuse = (message: string, remedy: string): void => {
       problems.add('error', fleet.positionOf(name), message, remedy, name);
     };
@@ -90,11 +93,11 @@ export function checkCiphertext(fleet: FleetPlan): Problem[] {
         refuse(`No ciphertext of Secret ${secret} is stored, or its file is damaged.`, remedy);
       } else if (reasons.length > 0) {
         refuse(`The ciphertext of Secret ${secret} is stale: ${reasons.join('; ')}.`, 'Run kfleet credentials sync.');
-      } else if (slot.provider === 'sops' && destination?.kind === 'pull') {
-        remember(readers, slot.record.recipients.join(), () => []).push(cluster);
+      } else if (slot.provider === 'sops') {
+        remember(keysOf, cluster, () => []).push(...slot.record.recipients);
       }
     }
   }
-  warnOfSharedKeys(fleet, readers, problems);
+  warnOfSharedKeys(fleet, keysOf, problems);
   return problems.list();
 }

@@ -41,7 +41,7 @@ const recordSchema = z.object({
     z.union([z.literal('file'), z.object({ uid: z.string(), resourceVersion: z.string() })]),
   ),
   /** What goes into the output. */
-  manifest: z.string(),
+  manifest: z.string().min(1),
 });
 
 export type StoredRecord = z.infer<typeof recordSchema>;

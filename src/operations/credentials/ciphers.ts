@@ -1,5 +1,6 @@
+import { realpathSync } from 'node:fs';
 import { devNull } from 'node:os';
-import { resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import { CORE_SCHEMA, load } from 'js-yaml-4';
 import { toBase64 } from '../../formats/certificates';
 import { compareText, isMap } from '../../formats/text';
@@ -21,6 +22,9 @@ export interface Cipher {
   encrypt(slot: Slot, texts: Record<string, string>, credentials: readonly string[]): Promise<Encrypted>;
 }
 
+/** Something harmless to encrypt. */
+export const PROBE = { probe: 'probe' };
+
 const PER_ENCRYPTION = ['enc', 'created_at'];
 
 /** Every key in the metadata of a SOPS file, of whichever kind, as "age age1..." or "kms arn:...". */
@@ -39,9 +43,17 @@ function sopsRecipients(metadata: unknown, prefix = ''): string[] {
   return keys.sort(compareText);
 }
 
-function sops(options: ProgramOptions): Cipher {
+// sops prefers these to .sops.yaml, so one person's shell would encrypt the whole fleet for that person alone.
+const RECIPIENT_VARIABLE = /^SOPS_(AGE_RECIPIENTS|PGP_FP|KMS_ARN|\w+_KMS_IDS|AZURE_KEYVAULT_URLS|VAULT_URIS)$/;
+
+function sops(given: ProgramOptions): Cipher {
+  // sops shortens a path by the folder of .sops.yaml, which it knows without symbolic links.
+  const cwd = realpathSync(given.cwd);
+  const env = Object.fromEntries(Object.entries(given.env).filter(([name]) => !RECIPIENT_VARIABLE.test(name)));
+  const options = { ...given, cwd, env: { ...env, PWD: cwd } };
   const encrypt: Cipher['encrypt'] = async ({ path, secret: { metadata, type } }, stringData, credentials) => {
-    const args = ['encrypt', '--filename-override', resolve(path), '--encrypted-regex', '^(data|stringData)$'];
+    const name = resolve(cwd, relative(given.cwd, path));
+    const args = ['encrypt', '--filename-override', name, '--encrypted-regex', '^(data|stringData)$'];
     const plain = toYaml([{ apiVersion: 'v1', kind: 'Secret', metadata, type, stringData }]);
     const text = await runProgram('sops', args, plain, credentials, options);
     const encrypted = load(text, { schema: CORE_SCHEMA });
@@ -51,8 +63,8 @@ function sops(options: ProgramOptions): Cipher {
     // The marker keeps our header out of the document, whose comments the checksum could cover.
     return { manifest: `---\n${text}`, recipients: sopsRecipients(dig(encrypted, 'sops')) };
   };
-  // Only sops knows how its rules apply to a path, so it is asked to encrypt something harmless.
-  return { encrypt, recipients: async (slot) => (await encrypt(slot, { probe: 'probe' }, [])).recipients };
+  // Only sops knows how its rules apply to a path.
+  return { encrypt, recipients: async (slot) => (await encrypt(slot, PROBE, [])).recipients };
 }
 
 function kubeseal(certFile: string, options: ProgramOptions): Cipher {

@@ -28,7 +28,9 @@ export function runProgram(
   options: ProgramOptions,
 ): Promise<string> {
   return new Promise((resolve, reject) => {
-    const child = spawn(name, args, { ...options, timeout: TIME_LIMIT_MS });
+    const child = spawn(name, args, options);
+    // The timer of spawn's own `timeout` would keep this process alive after a program failed to start.
+    const timer = setTimeout(() => child.kill(), TIME_LIMIT_MS).unref();
     const [out, err] = [[] as Buffer[], [] as Buffer[]];
     child.stdout.on('data', (chunk: Buffer) => out.push(chunk));
     child.stderr.on('data', (chunk: Buffer) => err.push(chunk));
@@ -38,6 +40,7 @@ export function runProgram(
       reject(codeOf(error) === 'ENOENT' ? new Error(`${name} is not on the PATH. ${HOW_TO_INSTALL[name]}`) : error);
     });
     child.on('close', (status, signal) => {
+      clearTimeout(timer);
       if (status === 0) {
         resolve(Buffer.concat(out).toString());
         return;

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { compareText } from '../../formats/text';
 import { removeIfEmpty } from '../../output/workspace';
 import { toYaml } from '../../output/yaml';
 import type { StoredRecord } from '../../secrets/stored';
@@ -31,9 +32,20 @@ export function removeOtherRecords(folder: string, needed: readonly string[]): s
   return spare;
 }
 
-export function storedClusters(storeFolder: string): string[] {
+function storedClusters(storeFolder: string): string[] {
   if (!existsSync(storeFolder)) return [];
   return readdirSync(storeFolder, { withFileTypes: true })
     .filter((entry) => entry.isDirectory())
     .map(({ name }) => name);
+}
+
+/** Deletes the records of clusters that have left, unless they are so many that -f more likely named too little. */
+export function removeDeparted(
+  storeFolder: string,
+  current: ReadonlySet<string>,
+): { removed: string[]; kept: string[] } {
+  const stored = storedClusters(storeFolder);
+  const departed = stored.filter((name) => !current.has(name));
+  if (departed.length > Math.max(1, stored.length / 10)) return { removed: [], kept: departed.sort(compareText) };
+  return { removed: departed.flatMap((name) => removeOtherRecords(join(storeFolder, name), [])), kept: [] };
 }

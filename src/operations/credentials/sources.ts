@@ -1,9 +1,11 @@
 import { spawnSync } from 'node:child_process';
-import { realpathSync, statSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { canonicalJson } from '../../formats/display';
+import { isMap } from '../../formats/text';
 import { readText, whyUnreadable } from '../../inventory/files';
 import type { KubeClient } from '../../kube';
+import { readBootstrapKubeconfig } from '../../secrets/kubeconfig';
 import { type Credential, credentialId } from '../../secrets/secret';
 import type { StoredRecord } from '../../secrets/stored';
 import { ref, secretText } from '../kinds';
@@ -16,12 +18,17 @@ export type FileCredentials = ReadonlyMap<string, string>;
 
 export const sourceName = ({ namespace, name }: NamedCredential): string => `${namespace}/${name}`;
 
+const isInRepository = (folder: string): boolean =>
+  existsSync(join(folder, '.git')) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
+
 function refuseIfGitSees(path: string): void {
   // A pipe, as in `<(pass show proxy)`, is in no repository.
   if (!statSync(path).isFile()) return;
   const real = realpathSync(path);
+  if (!isInRepository(dirname(real))) return;
   const { status } = spawnSync('git', ['check-ignore', '--quiet', '--', `./${basename(real)}`], { cwd: dirname(real) });
-  if (status === 1) throw new Error('it lies in a Git repository, and is not ignored. Move it out');
+  // Where Git is missing or fails, nothing says that the file is ignored.
+  if (status !== 0) throw new Error('it lies in a Git repository, and is not ignored. Move it out');
 }
 
 /** Reads each `<namespace>/<name>=<file>`. A wrong one is not shown, since it may be the credential itself. */
@@ -52,37 +59,64 @@ async function fromHub(
   return value === undefined ? undefined : { value, source: { uid, resourceVersion } };
 }
 
-/** A credential's value and where it came from: a file if one is given, and otherwise the hub. */
-export async function fetchCredential(
-  hub: KubeClient,
-  files: FileCredentials,
-  credential: NamedCredential,
-): Promise<{ value: string; source: Source }> {
-  const text = files.get(sourceName(credential));
-  // Editors end a file with a line break, which is no part of a password.
-  if (text !== undefined)
-    return { value: credential.key === 'password' ? text.replace(/\r?\n$/, '') : text, source: 'file' };
-  const found = await fromHub(hub, credential);
-  if (found) return found;
-  throw new Error(
-    `The hub does not have ${credentialId(credential)}. Create it there, or pass --from-file ${sourceName(credential)}=<file>.`,
-  );
-}
-
 export interface FilePolicy {
   readonly files: FileCredentials;
   /** Encrypts again what came from a file. Without a hash of it, nothing else can tell that it has changed. */
   readonly refresh: boolean;
 }
 
+/** `--refresh` is about the files that are given. Without any, it goes back to the hub's Secrets. */
+const returnsToHub = ({ files, refresh }: FilePolicy): boolean => refresh && files.size === 0;
+
+function isJsonObject(text: string): boolean {
+  try {
+    return isMap(JSON.parse(text));
+  } catch {
+    return false;
+  }
+}
+
+/** Once it is encrypted, no review can show that it was the wrong file. */
+function fromFile(text: string, credential: NamedCredential): string {
+  // Editors end a file with a line break, which is no part of a password.
+  if (credential.key === 'password') return text.replace(/\r?\n$/, '');
+  const isKubeconfig = credential.key === 'kubeconfig';
+  if (isKubeconfig ? readBootstrapKubeconfig(text) : isJsonObject(text)) return text;
+  const expected = isKubeconfig ? 'a kubeconfig with a current context' : 'a Docker configuration in JSON';
+  throw new Error(`The file for ${sourceName(credential)} is not ${expected}.`);
+}
+
+/** A credential's value and where it came from: a file if one is given, and otherwise the hub. */
+export async function fetchCredential(
+  hub: KubeClient,
+  recorded: Source | undefined,
+  credential: NamedCredential,
+  policy: FilePolicy,
+): Promise<{ value: string; source: Source }> {
+  const name = sourceName(credential);
+  const text = policy.files.get(name);
+  if (text !== undefined) return { value: fromFile(text, credential), source: 'file' };
+  // A Secret of that name on the hub may well hold another value.
+  if (recorded === 'file' && !returnsToHub(policy)) {
+    throw new Error(`${name} came from a file, and must be encrypted again. Pass --from-file ${name}=<file>.`);
+  }
+  const found = await fromHub(hub, credential);
+  if (found) return found;
+  throw new Error(
+    `The hub does not have ${credentialId(credential)}. Create it there, or pass --from-file ${name}=<file>.`,
+  );
+}
+
 export async function whySourceIsStale(
   hub: KubeClient,
   recorded: Source | undefined,
   credential: NamedCredential,
-  { files, refresh }: FilePolicy,
+  policy: FilePolicy,
 ): Promise<string | undefined> {
   const name = sourceName(credential);
-  if (recorded === 'file') return refresh ? `${name} is refreshed` : undefined;
+  const { files, refresh } = policy;
+  if (recorded === 'file')
+    return (refresh && files.has(name)) || returnsToHub(policy) ? `${name} is refreshed` : undefined;
   if (files.has(name)) return `${name} comes from a file`;
   const source = (await fromHub(hub, credential))?.source;
   if (!source) return `Secret ${name} is gone from the hub`;

@@ -2,20 +2,21 @@ import { join } from 'node:path';
 import { BootstrapAccount } from '../../constructs/hub-registration';
 import { piece } from '../../constructs/part';
 import { suggest } from '../../formats/nearest';
-import { count } from '../../formats/text';
+import { count, listSome } from '../../formats/text';
 import { type KubeClient, parseManifest } from '../../kube';
 import { type Slot, slotsOf, storesCiphertext } from '../../output/ciphertext';
 import { Renderer } from '../../output/renderer';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
-import { credentialId, fillText, holesOf, mapData } from '../../secrets/secret';
+import { credentialId, fillText, holesOf, mapData, type SecretText } from '../../secrets/secret';
 import { outlineOf, RECORD_VERSION, type StoredRecord } from '../../secrets/stored';
+import { requireHub } from '../kinds';
 import { choosesAll, type Failure, hubContextOf, selectClusters, type Selection, type Session } from '../session';
 import { Applier } from '../steps';
 import { obtainToken, outdatedTokenSecrets, readToken } from '../tokens';
 import { cipherFor, whyDue } from './assess';
-import type { Cipher } from './ciphers';
-import { removeOtherRecords, storedClusters, writeRecord } from './records';
+import { type Cipher, PROBE } from './ciphers';
+import { removeDeparted, removeOtherRecords, writeRecord } from './records';
 import { fetchCredential, type FileCredentials, type FilePolicy, sourceName } from './sources';
 
 export interface SyncReport {
@@ -25,8 +26,11 @@ export interface SyncReport {
     readonly reasons: string[];
     readonly tokenExpires?: string;
   }[];
+  /** The Secrets that were deleted on the hub, which revokes the tokens of earlier generations. */
+  readonly revoked: { readonly cluster: string; readonly secret: string }[];
   /** Records that no cluster needs any more. */
   readonly removed: string[];
+  readonly warnings: string[];
   readonly failures: Failure[];
 }
 
@@ -36,7 +40,7 @@ async function encryptSlot(
   slot: Slot,
   cipher: Cipher,
   hub: KubeClient,
-  files: FileCredentials,
+  policy: FilePolicy,
   signal?: AbortSignal,
 ): Promise<StoredRecord> {
   const [values, sources] = [new Map<string, string>(), {} as StoredRecord['sources']];
@@ -51,15 +55,19 @@ async function encryptSlot(
       values.set(credentialId(credential), value);
       token = { ...readToken(value), generation: slot.tokenGeneration };
     } else {
-      const { value, source } = await fetchCredential(hub, files, credential);
+      const { value, source } = await fetchCredential(
+        hub,
+        slot.record?.sources[sourceName(credential)],
+        credential,
+        policy,
+      );
       values.set(credentialId(credential), value);
       sources[sourceName(credential)] = source;
     }
   }
-  const texts = mapData(slot.secret, (text) =>
-    fillText(text, (credential) => values.get(credentialId(credential)) ?? ''),
-  );
-  const encrypted = await cipher.encrypt(slot, texts, [...values.values()]);
+  const fill = (text: SecretText): string => fillText(text, (credential) => values.get(credentialId(credential)) ?? '');
+  const asWritten = holesOf(slot.secret).map((hole) => fill([hole]));
+  const encrypted = await cipher.encrypt(slot, mapData(slot.secret, fill), [...values.values(), ...asWritten]);
   return {
     version: RECORD_VERSION,
     provider: slot.provider,
@@ -94,7 +102,8 @@ export async function syncCredentials(
     chosen.flatMap(({ slots }) => slots),
     policy.files,
   );
-  const report: SyncReport = { stored: [], removed: [], failures: [] };
+  const report: SyncReport = { stored: [], revoked: [], removed: [], warnings: [], failures: [] };
+  const unread = new Set<string>();
   const renderer = new Renderer();
 
   const syncOne = async ({
@@ -107,36 +116,52 @@ export async function syncCredentials(
     slots: Slot[];
   }): Promise<string> => {
     const [hub, cipher] = [await session.hub(plan), cipherFor(session, fleet, plan)];
-    // A missing program or rule shows before anything is written to the hub.
-    if (slots[0] && !slots[0].record) await cipher.recipients(slots[0]);
+    await requireHub(hub);
+    const due: { slot: Slot; reasons: string[] }[] = [];
+    for (const slot of slots) {
+      const reasons = await whyDue(slot, { ...policy, cipher, hub, now: new Date() });
+      if (reasons.length > 0) due.push({ slot, reasons });
+      else
+        for (const source of Object.keys(slot.record?.sources ?? {})) if (policy.files.has(source)) unread.add(source);
+    }
+    // A missing program, rule or certificate shows before anything is written to the hub.
+    if (due[0]) await cipher.encrypt(due[0].slot, PROBE, []);
     const onHub = new Applier(hub, 'hub', { plan: false, force: false }, []);
     const account = renderer.render({ id: 'account', pieces: [piece(BootstrapAccount, { clusterName: name })] });
     for (const object of parseManifest(account ?? '')) if (!(await hub.get(object))) await onHub.apply(object);
-    let stored = 0;
-    for (const slot of slots) {
-      const reasons = await whyDue(slot, { ...policy, cipher, hub, now: new Date() });
-      if (reasons.length === 0) continue;
-      const record = await encryptSlot(slot, cipher, hub, policy.files, session.options.signal);
+    // First, so that no trouble with another credential leaves a leaked token valid.
+    for (const secret of await outdatedTokenSecrets(hub, {
+      clusterName: name,
+      generation: plan.registration.tokenGeneration,
+    })) {
+      await onHub.remove(secret, 'its token is revoked');
+      report.revoked.push({ cluster: name, secret: secret.metadata.name });
+    }
+    for (const { slot, reasons } of due) {
+      const record = await encryptSlot(slot, cipher, hub, policy, session.options.signal);
       writeRecord(slot.path, record);
       report.stored.push({ cluster: name, secret: record.secret.name, reasons, tokenExpires: record.token?.expires });
-      stored++;
     }
-    const wanted = { clusterName: name, generation: plan.registration.tokenGeneration };
-    for (const secret of await outdatedTokenSecrets(hub, wanted)) await onHub.remove(secret, 'its token is revoked');
     report.removed.push(
       ...removeOtherRecords(
         join(fleet.storeFolder, name),
         slots.map(({ path }) => path),
       ),
     );
-    return stored === 0 ? 'current' : `${count(stored, 'Secret')} stored`;
+    return due.length === 0 ? 'current' : `${count(due.length, 'Secret')} stored`;
   };
   report.failures.push(...(await session.forEach(chosen, syncOne)));
+  for (const source of unread)
+    report.warnings.push(`${source} is stored already. If its file has changed, add --refresh.`);
 
   if (choosesAll(selection) && report.failures.length === 0) {
-    const names = new Set(chosen.map(({ name }) => name));
-    const departed = storedClusters(fleet.storeFolder).filter((name) => !names.has(name));
-    report.removed.push(...departed.flatMap((name) => removeOtherRecords(join(fleet.storeFolder, name), [])));
+    const { removed, kept } = removeDeparted(fleet.storeFolder, new Set(chosen.map(({ name }) => name)));
+    report.removed.push(...removed);
+    if (kept.length > 0) {
+      report.warnings.push(
+        `${fleet.storeFolder} has folders that this inventory does not need: ${listSome(kept)}. Check -f, or delete them.`,
+      );
+    }
   }
   return report;
 }
