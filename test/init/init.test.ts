@@ -14,12 +14,17 @@ async function started(...flags) {
 }
 
 describe.each(['argocd', 'flux', 'none'])('with the tool %s', (tool) => {
-  test.each(PROVIDERS)('and the provider %s, it synthesizes at once', async (provider) => {
-    const folder = await started('--tool', tool, '--provider', provider);
-    expect(await synth(folder)).toMatchObject({ status: 0, stderr: expect.not.stringContaining('error') });
-    expect(existsSync(join(folder, 'dist/gitops'))).toBe(tool !== 'none');
-    expect(existsSync(join(folder, 'dist/clusters/edge-1'))).toBe(provider !== 'plain');
-  });
+  test.each(PROVIDERS.filter((provider) => tool !== 'argocd' || provider !== 'sops'))(
+    'and the provider %s, it synthesizes at once',
+    async (provider) => {
+      const folder = await started('--tool', tool, '--provider', provider);
+      expect(await synth(folder)).toMatchObject({ status: 0, stderr: expect.not.stringContaining('error') });
+      expect(existsSync(join(folder, 'dist/gitops'))).toBe(tool !== 'none');
+      expect(existsSync(join(folder, 'dist/hub/edge-1'))).toBe(provider !== 'plain');
+      // Where ciphertext must be stored first, the cluster starts out pending.
+      expect(existsSync(join(folder, 'dist/clusters/edge-1'))).toBe(['external-secrets', 'none'].includes(provider));
+    },
+  );
 
   test.each([
     ['--repo', 'git@example.com:team/fleet.git'],
@@ -116,4 +121,10 @@ test.each([
   expect([status, readTree(folder)]).toEqual([2, {}]);
   expect(stderr).toContain(flag);
   expect(stderr).not.toContain('canary');
+});
+
+test('sops goes with Flux unless told otherwise, and never with Argo CD', async () => {
+  expect(await synth(await started('--provider', 'sops'))).toMatchObject({ status: 0 });
+  const refused = await kfleet(['init', join(scratch(), 'fleet'), '--provider', 'sops', '--tool', 'argocd']);
+  expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining('sealed-secrets') });
 });

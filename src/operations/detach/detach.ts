@@ -1,5 +1,6 @@
 import { describeObject, type KubeClient, type ObjectRef } from '../../kube';
 import { listOf, ref } from '../kinds';
+import { CLUSTER_LABEL } from '../requests';
 import type { Failure, Session } from '../session';
 import type { Step } from '../steps';
 import { removeAccount } from './account';
@@ -39,7 +40,7 @@ async function detachOne(session: Session, departure: Departure, options: Detach
   if (agent && !hubOnly)
     await session.withCluster(site.context, (client) => removeAgent(client, agent, removerOn('cluster')));
 
-  const labelSelector = `open-cluster-management.io/cluster-name=${name}`;
+  const labelSelector = `${CLUSTER_LABEL}=${name}`;
   // Its requests would count towards the ten after which the next agent of this name stops asking.
   for (const request of await listOf(hub, 'CertificateSigningRequest', { labelSelector }))
     await remover.remove(hub, request);
