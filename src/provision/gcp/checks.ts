@@ -1,10 +1,8 @@
-import { isIPv4 } from 'node:net';
 import { overlap, parseCidr } from '../cidr';
-import { accountId, bucketName, instanceGroupName } from './names';
+import { bucketName, instanceGroupName } from './names';
 import { LONGEST_PREFIX } from './network';
-import { GCP_DEFAULTS } from './props';
 import type { GcpClusterSpec } from './schema';
-import { ACCOUNT_ID, isZoneOf, REGION, RESOURCE_NAME } from './syntax';
+import { INFRA_ID, isZoneOf, REGION, RESOURCE_NAME } from './syntax';
 
 type Path = (string | number)[];
 type Breach = (path: Path, says: string, remedy: string) => void;
@@ -15,10 +13,8 @@ const NEW_ID = 'Give the cluster another name in install-config.yaml, and copy i
 
 // The accounts' IDs are the tightest limit: an infraID that suits them leaves room for every other suffix but a zone.
 function checkNames(clusterName: string, { infraID, baseDomain }: GcpClusterSpec, breach: Breach): void {
-  const account = accountId(infraID, 'master');
-  if (!ACCOUNT_ID.pattern.test(account) || infraID.endsWith('-')) {
-    const says = `is $value, but it and the service account's ID made of it must be ${ACCOUNT_ID.description}`;
-    breach(['infraID'], `${says}, with -m at the ID's end`, NEW_ID);
+  if (!INFRA_ID.pattern.test(infraID)) {
+    breach(['infraID'], `is $value, but must be ${INFRA_ID.description}, to fit a service account's ID`, NEW_ID);
   } else if (/^goog|g[o0]{2}gle/.test(infraID)) {
     breach(['infraID'], `gives the bucket the name ${bucketName(infraID)}, which Google keeps for itself`, NEW_ID);
   }
@@ -39,10 +35,7 @@ function checkZones({ infraID, platform, controlPlane, compute = [] }: GcpCluste
         breach(path, `is $value, which is not a zone of ${region}`, `Use one such as ${region}-b.`);
       } else if (zones.indexOf(zone) < index) {
         breach(path, 'repeats $value', 'Keep one of the entries.');
-      } else if (
-        ACCOUNT_ID.pattern.test(accountId(infraID, 'master')) &&
-        !RESOURCE_NAME.pattern.test(instanceGroupName(infraID, zone))
-      ) {
+      } else if (INFRA_ID.pattern.test(infraID) && !RESOURCE_NAME.pattern.test(instanceGroupName(infraID, zone))) {
         breach(path, `makes the name ${instanceGroupName(infraID, zone)} longer than 63 characters`, NEW_ID);
       }
     });
@@ -53,10 +46,8 @@ function checkZones({ infraID, platform, controlPlane, compute = [] }: GcpCluste
   });
 }
 
-function checkRanges({ networking, platform, addresses }: GcpClusterSpec, breach: Breach): void {
-  const given = networking?.machineNetwork ?? [];
-  const texts = given.length ? given.map(({ cidr }) => cidr) : [GCP_DEFAULTS.machineCidr];
-  const ranges = texts.map(parseCidr);
+function checkRanges({ networking, platform }: GcpClusterSpec, breach: Breach): void {
+  const ranges = (networking?.machineNetwork ?? []).map(({ cidr }) => parseCidr(cidr));
   const isNew = platform.gcp.network === undefined;
   ranges.forEach((range, index) => {
     if (!range) return;
@@ -69,26 +60,18 @@ function checkRanges({ networking, platform, addresses }: GcpClusterSpec, breach
       breach(path, 'is $value, which overlaps an earlier machine network', 'Keep one of the entries.');
     }
   });
-  const { api, apiInternal = '' } = addresses ?? {};
-  const internal = isIPv4(apiInternal) && parseCidr(`${apiInternal}/32`);
-  if (!internal || ranges[0]?.family !== 4) return;
-  if (!ranges.some((range) => !range || overlap(range, internal))) {
-    const says = `is $value, which is outside the machine network ${texts.join(', ')}`;
-    breach(['addresses', 'apiInternal'], says, "Give the internal load balancer's IP.");
-  } else if (api === apiInternal) {
-    breach(['addresses', 'api'], 'is the same as apiInternal', "Give the public load balancer's IP.");
-  }
 }
 
+// These report the field that is missing, so that one which was wrong and has been taken out causes no second error.
 function checkNetwork({ platform: { gcp } }: GcpClusterSpec, breach: Breach): void {
   const subnets = ['controlPlaneSubnet', 'computeSubnet'] as const;
-  const missing = subnets.filter((key) => gcp[key] === undefined);
   if (gcp.network === undefined) {
-    for (const key of ['networkProjectID', ...subnets] as const) {
-      if (gcp[key] !== undefined) breach([...PLATFORM, key], 'needs an existing network', 'Add network, or remove it.');
+    const given = [...subnets, 'networkProjectID' as const].find((key) => gcp[key] !== undefined);
+    if (given) breach([...PLATFORM, 'network'], `is missing, but ${given} needs it`, 'Name the existing VPC.');
+  } else {
+    for (const key of subnets.filter((subnet) => gcp[subnet] === undefined)) {
+      breach([...PLATFORM, key], 'is missing, but an existing network needs it', 'Name the existing subnet.');
     }
-  } else if (missing.length) {
-    breach([...PLATFORM, 'network'], `is an existing one, so it needs ${missing.join(' and ')}`, 'Name both subnets.');
   }
   if (gcp.networkProjectID === gcp.projectID) {
     breach([...PLATFORM, 'networkProjectID'], 'is the same as projectID, so the VPC is not shared', 'Remove it.');
@@ -98,11 +81,15 @@ function checkNetwork({ platform: { gcp } }: GcpClusterSpec, breach: Breach): vo
 function checkDns({ publish, platform: { gcp } }: GcpClusterSpec, breach: Breach): void {
   if (gcp.userProvisionedDNS === 'Enabled') return;
   if (publish !== 'Internal' && !gcp.dns?.publicZone) {
-    const remedy = 'Name the zone of baseDomain there, or set publish: Internal or userProvisionedDNS: Enabled.';
-    breach(PLATFORM, 'has no dns.publicZone, which External publishing needs', remedy);
+    breach(
+      [...PLATFORM, 'dns', ...(gcp.dns ? ['publicZone'] : [])],
+      'is missing, but External publishing needs the zone of baseDomain',
+      'Add dns.publicZone, or set publish: Internal or userProvisionedDNS: Enabled.',
+    );
   }
   if (gcp.dns?.privateZone && gcp.networkProjectID === undefined) {
-    breach([...PLATFORM, 'dns', 'privateZone'], 'is only for a shared VPC', 'Remove it, or add networkProjectID.');
+    const remedy = 'Add it, or remove dns.privateZone to have a zone made.';
+    breach([...PLATFORM, 'networkProjectID'], 'is missing, but only a shared VPC can reuse a private zone', remedy);
   }
 }
 

@@ -40,7 +40,8 @@ export function dnsObjects(props: GcpOpenShiftClusterProps): GcpObject[] {
     const ip = props.addresses?.[address];
     if (!ip) return [];
     const project = zone?.project ?? props.project;
-    const managedZoneRef = zone ? { external: `projects/${project}/managedZones/${zone.name}` } : { name: ownZone };
+    // The bare name: Config Connector is reported not to find a zone by the path that its CRD describes.
+    const managedZoneRef = zone ? { external: zone.name } : { name: ownZone };
     const spec = { name: dnsName, type: 'A', ttl: TTL_SECONDS, managedZoneRef, rrdatasRefs: [{ external: ip }] };
     return connectorObject(props, 'DNSRecordSet', objectName, spec, { project });
   });

@@ -1,8 +1,10 @@
 import type { Field } from '../../inventory/field';
 import { type ClusterScope, nameOf } from '../../plan/scope';
+import { overlap, parseCidr } from '../cidr';
 import { waitingRecords } from './dns';
 import {
   GCP_DEFAULTS,
+  type GcpAddresses,
   type GcpCompute,
   type GcpControlPlane,
   type GcpExistingNetwork,
@@ -81,6 +83,22 @@ function planDns(scope: ClusterScope, take: Take, spec: Spec, isExternal: boolea
   return { privateZone, publicZone: zone('publicZone'), addresses: { api, apiInternal } };
 }
 
+function checkAddresses(scope: ClusterScope, spec: Spec, machineCidr: string, given: GcpAddresses = {}): void {
+  const { api, apiInternal } = given;
+  const [range, internal] = [parseCidr(machineCidr), parseCidr(`${apiInternal}/32`)];
+  if (!range || !internal || spec.get('networking').isTainted) return;
+  const addresses = spec.get('addresses');
+  if (!overlap(range, internal)) {
+    scope.refuse(
+      addresses.get('apiInternal'),
+      `in the machine network ${machineCidr}`,
+      "Give the internal balancer's IP.",
+    );
+  } else if (api === apiInternal) {
+    scope.refuse(addresses.get('api'), 'another than apiInternal', "Give the public balancer's IP.");
+  }
+}
+
 function warnOfWaitingRecords(scope: ClusterScope, spec: Spec, props: GcpOpenShiftClusterProps): void {
   const waiting = waitingRecords(props);
   for (const address of new Set(waiting.map((record) => record.address))) {
@@ -118,6 +136,7 @@ export function planGcpCluster(scope: ClusterScope, document: Field<GcpClusterDo
     userLabels: Object.fromEntries(userLabels.map(({ key, value }) => [key, value])),
     ...planDns(scope, take, spec, publish === 'External'),
   };
+  checkAddresses(scope, spec, props.machineCidr, props.addresses);
   warnOfWaitingRecords(scope, spec, props);
   return props;
 }

@@ -7,9 +7,8 @@ const name = (least: number, most: number): Syntax => ({
 
 export const RESOURCE_NAME = name(1, 63);
 export const PROJECT_ID = name(6, 30);
-export const ACCOUNT_ID = name(6, 30);
 
-/** Two characters short of an account's ID. */
+/** A service account's ID has 6 to 30 characters, and adds two to this. */
 export const INFRA_ID = name(4, 28);
 
 export const REGION: Syntax = { pattern: /^[a-z]+(?:-[a-z]+)+\d+$/, description: 'a region, such as europe-west4' };
