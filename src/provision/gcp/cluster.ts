@@ -26,7 +26,7 @@ export type {
 const API_SERVER_PORT = 6443;
 
 class GcpObjects extends Construct {
-  constructor(scope: Construct, id: string, { objects }: { clusterName: string; objects: readonly GcpObject[] }) {
+  constructor(scope: Construct, id: string, { objects }: { objects: readonly GcpObject[] }) {
     super(scope, id);
     objects.forEach((object, index) => {
       withAnyKey(object, (safe) => new ApiObject(this, String(index), safe));
@@ -61,7 +61,7 @@ export function gcpParts(props: GcpOpenShiftClusterProps): Part[] {
   });
   const parts = Object.entries(gcpObjects(props))
     .filter(([, objects]) => objects.length > 0)
-    .map(([id, objects]) => ({ id, pieces: [piece(GcpObjects, { clusterName, objects })] }));
+    .map(([id, objects]) => ({ id, pieces: [{ ...piece(GcpObjects, { objects }), isUnique: true }] }));
   return [...parts, { id: '35-cluster', pieces: [cluster] }].sort((a, b) => compareText(a.id, b.id));
 }
 
