@@ -8,7 +8,7 @@ export const optionalFlag = z.boolean().optional();
 export const port = z.int().min(1).max(65535);
 
 /** Known, so that it is refused as a credential and not as a misspelling. Its type admits no value. */
-export const credential = z.unknown().describe('Refused: a credential.').optional() as z.ZodOptional<z.ZodType<never>>;
+export const credential = (z.unknown() as z.ZodType as z.ZodType<never>).describe('Refused: a credential.').optional();
 
 const args = z.record(z.string(), z.string()).optional();
 const image = { imageRepository: text(REGISTRY).optional(), imageTag: text(IMAGE_TAG).optional() };
