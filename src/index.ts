@@ -36,6 +36,10 @@ export {
   type PullSecretSource,
 } from './constructs/secrets';
 
+export { ClusterApiCluster, type ClusterApiClusterProps } from './provision/cluster-api';
+export { GcpOpenShiftCluster, type GcpOpenShiftClusterProps } from './provision/gcp/cluster';
+export { OcneCluster, type OcneClusterProps } from './provision/ocne/cluster';
+
 export { ExternalSecrets, type ExternalSecretsProps, type SecretStoreReference } from './secrets/external-secrets';
 export { NoSecrets } from './secrets/none';
 export { PlainSecrets } from './secrets/plain';

@@ -10,6 +10,7 @@ import { addImport } from './import';
 import { addInit } from './init';
 import { EXIT, type ExitCode, type Io, reportFailure } from './io';
 import { examples } from './options';
+import { addProvision } from './provision';
 import { addSecrets } from './secrets';
 import { addStatus } from './status';
 import { addSynth } from './synth';
@@ -26,6 +27,7 @@ const COMMANDS = [
   addCredentials,
   addSecrets,
   addImport,
+  addProvision,
 ];
 
 /** Runs `kfleet` with these arguments. Each command loads what it needs only when it runs. */

@@ -5,6 +5,7 @@ import { BOOTSTRAP_RULES } from '../constructs/hub-registration';
 import { allow, grant, READ } from '../constructs/rbac';
 import { keptMetadata } from '../ocm/marks';
 import { OPERATOR_ROLES } from '../ocm/names';
+import { provisionKinds } from '../provision/kinds';
 import { resourceOf, type WrittenKind, writtenKinds } from './kinds';
 import type { GitOpsSettings } from './types';
 
@@ -73,5 +74,19 @@ export class AgentApplierRole extends Construct {
       allow('', ['pods'], READ),
       allow(RBAC_GROUP, ['clusterroles'], ['escalate', 'bind'], Object.values(OPERATOR_ROLES)),
     ]);
+  }
+}
+
+/** Lets the account make clusters, where the hub is also the management cluster. */
+export class ProvisionApplierRole extends Construct {
+  constructor(scope: Construct, id: string, props: ApplierProps) {
+    super(scope, id);
+    grant(
+      this,
+      'Provision',
+      roleName(props, 'provision'),
+      accountOf(props),
+      toApply(provisionKinds(props.settings.providers)),
+    );
   }
 }

@@ -1,21 +1,24 @@
 import { posix } from 'node:path';
 import type { ApiObjectProps } from 'cdk8s';
 import { keptMetadata, prunableMetadata } from '../ocm/marks';
+import { provisionKinds } from '../provision/kinds';
 import { ARGO_HEALTH_CHECKS } from './health';
-import { writtenKinds } from './kinds';
+import { type WrittenKind, writtenKinds } from './kinds';
 import { applicationName, OWN_SERVER } from './layout';
 import { objectsPart } from './objects';
 import type { Application, ArgoSettings, Tool } from './types';
 
 const API_VERSION = 'argoproj.io/v1alpha1';
 
-function project(settings: ArgoSettings): ApiObjectProps {
+const provisionProject = ({ project }: ArgoSettings): string => applicationName(project, 'provision');
+
+function project(settings: ArgoSettings, name: string, purpose: string, all: readonly WrittenKind[]): ApiObjectProps {
   const { namespace, serviceAccountName } = settings;
-  const { hub, agent, wiring, applier } = writtenKinds(settings);
-  const all = [...hub, ...agent, ...wiring, ...applier];
   const whitelist = (namespaced: boolean): object[] => [
     ...new Map(
-      all.filter(({ isNamespaced }) => isNamespaced === namespaced).map(({ group, kind }) => [kind, { group, kind }]),
+      all
+        .filter(({ isNamespaced }) => isNamespaced === namespaced)
+        .map(({ group, kind }) => [`${kind}.${group}`, { group, kind }]),
     ).values(),
   ];
   // A list of the clusters would change with each new one.
@@ -23,9 +26,9 @@ function project(settings: ArgoSettings): ApiObjectProps {
   return {
     apiVersion: API_VERSION,
     kind: 'AppProject',
-    metadata: keptMetadata({ name: settings.project, namespace }),
+    metadata: keptMetadata({ name, namespace }),
     spec: {
-      description: `The agents of the fleet ${settings.fleetName}`,
+      description: `The ${purpose} of the fleet ${settings.fleetName}`,
       sourceRepos: [settings.repository.url],
       destinations: [anywhere],
       // With impersonation on, Argo CD refuses a destination that has no entry.
@@ -39,7 +42,10 @@ function project(settings: ArgoSettings): ApiObjectProps {
 }
 
 /** It has no finalizer, so deleting it leaves all that it applied. */
-function application(settings: ArgoSettings, { name, folder, target = OWN_SERVER }: Application): ApiObjectProps {
+function application(
+  settings: ArgoSettings,
+  { name, folder, provisions, target = OWN_SERVER }: Application,
+): ApiObjectProps {
   const annotations = {
     'argocd.argoproj.io/compare-options': 'ServerSideDiff=true',
     // The application's own folder. A lone dot is a number to some readers of YAML 1.1.
@@ -50,7 +56,7 @@ function application(settings: ArgoSettings, { name, folder, target = OWN_SERVER
     kind: 'Application',
     metadata: prunableMetadata({ name, namespace: settings.namespace, annotations }),
     spec: {
-      project: settings.project,
+      project: provisions ? provisionProject(settings) : settings.project,
       source: {
         repoURL: settings.repository.url,
         targetRevision: settings.repository.revision,
@@ -77,8 +83,17 @@ export function argoCd(settings: ArgoSettings): Tool {
     // Argo CD reads only the top level of a folder.
     rootFolder: 'gitops',
     foundation: [
-      objectsPart('20-project', project(settings)),
+      objectsPart(
+        '20-project',
+        project(settings, settings.project, 'agents', Object.values(writtenKinds(settings)).flat()),
+      ),
       objectsPart('30-health-checks', { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: ARGO_HEALTH_CHECKS }),
+    ],
+    provisionFoundation: [
+      objectsPart(
+        '21-provision-project',
+        project(settings, provisionProject(settings), 'new clusters', provisionKinds(settings.providers)),
+      ),
     ],
     application: (folder) => application(settings, folder),
   };

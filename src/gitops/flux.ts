@@ -56,6 +56,7 @@ export function flux(settings: FluxSettings): Tool {
     // Flux reads a folder at any depth, so the root must not lie above the shards.
     rootFolder: 'gitops/root',
     foundation: settings.repository ? [objectsPart('20-source', gitRepository(settings, settings.repository))] : [],
+    provisionFoundation: [],
     application: (folder) => kustomization(settings, folder),
   };
 }

@@ -9,7 +9,6 @@ interface CommonSettings {
   readonly serviceAccountName?: string;
   /** The providers that any cluster can have, which decide the kinds that may be written. */
   readonly providers: readonly string[];
-  /** The output has the folder `fleet`. */
   readonly hasApprover: boolean;
 }
 
@@ -51,6 +50,8 @@ export interface Application {
   readonly target?: string;
   /** Present when the folder has SOPS files: the Secret with Flux's keys, or empty when it needs none. */
   readonly decryptionSecret?: string;
+  /** It applies a folder under `provision/`, whose kinds no other application may write. */
+  readonly provisions?: boolean;
   /** The kind whose health tells whether the cluster has joined. Without it, the tool does not wait for anything. */
   readonly waitsFor?: 'Klusterlet' | 'ManagedCluster';
 }
@@ -61,5 +62,7 @@ export interface Tool {
   readonly rootFolder: string;
   /** What every entry point needs besides its applications. */
   readonly foundation: readonly Part[];
+  /** What the root needs besides, once a cluster is provisioned. */
+  readonly provisionFoundation: readonly Part[];
   application(application: Application): ApiObjectProps;
 }

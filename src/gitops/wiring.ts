@@ -1,19 +1,25 @@
 import type { ApiObjectProps } from 'cdk8s';
 import { type ConstructClass, type Part, piece } from '../constructs/part';
 import { prunableMetadata } from '../ocm/marks';
-import { AgentApplierRole, ApplierAccount, type ApplierProps, HubApplierRole } from './applier';
+import { AgentApplierRole, ApplierAccount, type ApplierProps, HubApplierRole, ProvisionApplierRole } from './applier';
 import { argoCd } from './argocd';
 import { flux } from './flux';
 import { applicationName, shardOf, SHARDS } from './layout';
 import { objectsPart } from './objects';
 import type { Destination, GitOpsSettings } from './types';
 
+interface WiredSecrets {
+  readonly provider: string;
+  readonly decryptionSecret?: string;
+}
+
 export interface WiredCluster {
   readonly name: string;
   readonly destination?: Destination;
   /** It has no folder of its own yet. */
   readonly isPending: boolean;
-  readonly secrets: { readonly provider: string; readonly decryptionSecret?: string };
+  readonly secrets: WiredSecrets;
+  readonly provision?: { readonly target?: string; readonly secrets: WiredSecrets };
 }
 
 type Folder = [path: string, parts: Part[]];
@@ -22,7 +28,11 @@ const shardFolder = (shard: string): string => `gitops/shards/${shard}`;
 const entryFolder = (cluster: string): string => `gitops/pull/${cluster}`;
 
 /** The folders under `gitops/`. A folder may come more than once, with more parts each time. */
-export function* wiringFolders(settings: GitOpsSettings, clusters: readonly WiredCluster[]): Generator<Folder> {
+export function* wiringFolders(
+  settings: GitOpsSettings,
+  clusters: readonly WiredCluster[],
+  hasFleetFolder: boolean,
+): Generator<Folder> {
   const { fleetName, namespace, serviceAccountName } = settings;
   const tool = settings.tool === 'argocd' ? argoCd(settings) : flux(settings);
   const applier = (id: string, ...types: ConstructClass<ApplierProps>[]): Part[] =>
@@ -39,9 +49,9 @@ export function* wiringFolders(settings: GitOpsSettings, clusters: readonly Wire
   ];
 
   yield entryPoint(tool.rootFolder, HubApplierRole);
-  if (settings.hasApprover) {
-    const approver = tool.application({ name: applicationName('kfleet-approver', fleetName), folder: 'fleet' });
-    yield [tool.rootFolder, [objectsPart('45-approver', approver)]];
+  if (hasFleetFolder) {
+    const common = tool.application({ name: applicationName('kfleet-common', fleetName), folder: 'fleet' });
+    yield [tool.rootFolder, [objectsPart('45-common', common)]];
   }
   const shardName = (shard: string): string => applicationName(`kfleet-shard-${shard}`, fleetName);
   const shards = SHARDS.map((shard) => tool.application({ name: shardName(shard), folder: shardFolder(shard) }));
@@ -56,12 +66,16 @@ export function* wiringFolders(settings: GitOpsSettings, clusters: readonly Wire
   if (clusters.some(({ destination }) => destination?.kind === 'hub')) {
     yield [tool.rootFolder, applier('11-agent-applier', AgentApplierRole)];
   }
+  const provisions = clusters.flatMap(({ provision, isPending }) => (isPending ? [] : (provision ?? [])));
+  if (provisions.length > 0) yield [tool.rootFolder, [...tool.provisionFoundation]];
+  if (provisions.some(({ target }) => target === undefined))
+    yield [tool.rootFolder, applier('12-provision-applier', ProvisionApplierRole)];
   const pullers = new Set(
     clusters.flatMap(({ destination }) => (destination?.kind === 'pull' ? destination.cluster : [])),
   );
   for (const cluster of pullers) yield entryPoint(entryFolder(cluster), AgentApplierRole);
 
-  for (const { name, destination, isPending, secrets } of clusters) {
+  for (const { name, destination, isPending, secrets, provision } of clusters) {
     const onHub: ApiObjectProps[] = [
       tool.application({ name: applicationName('hub', name), folder: `hub/${name}`, waitsFor: 'ManagedCluster' }),
     ];
@@ -77,6 +91,21 @@ export function* wiringFolders(settings: GitOpsSettings, clusters: readonly Wire
       if (destination.kind === 'pull')
         yield [entryFolder(destination.cluster), [objectsPart(`cluster-${name}`, agent)]];
       else onHub.push(agent);
+    }
+    if (provision && !isPending) {
+      const {
+        target,
+        secrets: { decryptionSecret },
+      } = provision;
+      onHub.push(
+        tool.application({
+          name: applicationName('provision', name),
+          folder: `provision/${name}`,
+          target,
+          decryptionSecret,
+          provisions: true,
+        }),
+      );
     }
     yield [shardFolder(shardOf(name)), [objectsPart(`cluster-${name}`, ...onHub)]];
   }

@@ -32,7 +32,7 @@ type Found = { [K in Kind]: Field<DocumentOf<K>>[] };
 const KINDS = Object.keys(SCHEMAS) as Kind[];
 
 function checkObject(kind: Kind, { value, place }: RawObject, found: Found, problems: Problems): boolean {
-  const name = kind === 'ManagedCluster' && isMap(value.metadata) ? value.metadata.name : undefined;
+  const name = kind.endsWith('Cluster') && isMap(value.metadata) ? value.metadata.name : undefined;
   const cluster = typeof name === 'string' && DNS_LABEL.pattern.test(name) ? name : undefined;
   const schema: z.ZodType = SCHEMAS[kind];
   const report: Report = (at, message, remedy) => {
@@ -132,6 +132,8 @@ export function loadInventory(paths: readonly string[], problems: Problems): Inv
     KlusterletConfig: index('KlusterletConfig', found.KlusterletConfig, byName, problems),
     ConfigMap: index('ConfigMap', found.ConfigMap, byNamespace, problems),
     Secret: index('Secret', found.Secret, byNamespace, problems),
+    OCNECluster: index('OCNECluster', found.OCNECluster, byName, problems),
+    GCPOpenShiftCluster: index('GCPOpenShiftCluster', found.GCPOpenShiftCluster, byName, problems),
   };
   return { fleet, documents, files: readNamedFiles(fleet, problems), isComplete };
 }

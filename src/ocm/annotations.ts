@@ -22,3 +22,6 @@ export const CLUSTER_ANNOTATIONS = {
 export const PROXY_PASSWORD_ANNOTATION = 'kfleet/proxy-password';
 
 export const DISABLE_AUTO_IMPORT_ANNOTATION = 'import.open-cluster-management.io/disable-auto-import';
+
+/** On each source of a ClusterResourceSet, so that a review can tell a copy of the agent from the agent itself. */
+export const AGENT_COPY_LABEL = 'kfleet/agent-copy';

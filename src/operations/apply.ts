@@ -39,6 +39,10 @@ export class FleetApplier {
     for (const object of parts.flatMap((part) => this.objectsOf(part))) await applier.apply(object);
   }
 
+  get hasFleetObjects(): boolean {
+    return this.parts.fleet().length > 0;
+  }
+
   /** What the hub needs as a whole. */
   async applyFleet(hub: KubeClient, steps: Step[]): Promise<void> {
     await requireHub(hub);
@@ -110,7 +114,8 @@ export async function apply(
   const fleetSteps: Step[] = [];
   const fleetFailures: Failure[] = [];
   try {
-    if (choosesAll(selection) && fleet.approver) await applier.applyFleet(await session.hub(fleet), fleetSteps);
+    if (choosesAll(selection) && applier.hasFleetObjects)
+      await applier.applyFleet(await session.hub(fleet), fleetSteps);
     refuseConflicts(fleetSteps, mode);
   } catch (error) {
     // The clusters can do without the approver, and some may have another hub.

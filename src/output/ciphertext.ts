@@ -5,11 +5,15 @@ import { readText, whyUnreadable } from '../inventory/files';
 import { type Problem, Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
+import type { SecretsPlan } from '../plan/provider';
 import { holesOf, type SecretDescription } from '../secrets/secret';
 import { readRecord, recordPath, type StoredRecord, type Wanted, whyStale } from '../secrets/stored';
+import { sourceSecrets } from './provision';
 
 /** One Secret that a cluster needs as ciphertext, and what is stored for it. */
 export interface Slot extends Wanted {
+  /** The settings of the cluster that opens it. */
+  readonly secrets: SecretsPlan;
   readonly path: string;
   readonly record?: StoredRecord;
 }
@@ -34,6 +38,7 @@ export function slotOf(
   const path = recordPath(fleet.storeFolder, name, secret);
   return {
     provider: secrets.provider,
+    secrets,
     secret,
     tokenGeneration: registration.tokenGeneration,
     path,
@@ -46,7 +51,11 @@ export const storesCiphertext = ({ secrets }: ClusterPlan): boolean =>
 
 export function slotsOf(fleet: FleetPlan, cluster: ClusterPlan): Slot[] {
   if (!storesCiphertext(cluster)) return [];
-  return [...agentSecrets(cluster.agent).values()].flatMap((secret) => slotOf(fleet, cluster, secret) ?? []);
+  const forManagement = { ...cluster, secrets: cluster.provision?.secrets ?? cluster.secrets };
+  return [
+    ...[...agentSecrets(cluster.agent).values()].flatMap((secret) => slotOf(fleet, cluster, secret) ?? []),
+    ...[...sourceSecrets(cluster).values()].flatMap((secret) => slotOf(fleet, forManagement, secret) ?? []),
+  ];
 }
 
 /**
@@ -75,17 +84,18 @@ export function checkCiphertext(fleet: FleetPlan): Problem[] {
   const problems = new Problems();
   const keysOf = new Map<ClusterPlan, string[]>();
   for (const cluster of fleet.clusters.filter((each) => storesCiphertext(each) && !each.isPending)) {
-    const { name, secrets } = cluster;
+    const { name } = cluster;
     const refuse = (message: string, remedy: string): void => {
       problems.add('error', fleet.positionOf(name), message, remedy, name);
     };
-    let recipients: string[] | undefined;
-    try {
-      recipients = secrets.provider === 'sealed-secrets' ? sealingRecipients(secrets.certFile) : undefined;
-    } catch (error) {
-      refuse(whyUnreadable(error), 'Save the output of kubeseal --fetch-cert there.');
-    }
     for (const slot of slotsOf(fleet, cluster)) {
+      const { secrets } = slot;
+      let recipients: string[] | undefined;
+      try {
+        recipients = secrets.provider === 'sealed-secrets' ? sealingRecipients(secrets.certFile) : undefined;
+      } catch (error) {
+        refuse(whyUnreadable(error), 'Save the output of kubeseal --fetch-cert there.');
+      }
       const [reasons, secret] = [whyStale(slot.record, { ...slot, recipients }), slot.secret.metadata.name];
       if (!slot.record) {
         const remedy =
@@ -93,7 +103,7 @@ export function checkCiphertext(fleet: FleetPlan): Problem[] {
         refuse(`No ciphertext of Secret ${secret} is stored, or its file is damaged.`, remedy);
       } else if (reasons.length > 0) {
         refuse(`The ciphertext of Secret ${secret} is stale: ${reasons.join('; ')}.`, 'Run kfleet credentials sync.');
-      } else if (slot.provider === 'sops') {
+      } else if (slot.provider === 'sops' && secrets === cluster.secrets) {
         remember(keysOf, cluster, () => []).push(...slot.record.recipients);
       }
     }

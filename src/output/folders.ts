@@ -1,6 +1,7 @@
 import { agentParts } from '../constructs/agent';
 import { Approver } from '../constructs/approver';
 import { hubParts } from '../constructs/hub-registration';
+import { AgentNamespace } from '../constructs/namespace';
 import { type Part, piece } from '../constructs/part';
 import { remember } from '../formats/memo';
 import { wiringFolders } from '../gitops/wiring';
@@ -13,6 +14,7 @@ import { PlainSecrets } from '../secrets/plain';
 import type { SecretsProvider } from '../secrets/provider';
 import { StoredSecrets, whyStale } from '../secrets/stored';
 import { checkCiphertext, slotOf, storesCiphertext } from './ciphertext';
+import { provisionNamespaces, provisionParts } from './provision';
 import { Renderer } from './renderer';
 
 /** File texts by their path below the output folder, with `/` between its parts. */
@@ -53,7 +55,18 @@ export class FleetParts {
 
   fleet(): Part[] {
     const { approver } = this.plan;
-    return approver ? [{ id: '10-approver', pieces: [piece(Approver, approver)] }] : [];
+    return [
+      ...(approver ? [{ id: '10-approver', pieces: [piece(Approver, approver)] }] : []),
+      ...provisionNamespaces(this.plan.clusters).map((name) => ({
+        id: `20-namespace-${name}`,
+        pieces: [piece(AgentNamespace, { name })],
+      })),
+    ];
+  }
+
+  provision(cluster: ClusterPlan, renderer: Renderer): Part[] {
+    if (!cluster.provision || cluster.isPending) return [];
+    return provisionParts(cluster, this.agent(cluster), this.providerOf(cluster), renderer);
   }
 
   private providerOf(cluster: ClusterPlan): SecretsProvider {
@@ -62,21 +75,23 @@ export class FleetParts {
   }
 }
 
-function* foldersOf(fleet: FleetPlan): Generator<[string, Part[]]> {
+function* foldersOf(fleet: FleetPlan, renderer: Renderer): Generator<[string, Part[]]> {
   const parts = new FleetParts(fleet);
   for (const cluster of fleet.clusters) {
     yield [`clusters/${cluster.name}`, parts.agent(cluster)];
     yield [`hub/${cluster.name}`, parts.hub(cluster)];
+    yield [`provision/${cluster.name}`, parts.provision(cluster, renderer)];
   }
-  yield ['fleet', parts.fleet()];
-  if (fleet.gitops) yield* wiringFolders(fleet.gitops, fleet.clusters);
+  const common = parts.fleet();
+  yield ['fleet', common];
+  if (fleet.gitops) yield* wiringFolders(fleet.gitops, fleet.clusters, common.length > 0);
 }
 
 /** The whole output of a fleet, in memory. */
 export function renderFleet(fleet: FleetPlan): OutputFiles {
   const renderer = new Renderer();
   const files = new Map<string, string>();
-  for (const [folder, parts] of foldersOf(fleet)) {
+  for (const [folder, parts] of foldersOf(fleet, renderer)) {
     for (const part of parts) {
       const text = renderer.render(part);
       if (text !== undefined) files.set(`${folder}/${part.id}.yaml`, text);

@@ -9,6 +9,7 @@ import { needToken } from './credentials';
 import { planDestination } from './gitops';
 import { planIdentity } from './identity';
 import { planSecrets, type SecretsPlan } from './provider';
+import { planProvision, type ProvisionPlan } from './provision';
 import { planRegistration } from './registration';
 import type { ClusterScope } from './scope';
 
@@ -30,6 +31,7 @@ export interface ClusterPlan {
   readonly agent: AgentSettings;
   readonly registration: HubSettings & { readonly tokenGeneration: number };
   readonly secrets: SecretsPlan;
+  readonly provision?: ProvisionPlan;
 }
 
 export function planCluster(scope: ClusterScope): ClusterPlan {
@@ -57,5 +59,6 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
     agent,
     registration,
     secrets: planSecrets(scope, identity.host ?? scope.name),
+    provision: planProvision(scope, identity),
   };
 }

@@ -12,6 +12,7 @@ import { planGitOps } from './gitops';
 import { Layers } from './layers';
 import { checkNeighbours } from './neighbours';
 import { besideFleet } from './provider';
+import { checkBlueprints } from './provision';
 import { ClusterScope, type FleetScope, type Setting } from './scope';
 import { reportUnused } from './unused';
 
@@ -63,6 +64,7 @@ export function planFleet(paths: readonly string[], witness?: Witness): FleetPla
   const gitops = planGitOps(shared);
   checkNeighbours(shared, plans);
   checkConfigs(shared);
+  checkBlueprints(shared);
   if (problems.hasErrors) throw new InventoryError(problems.list());
   const hub = inventory.fleet.get('spec').get('hub');
   const [hubContext, approver] = [hub.get('context').use(), hub.get('approver').use()];

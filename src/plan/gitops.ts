@@ -148,8 +148,15 @@ export function planDestination(scope: ClusterScope, identity: Identity): Destin
     return { kind: 'pull', cluster: runsOn };
 
   const name = scope.take('gitops.destination', annotation.orDefault(runsOn));
-  if (isArgo) return name === 'in-cluster' || name === OWN_SERVER ? { kind: 'hub' } : { kind: 'push', target: name };
+  if (isArgo && (name === 'in-cluster' || name === OWN_SERVER)) return { kind: 'hub' };
+  return { kind: 'push', target: pushDestination(scope, name) ?? name };
+}
+
+/** How the hub's tool refers to the cluster that it knows by this name. */
+export function pushDestination(scope: ClusterScope, name: string): string | undefined {
+  const gitops = gitopsOf(scope.shared);
+  if (gitops.value?.tool !== 'flux') return gitops.value && name;
   scope.take('gitops.kubeConfig.key', gitops.get('kubeConfig').get('key'));
   const pattern = gitops.get('kubeConfig').get('name').orDefault(`${CLUSTER_PLACEHOLDER}-kubeconfig`);
-  return { kind: 'push', target: scope.take('gitops.kubeConfig.name', pattern).replaceAll(CLUSTER_PLACEHOLDER, name) };
+  return scope.take('gitops.kubeConfig.name', pattern).replaceAll(CLUSTER_PLACEHOLDER, name);
 }

@@ -104,4 +104,7 @@ export function reportUnused(shared: FleetScope): void {
   }
   reportConfigs(shared);
   reportData(shared);
+  for (const documents of [inventory.documents.OCNECluster, inventory.documents.GCPOpenShiftCluster]) {
+    for (const { value, place } of documents.values()) reportWithin(value.spec, place?.child('spec'), problems);
+  }
 }

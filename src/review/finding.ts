@@ -55,6 +55,7 @@ export const RISKS = {
   'wider-rbac': 'Wider permissions',
   immutable: 'An immutable field changes. The object cannot be applied until it is deleted',
   moved: 'The agent or its operator moves. Git removes nothing from the old place',
+  machines: 'Machines are replaced or deleted',
   unprotected: 'An object loses its protection against pruning',
   downgrade: 'A downgrade',
 } as const;

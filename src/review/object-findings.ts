@@ -2,6 +2,7 @@ import type { Labels } from '../formats/selector';
 import { count } from '../formats/text';
 import { textAt } from '../formats/values';
 import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
+import { AGENT_COPY_LABEL } from '../ocm/annotations';
 import { compare, type Difference } from './compare';
 import { connectionFindings } from './connection';
 import { fieldFindings } from './fields';
@@ -84,7 +85,20 @@ function changed(old: KubeObject, now: KubeObject): Finding[] {
 
 /** All that changed in one object. */
 export function objectFindings({ old, new: now }: Pair): Finding[] {
+  const isCopy = textAt(now?.body, 'metadata', 'labels', AGENT_COPY_LABEL) !== undefined;
+  if (old && now && isCopy && isPlainSecret(old) === isPlainSecret(now)) {
+    // The same change shows on the cluster's own objects, and does not reach a cluster that exists already.
+    return changed(old, now).length > 0
+      ? [{ phrase: say`the copy of the agent for the cluster's birth is updated` }]
+      : [];
+  }
   if (old && now) return changed(old, now);
+  if (old?.kind === 'Machine' && annotationOf(old, 'kustomize.toolkit.fluxcd.io/prune') === undefined) {
+    return [{ phrase: say`${labelOf(old)} is removed from Git, and pruned`, risks: ['machines'] }];
+  }
+  if (now?.kind === 'IAMPolicyMember') {
+    return [{ phrase: say`${labelOf(now)} grants ${textAt(now.body, 'spec', 'role')}`, risks: ['wider-rbac'] }];
+  }
   // A file of the user's own can keep the folder of a cluster that is gone.
   if (old)
     return [

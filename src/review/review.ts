@@ -54,7 +54,12 @@ function describeNewCluster(objects: readonly KubeObject[]): Finding[] {
   const phrase = klusterlet
     ? say`new cluster, with agent ${version} and hub address ${server}`
     : say`new cluster, without an agent`;
-  return [{ phrase }, ...objects.filter(isPlainSecret).map(plainSecretFinding)];
+  const made = objects
+    .filter(({ kind }) => kind === 'Cluster')
+    .map(({ body }) => ({
+      phrase: say`it is created by Cluster API, as ${textAt(body, 'spec', 'infrastructureRef', 'kind')}`,
+    }));
+  return [{ phrase }, ...made, ...objects.filter(isPlainSecret).map(plainSecretFinding)];
 }
 
 /** Compares two outputs by meaning. Only files whose bytes differ are parsed, and each distinct one once. */

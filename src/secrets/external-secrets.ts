@@ -32,7 +32,12 @@ export interface ExternalSecretsProps {
 }
 
 // Only service account tokens stand in YAML holes, and they need no quotes.
-const PIPELINES: Record<Hole['encoding'], string> = { raw: '', yaml: '', url: ' | urlquery | replace "+" "%20"' };
+const PIPELINES: Record<Hole['encoding'], string> = {
+  raw: '',
+  base64: ' | b64enc',
+  yaml: '',
+  url: ' | urlquery | replace "+" "%20"',
+};
 
 // A brace at the end would join one that starts the next part.
 const BRACES = /\{\{+|\{$/g;

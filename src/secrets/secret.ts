@@ -1,3 +1,4 @@
+import { toBase64 } from '../formats/certificates';
 import { embeddedScalar } from '../formats/embedded-yaml';
 import type { Labels } from '../formats/selector';
 import type { ObjectReference } from '../ocm/types';
@@ -12,8 +13,8 @@ export interface Hole {
   /** In camel case, so that templates can use it as a variable. */
   readonly name: string;
   readonly credential: Credential;
-  /** How the value is written: as it is, as a YAML scalar, or percent-encoded. */
-  readonly encoding: 'raw' | 'yaml' | 'url';
+  /** How the value is written: as it is, as a YAML scalar, percent-encoded, or in base64. */
+  readonly encoding: 'raw' | 'yaml' | 'url' | 'base64';
 }
 
 export type SecretText = readonly (string | Hole)[];
@@ -45,6 +46,7 @@ export function holesOf(secret: SecretDescription): Hole[] {
 const ENCODINGS: Record<Hole['encoding'], (value: string) => string> = {
   raw: (value) => value,
   yaml: embeddedScalar,
+  base64: toBase64,
   // As strict as Go's `urlquery`, so that every provider ends up with the same bytes.
   url: (value) =>
     encodeURIComponent(value).replace(/[!'()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`),

@@ -52,6 +52,7 @@ const SETTINGS = {
     certFile: 'sealing.crt',
   },
   overrides: [{ selector: { matchLabels: { vendor: 'Other' } }, hub: { id: 'other' } }],
+  provision: { managementCluster: 'factory' },
   gitops: {
     tool: 'flux',
     repo: 'https://git.example.com/fleet.git',

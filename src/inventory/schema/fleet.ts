@@ -131,7 +131,8 @@ export const fleetSchema = fields({
       .array(fields({ selector: labelSelector, ...settings }))
       .optional()
       .describe('Settings for the clusters whose labels match. Later entries win.'),
- gitops: gitops.optional().describe('Writes the Argo CD or Flux objects that apply the output.'),
+ provision: fields({ managementCluster: text(DNS_LABEL).optional() }).optional().describe('Where Cluster API runs, if not on the hub.'),
+    gitops: gitops.optional().describe('Writes the Argo CD or Flux objects that apply the output.'),
   }),
 });
 

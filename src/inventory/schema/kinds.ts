@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { gcpClusterSchema } from '../../provision/gcp/schema';
+import { ocneClusterSchema } from '../../provision/ocne/schema';
 import { configMapSchema, secretSchema } from './core';
 import { fleetRemains, fleetSchema } from './fleet';
 import { klusterletConfigSchema } from './klusterlet-config';
@@ -10,6 +12,8 @@ export const SCHEMAS = {
   KlusterletConfig: klusterletConfigSchema,
   ConfigMap: configMapSchema,
   Secret: secretSchema,
+  OCNECluster: ocneClusterSchema,
+  GCPOpenShiftCluster: gcpClusterSchema,
 };
 
 export type Kind = keyof typeof SCHEMAS;
@@ -22,6 +26,8 @@ export const REMAINS: Record<Kind, z.ZodType> = {
   KlusterletConfig: klusterletConfigSchema.partial({ apiVersion: true }),
   ConfigMap: configMapSchema.partial({ apiVersion: true }),
   Secret: secretSchema.partial({ apiVersion: true }),
+  OCNECluster: ocneClusterSchema,
+  GCPOpenShiftCluster: gcpClusterSchema,
 };
 
 /** A JSON Schema of one inventory document, for editors. Rules that span fields or documents are not in it. */

@@ -67,7 +67,7 @@ export async function credentialStatus(
       const token = slots.map(({ record }) => record?.token).find(Boolean);
       row.tokenExpires = token && (token.expires ?? 'never');
       const assessor = {
-        cipher: cipherFor(session, fleet, plan),
+        cipher: cipherFor(session, fleet),
         hub: await hubOf(plan),
         now,
         files: new Map<string, string>(),

@@ -115,7 +115,7 @@ export async function syncCredentials(
     plan: ClusterPlan;
     slots: Slot[];
   }): Promise<string> => {
-    const [hub, cipher] = [await session.hub(plan), cipherFor(session, fleet, plan)];
+    const [hub, cipher] = [await session.hub(plan), cipherFor(session, fleet)];
     await requireHub(hub);
     const due: { slot: Slot; reasons: string[] }[] = [];
     for (const slot of slots) {
