@@ -86,7 +86,7 @@ function planDns(scope: ClusterScope, take: Take, spec: Spec, isExternal: boolea
 function checkAddresses(scope: ClusterScope, spec: Spec, machineCidr: string, given: GcpAddresses = {}): void {
   const { api, apiInternal } = given;
   const [range, internal] = [parseCidr(machineCidr), parseCidr(`${apiInternal}/32`)];
-  if (!range || !internal || spec.get('networking').isTainted) return;
+  if (!range || !internal) return;
   const addresses = spec.get('addresses');
   if (!overlap(range, internal)) {
     scope.refuse(
@@ -95,7 +95,17 @@ function checkAddresses(scope: ClusterScope, spec: Spec, machineCidr: string, gi
       "Give the internal balancer's IP.",
     );
   } else if (api === apiInternal) {
-    scope.refuse(addresses.get('api'), 'another than apiInternal', "Give the public balancer's IP.");
+    scope.refuse(addresses.get('api'), 'different from apiInternal', "Give the public balancer's IP.");
+  }
+}
+
+/** Whatever their namespaces, two clusters with one ID would contest the bucket, whose name is global. */
+function checkInfraId(scope: ClusterScope, infraId: Field<string>): void {
+  for (const [name, other] of scope.shared.inventory.documents.GCPOpenShiftCluster) {
+    if (name === scope.name) return;
+    if (other.value.spec.infraID !== infraId.value) continue;
+    scope.refuse(infraId, `different from that of ${name}`, "Copy it from this cluster's own metadata.json.");
+    return;
   }
 }
 
@@ -136,6 +146,7 @@ export function planGcpCluster(scope: ClusterScope, document: Field<GcpClusterDo
     userLabels: Object.fromEntries(userLabels.map(({ key, value }) => [key, value])),
     ...planDns(scope, take, spec, publish === 'External'),
   };
+  checkInfraId(scope, spec.get('infraID'));
   checkAddresses(scope, spec, props.machineCidr, props.addresses);
   warnOfWaitingRecords(scope, spec, props);
   return props;
