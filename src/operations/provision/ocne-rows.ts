@@ -42,7 +42,7 @@ export const isControlPlane = (owner: KubeObject): boolean =>
 
 export function hasNodes(owner: KubeObject): boolean {
   if (!isPool(owner)) return dig(owner, 'status', 'nodeRef') !== undefined;
-  return mapsAt(owner, 'status', 'nodeRefs').length >= Number(dig(owner, 'spec', 'replicas') ?? 1);
+  return mapsAt(owner, 'status', 'nodeRefs').length === Number(dig(owner, 'spec', 'replicas') ?? 1);
 }
 
 export const isInitialised = (cluster: KubeObject | undefined): boolean =>

@@ -25,9 +25,9 @@ export type * from './props';
 const DEPLOYMENT_LABEL = 'cluster.x-k8s.io/deployment-name';
 
 class ClusterObject extends Construct {
-  constructor(scope: Construct, id: string, { object }: { clusterName: string; object: ApiObjectProps }) {
+  constructor(scope: Construct, id: string, props: { clusterName: string; object: ApiObjectProps }) {
     super(scope, id);
-    withAnyKey(object, (safe) => new ApiObject(this, 'Resource', safe));
+    withAnyKey(props.object, (safe) => new ApiObject(this, 'Resource', safe));
   }
 }
 

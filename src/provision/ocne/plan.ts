@@ -2,6 +2,7 @@ import type { Field } from '../../inventory/field';
 import type { ClusterScope } from '../../plan/scope';
 import type { OcneClusterProps } from './cluster';
 import type { OcneConfigSpec } from './config-schema';
+import { CONTROL_PLANE, groupName } from './names';
 import type { OcneClusterDocument } from './schema';
 import { withV } from './versions';
 
@@ -32,18 +33,41 @@ function takeWorkers<T extends { name: string; config?: OcneConfigSpec }>(
   });
 }
 
+/** The default is not the ManagedCluster's own namespace, which goes when the cluster is detached from the hub. */
+function namespaceOf(document: Field<OcneClusterDocument>): Field<string> {
+  const given = document.get('metadata').get('namespace');
+  return given.map((name) => name || undefined).orDefault(`${document.value.metadata.name}-provision`);
+}
+
+const workersOf = (spec: Field<OcneClusterDocument['spec']>): Field<{ name: string }>[] => [
+  ...spec.get('machineDeployments').items(),
+  ...spec.get('machinePools').items(),
+];
+
+/** In one namespace, the group `eu-small` of `lab` and the group `small` of `lab-eu` would be the same objects. */
+function checkSharedNames(scope: ClusterScope, document: Field<OcneClusterDocument>): void {
+  for (const group of workersOf(document.get('spec'))) {
+    const { name } = group.value;
+    for (const { index } of name.matchAll(/-/g)) {
+      const otherName = groupName(scope.name, name.slice(0, index));
+      const other = scope.shared.inventory.documents.OCNECluster.get(otherName);
+      if (!other || namespaceOf(other).value !== namespaceOf(document).value) continue;
+      const taken = [CONTROL_PLANE, ...workersOf(other.get('spec')).map(({ value }) => value.name)];
+      if (!taken.includes(name.slice(index + 1))) continue;
+      const message = `The cluster ${otherName} also has machines named ${groupName(scope.name, name)} in this namespace.`;
+      scope.error(group.get('name'), message, 'Rename one of the groups.');
+    }
+  }
+}
+
 export function planOcneCluster(scope: ClusterScope, document: Field<OcneClusterDocument>): OcneClusterProps {
   const spec = document.get('spec');
   // These three have had their effect in the schema's rules.
   for (const key of ['previousVersion', 'versions', 'providerGates'] as const) {
     if (spec.value[key] !== undefined) scope.take(`provision.${key}`, spec.get(key));
   }
-  // Not the ManagedCluster's own namespace, which goes when the cluster is detached from the hub.
-  const namespace = document
-    .get('metadata')
-    .get('namespace')
-    .map((given) => given || undefined)
-    .orDefault(`${scope.name}-provision`);
+  const namespace = namespaceOf(document);
+  checkSharedNames(scope, document);
   return {
     clusterName: scope.name,
     namespace: scope.take('provision.namespace', namespace),
