@@ -38,7 +38,7 @@ export {
 
 export { ClusterApiCluster, type ClusterApiClusterProps } from './provision/cluster-api';
 export { GcpOpenShiftCluster, type GcpOpenShiftClusterProps } from './provision/gcp/cluster';
-export { OcneCluster, type OcneClusterProps } from './provision/ocne/cluster';
+export { OcneCluster, type OcneClusterProps, type OcneConfigSpec } from './provision/ocne/cluster';
 
 export { ExternalSecrets, type ExternalSecretsProps, type SecretStoreReference } from './secrets/external-secrets';
 export { NoSecrets } from './secrets/none';

@@ -6,7 +6,7 @@ import { cluster, fleet, inventoryText, token } from '../support/inventory';
 import { example, ROOT, TOOLS } from '../gitops/support';
 import { PROJECT, render, scratch } from '../support/workspace';
 import { eventually, startControlPlane } from './support/control-plane';
-import { APPLY, startGitOpsPlane } from './support/gitops-plane';
+import { APPLY, PROVISION_CRDS, startGitOpsPlane } from './support/gitops-plane';
 import { tool as toolPath } from './support/tools';
 
 /** Kubernetes stores `stringData` as `data`, and a PriorityClass's `globalDefault: false` as no field at all. */
@@ -71,6 +71,13 @@ describe('on a current server', () => {
 
   test("the hub's folders apply, and do not drift", () => {
     expect(expectSteady(outputs.argocd, namesIn(outputs.argocd, /^hub\//))).toEqual([]);
+  });
+
+  test('what makes new clusters applies, and does not drift', () => {
+    plane.installCrds(...PROVISION_CRDS);
+    const folders = namesIn(outputs.argocd, /^provision\//);
+    expect(folders).toHaveLength(2);
+    expect(expectSteady(outputs.argocd, ['fleet', ...folders])).toEqual([]);
   });
 
   test.each(TOOLS)('the wiring for %s applies, and does not drift', (tool) => {

@@ -2,6 +2,13 @@ import { startControlPlane } from './control-plane';
 
 export const APPLY = ['apply', '--server-side', '--validate=strict'];
 
+export const PROVISION_CRDS = [
+  'cluster-api',
+  'cluster-api-provider-ocne',
+  'cluster-api-provider-gcp',
+  'k8s-config-connector',
+];
+
 /** A control plane with the CRDs and namespaces of a hub that has Argo CD, Flux and External Secrets. */
 export async function startGitOpsPlane(options = {}) {
   const plane = await startControlPlane(options);
