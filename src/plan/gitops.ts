@@ -105,12 +105,12 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
     hasApprover: hub.approver !== undefined,
     providers: [secrets.provider, ...overrides.flatMap((override) => override.secrets?.provider ?? [])],
   };
-  if (gitops.value?.mode === 'push') gitops.get('mode').use();
+  if (gitops.value.mode === 'push') gitops.get('mode').use();
   excuse('every agent runs on the hub, which needs no entry point of its own', gitops.get('mode'));
   if (tool === 'flux') {
     excuse('only Argo CD has projects', gitops.get('project'));
     excuse('Flux reaches no cluster from the hub', gitops.get('kubeConfig'));
-    return { ...common, tool, ...planFluxSource(shared, gitops), kubeConfigKey: gitops.value?.kubeConfig?.key };
+    return { ...common, tool, ...planFluxSource(shared, gitops), kubeConfigKey: gitops.value.kubeConfig?.key };
   }
   excuse('only Flux reads it', gitops.get('sourceRef'), gitops.get('kubeConfig'));
   excuse("Argo CD finds a repository's credentials by its address, among its own Secrets", gitops.get('secretRef'));
