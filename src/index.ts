@@ -38,6 +38,7 @@ export {
 
 export { ClusterApiCluster, type ClusterApiClusterProps } from './provision/cluster-api';
 export { GcpOpenShiftCluster, type GcpOpenShiftClusterProps } from './provision/gcp/cluster';
+export { JujuController, type JujuControllerProps } from './provision/juju/controller';
 export { OcneCluster, type OcneClusterProps, type OcneConfigSpec } from './provision/ocne/cluster';
 
 export { ExternalSecrets, type ExternalSecretsProps, type SecretStoreReference } from './secrets/external-secrets';

@@ -9,6 +9,7 @@ import { addExplain } from './explain';
 import { addImport } from './import';
 import { addInit } from './init';
 import { EXIT, type ExitCode, type Io, reportFailure } from './io';
+import { addJuju } from './juju';
 import { examples } from './options';
 import { addProvision } from './provision';
 import { addSecrets } from './secrets';
@@ -28,6 +29,7 @@ const COMMANDS = [
   addSecrets,
   addImport,
   addProvision,
+  addJuju,
 ];
 
 /** Runs `kfleet` with these arguments. Each command loads what it needs only when it runs. */

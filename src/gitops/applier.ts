@@ -73,6 +73,7 @@ export class AgentApplierRole extends Construct {
       allow('apps', ['replicasets'], READ),
       allow('', ['pods'], READ),
       allow(RBAC_GROUP, ['clusterroles'], ['escalate', 'bind'], Object.values(OPERATOR_ROLES)),
+      ...(props.settings.hasJuju ? [allow(RBAC_GROUP, ['clusterroles'], ['bind'], ['cluster-admin'])] : []),
     ]);
   }
 }

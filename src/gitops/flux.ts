@@ -25,7 +25,14 @@ function gitRepository(
 
 /** There is no `dependsOn`: a cluster's two halves need each other, so each is simply tried again. */
 function kustomization(settings: FluxSettings, application: Application): ApiObjectProps {
-  const { name, folder, target, waitsFor, decryptionSecret } = application;
+  const { name, folder, target, waitsFor, onlyKlusterlet, decryptionSecret } = application;
+  const watched = onlyKlusterlet
+    ? {
+        healthChecks: [
+          { apiVersion: 'operator.open-cluster-management.io/v1', kind: 'Klusterlet', name: onlyKlusterlet },
+        ],
+      }
+    : { wait: true };
   return {
     apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
     kind: 'Kustomization',
@@ -46,7 +53,7 @@ function kustomization(settings: FluxSettings, application: Application): ApiObj
       ...(decryptionSecret !== undefined && {
         decryption: { provider: 'sops', secretRef: decryptionSecret ? { name: decryptionSecret } : undefined },
       }),
-      ...(waitsFor && { wait: true, healthCheckExprs: [FLUX_HEALTH_CHECKS[waitsFor]] }),
+      ...(waitsFor && { ...watched, healthCheckExprs: [FLUX_HEALTH_CHECKS[waitsFor]] }),
     },
   };
 }

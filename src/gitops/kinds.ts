@@ -22,7 +22,7 @@ const ACCOUNTS = [
 ];
 
 /**
- * The kinds in each sort of folder. They follow from the Fleet alone, and not from its clusters, so that one more
+ * The kinds in each sort of folder. They follow from the Fleet and the kinds in use, and not from its clusters, so that one more
  * cluster changes no file that lists them.
  */
 export function writtenKinds(settings: GitOpsSettings): Record<'hub' | 'agent' | 'wiring' | 'applier', WrittenKind[]> {
@@ -46,6 +46,7 @@ export function writtenKinds(settings: GitOpsSettings): Record<'hub' | 'agent' |
       ...kinds('operator.open-cluster-management.io', ['Klusterlet'], CLUSTER_WIDE),
       ...(usesStore ? kinds('external-secrets.io', ['ExternalSecret']) : []),
       ...(providers.includes('sealed-secrets') ? kinds('bitnami.com', ['SealedSecret']) : []),
+      ...(settings.hasJuju ? [...kinds('', ['ConfigMap']), ...kinds('batch', ['Job'], PRUNABLE)] : []),
     ],
     applier: serviceAccountName ? kinds('rbac.authorization.k8s.io', ['Role', 'RoleBinding']) : [],
     wiring: [

@@ -10,6 +10,7 @@ interface CommonSettings {
   /** The providers that any cluster can have, which decide the kinds that may be written. */
   readonly providers: readonly string[];
   readonly hasApprover: boolean;
+  readonly hasJuju: boolean;
 }
 
 export interface Repository {
@@ -54,6 +55,8 @@ export interface Application {
   readonly provisions?: boolean;
   /** The kind whose health tells whether the cluster has joined. Without it, the tool does not wait for anything. */
   readonly waitsFor?: 'Klusterlet' | 'ManagedCluster';
+  /** The name of the Klusterlet, if the folder has other objects whose health must not count. */
+  readonly onlyKlusterlet?: string;
 }
 
 /** What differs between Argo CD and Flux. */

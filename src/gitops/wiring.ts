@@ -1,6 +1,7 @@
 import type { ApiObjectProps } from 'cdk8s';
 import { type ConstructClass, type Part, piece } from '../constructs/part';
 import { prunableMetadata } from '../ocm/marks';
+import { agentNames, type AgentNaming } from '../ocm/names';
 import { AgentApplierRole, ApplierAccount, type ApplierProps, HubApplierRole, ProvisionApplierRole } from './applier';
 import { argoCd } from './argocd';
 import { flux } from './flux';
@@ -19,6 +20,8 @@ export interface WiredCluster {
   /** It has no folder of its own yet. */
   readonly isPending: boolean;
   readonly secrets: WiredSecrets;
+  readonly agent: AgentNaming;
+  readonly jujuControllers: readonly unknown[];
   readonly provision?: { readonly target?: string; readonly secrets: WiredSecrets };
 }
 
@@ -75,7 +78,7 @@ export function* wiringFolders(
   );
   for (const cluster of pullers) yield entryPoint(entryFolder(cluster), AgentApplierRole);
 
-  for (const { name, destination, isPending, secrets, provision } of clusters) {
+  for (const { name, destination, isPending, secrets, provision, agent: naming, jujuControllers } of clusters) {
     const onHub: ApiObjectProps[] = [
       tool.application({ name: applicationName('hub', name), folder: `hub/${name}`, waitsFor: 'ManagedCluster' }),
     ];
@@ -87,6 +90,7 @@ export function* wiringFolders(
         target,
         decryptionSecret: secrets.decryptionSecret,
         waitsFor: 'Klusterlet',
+        onlyKlusterlet: jujuControllers.length > 0 ? agentNames(naming).klusterlet : undefined,
       });
       if (destination.kind === 'pull')
         yield [entryFolder(destination.cluster), [objectsPart(`cluster-${name}`, agent)]];

@@ -134,6 +134,7 @@ export function loadInventory(paths: readonly string[], problems: Problems): Inv
     Secret: index('Secret', found.Secret, byNamespace, problems),
     OCNECluster: index('OCNECluster', found.OCNECluster, byName, problems),
     GCPOpenShiftCluster: index('GCPOpenShiftCluster', found.GCPOpenShiftCluster, byName, problems),
+    JujuController: index('JujuController', found.JujuController, byName, problems),
   };
   return { fleet, documents, files: readNamedFiles(fleet, problems), isComplete };
 }

@@ -20,11 +20,13 @@ const KEPT = {
   'kustomize.toolkit.fluxcd.io/prune': 'disabled',
 };
 
+const LAST_WAVE = { 'argocd.argoproj.io/sync-wave': '1' };
+
 /** Its health waits for an approval, so no other object may wait for it. Its CRD can come from elsewhere. */
 export const LAST_MARKS: Labels = {
   ...KEPT,
   [SYNC_OPTIONS]: `${KEPT[SYNC_OPTIONS]},SkipDryRunOnMissingResource=true`,
-  'argocd.argoproj.io/sync-wave': '1',
+  ...LAST_WAVE,
 };
 
 function mark<M extends Metadata>(metadata: M, marks: Labels): Marked<M> {
@@ -39,6 +41,10 @@ export const keptMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark
 
 /** For a kept object that is applied after all the others of its folder. */
 export const lastMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark(metadata, LAST_MARKS);
+
+/** For an object that may be deleted, and that no other may wait for. */
+export const lastPrunableMetadata = <M extends Metadata>(metadata: M): Marked<M> =>
+  mark(metadata, { ...VERBATIM, ...LAST_WAVE });
 
 /** Whether a live object has our marks, and so was applied from this output. */
 export function isKept(metadata: { readonly annotations?: Labels } | undefined): boolean {

@@ -4,6 +4,7 @@ import { hubParts } from '../constructs/hub-registration';
 import { AgentNamespace } from '../constructs/namespace';
 import { type Part, piece } from '../constructs/part';
 import { remember } from '../formats/memo';
+import { compareText } from '../formats/text';
 import { wiringFolders } from '../gitops/wiring';
 import { InventoryError, type Problem } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
@@ -14,6 +15,7 @@ import { PlainSecrets } from '../secrets/plain';
 import type { SecretsProvider } from '../secrets/provider';
 import { StoredSecrets, whyStale } from '../secrets/stored';
 import { checkCiphertext, slotOf, storesCiphertext } from './ciphertext';
+import { checkJujuCiphertext, controllerParts } from './juju';
 import { provisionNamespaces, provisionParts } from './provision';
 import { Renderer } from './renderer';
 
@@ -48,6 +50,11 @@ export class FleetParts {
     return cluster.isPending ? [] : agentParts(cluster.agent, this.providerOf(cluster));
   }
 
+  juju(cluster: ClusterPlan): Part[] {
+    if (cluster.isPending || cluster.jujuControllers.length === 0) return [];
+    return controllerParts(this.plan, cluster, this.providerOf(cluster));
+  }
+
   hub(cluster: ClusterPlan): Part[] {
     // An agent that joins only other hubs needs no token of this one.
     return hubParts(cluster.registration, cluster.agent.hub && this.providerOf(cluster));
@@ -78,7 +85,10 @@ export class FleetParts {
 function* foldersOf(fleet: FleetPlan, renderer: Renderer): Generator<[string, Part[]]> {
   const parts = new FleetParts(fleet);
   for (const cluster of fleet.clusters) {
-    yield [`clusters/${cluster.name}`, parts.agent(cluster)];
+    yield [
+      `clusters/${cluster.name}`,
+      [...parts.agent(cluster), ...parts.juju(cluster)].sort((a, b) => compareText(a.id, b.id)),
+    ];
     yield [`hub/${cluster.name}`, parts.hub(cluster)];
     yield [`provision/${cluster.name}`, parts.provision(cluster, renderer)];
   }
@@ -110,7 +120,7 @@ export function renderInventory(paths: readonly string[]): {
   warnings: Problem[];
 } {
   const fleet = planFleet(paths);
-  const problems = [...fleet.warnings, ...checkCiphertext(fleet)];
+  const problems = [...fleet.warnings, ...checkCiphertext(fleet), ...checkJujuCiphertext(fleet)];
   if (problems.some(({ severity }) => severity === 'error')) throw new InventoryError(problems);
   return { fleet, files: renderFleet(fleet), warnings: problems };
 }

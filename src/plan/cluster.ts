@@ -2,12 +2,14 @@ import type { AgentSettings } from '../constructs/agent';
 import type { HubSettings } from '../constructs/hub-registration';
 import type { Labels } from '../formats/selector';
 import type { Destination } from '../gitops/types';
+import type { JujuControllerSettings } from '../provision/juju/props';
 import { planAgent } from './agent';
 import { checkAnnotationNames } from './annotations';
 import { checkProxyPasswords } from './config-checks';
 import { needToken } from './credentials';
 import { planDestination } from './gitops';
 import { planIdentity } from './identity';
+import { planJujuControllers } from './juju';
 import { planSecrets, type SecretsPlan } from './provider';
 import { planProvision, type ProvisionPlan } from './provision';
 import { planRegistration } from './registration';
@@ -32,6 +34,7 @@ export interface ClusterPlan {
   readonly registration: HubSettings & { readonly tokenGeneration: number };
   readonly secrets: SecretsPlan;
   readonly provision?: ProvisionPlan;
+  readonly jujuControllers: readonly JujuControllerSettings[];
 }
 
 export function planCluster(scope: ClusterScope): ClusterPlan {
@@ -60,5 +63,6 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
     registration,
     secrets: planSecrets(scope, identity.host ?? scope.name),
     provision: planProvision(scope, identity),
+    jujuControllers: planJujuControllers(scope, identity),
   };
 }

@@ -9,6 +9,7 @@ import { type ClusterPlan, planCluster } from './cluster';
 import { checkConfigs } from './config-checks';
 import { fleetName } from './credentials';
 import { planGitOps } from './gitops';
+import { checkJujuClusters } from './juju';
 import { Layers } from './layers';
 import { checkNeighbours } from './neighbours';
 import { besideFleet } from './provider';
@@ -65,6 +66,7 @@ export function planFleet(paths: readonly string[], witness?: Witness): FleetPla
   checkNeighbours(shared, plans);
   checkConfigs(shared);
   checkBlueprints(shared);
+  checkJujuClusters(shared);
   if (problems.hasErrors) throw new InventoryError(problems.list());
   const hub = inventory.fleet.get('spec').get('hub');
   const [hubContext, approver] = [hub.get('context').use(), hub.get('approver').use()];

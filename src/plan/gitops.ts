@@ -103,6 +103,7 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
     ),
     serviceAccountName: take(shared, 'serviceAccountName', gitops.get('serviceAccountName')),
     hasApprover: hub.approver !== undefined,
+    hasJuju: shared.inventory.documents.JujuController.size > 0,
     providers: [secrets.provider, ...overrides.flatMap((override) => override.secrets?.provider ?? [])],
   };
   if (gitops.value.mode === 'push') gitops.get('mode').use();

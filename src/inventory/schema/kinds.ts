@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { gcpClusterSchema } from '../../provision/gcp/schema';
+import { jujuControllerSchema } from '../../provision/juju/schema';
 import { ocneClusterSchema } from '../../provision/ocne/schema';
 import { configMapSchema, secretSchema } from './core';
 import { fleetRemains, fleetSchema } from './fleet';
@@ -14,6 +15,7 @@ export const SCHEMAS = {
   Secret: secretSchema,
   OCNECluster: ocneClusterSchema,
   GCPOpenShiftCluster: gcpClusterSchema,
+  JujuController: jujuControllerSchema,
 };
 
 export type Kind = keyof typeof SCHEMAS;
@@ -28,6 +30,7 @@ export const REMAINS: Record<Kind, z.ZodType> = {
   Secret: secretSchema.partial({ apiVersion: true }),
   OCNECluster: ocneClusterSchema,
   GCPOpenShiftCluster: gcpClusterSchema,
+  JujuController: jujuControllerSchema,
 };
 
 /** A JSON Schema of one inventory document, for editors. Rules that span fields or documents are not in it. */

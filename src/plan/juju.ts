@@ -1,0 +1,47 @@
+import { remember } from '../formats/memo';
+import { suggest } from '../formats/nearest';
+import { compareText } from '../formats/text';
+import type { Field } from '../inventory/field';
+import type { Documents } from '../inventory/load';
+import type { DocumentOf } from '../inventory/schema/kinds';
+import { show } from '../inventory/wording';
+import type { JujuControllerSettings } from '../provision/juju/props';
+import type { Identity } from './identity';
+import type { ClusterScope, FleetScope } from './scope';
+
+type ControllerDocument = Field<DocumentOf<'JujuController'>>;
+
+const byCluster = new WeakMap<Documents, Map<string, ControllerDocument[]>>();
+
+function controllersOn(documents: Documents, cluster: string): ControllerDocument[] {
+  let index = byCluster.get(documents);
+  if (!index) {
+    byCluster.set(documents, (index = new Map<string, ControllerDocument[]>()));
+    for (const document of documents.JujuController.values())
+      remember(index, document.value.spec.cluster, () => []).push(document);
+  }
+  return index.get(cluster) ?? [];
+}
+
+export function planJujuControllers(scope: ClusterScope, { host }: Identity): JujuControllerSettings[] {
+  const controllers = controllersOn(scope.shared.inventory.documents, scope.name).map((document) => {
+    const [name, spec] = [document.value.metadata.name, document.get('spec')];
+    if (host !== undefined) {
+      const message = `The folder of this cluster is applied to its host ${host}, so the controller would be made there.`;
+      scope.error(spec.get('cluster'), message, 'Name a cluster that runs its own agent.');
+    }
+    const keys = Object.keys(spec.value) as (keyof typeof spec.value)[];
+    const taken = keys.map((key) => [key, scope.take(`juju.${name}.${key}`, spec.get(key))] as const);
+    return { ...Object.fromEntries(taken.filter(([key]) => key !== 'cluster')), name, image: spec.value.image };
+  });
+  return controllers.sort((a, b) => compareText(a.name, b.name));
+}
+
+export function checkJujuClusters({ inventory: { documents, isComplete }, problems }: FleetScope): void {
+  for (const document of documents.JujuController.values()) {
+    const { value, place } = document.get('spec').get('cluster');
+    if (documents.ManagedCluster.has(value) || !place || !isComplete) continue;
+    const remedy = suggest(value, documents.ManagedCluster.keys(), 'Add it, or correct spec.cluster.');
+    problems.add('error', place, `ManagedCluster ${show(value)} is not in the inventory.`, remedy);
+  }
+}

@@ -1,0 +1,136 @@
+import { createHash } from 'node:crypto';
+import { k8s } from 'cdk8s-plus-27';
+import { Construct } from 'constructs';
+import { buildParts, type Part, piece } from '../../constructs/part';
+import { canonicalJson } from '../../formats/display';
+import { assertSyntax, DNS_LABEL } from '../../formats/syntax';
+import { lastMetadata, lastPrunableMetadata } from '../../ocm/marks';
+import { NoSecrets } from '../../secrets/none';
+import { PlainSecrets } from '../../secrets/plain';
+import type { SecretsProvider } from '../../secrets/provider';
+import { bootstrapInput, CONFIG_FOLDER, DEFAULT_TIMINGS } from './config';
+import { bootstrapNamespace, controllerNamespace, JUJU_CLOUD, JUJU_SECRET_NAME } from './names';
+import type { JujuControllerSettings } from './props';
+import { jujuSettingsSchema } from './schema';
+import { describeJujuSecret } from './secret';
+
+export type * from './props';
+
+export interface JujuControllerProps extends JujuControllerSettings {
+  /** The cluster that it runs on. It is part of the key under which a store holds the secrets. */
+  readonly clusterName: string;
+  /**
+   * Delivers the admin secret and the CA. `PlainSecrets` writes nothing here.
+   * @default - you create the Secret
+   */
+  readonly secrets?: SecretsProvider;
+}
+
+const NAME = 'juju-bootstrap';
+const SECRET_FOLDER = '/etc/juju-secrets';
+const HOME = '/home/juju';
+const USER = 65532;
+/** What the client may need besides its own timeout: to make its account, or to clean up. */
+const MARGIN_SECONDS = 600;
+
+// All objects share the Klusterlet's wave, so that it waits for none of them.
+class JujuSetup extends Construct {
+  constructor(scope: Construct, id: string, settings: JujuControllerSettings) {
+    super(scope, id);
+    const account = { name: NAME, namespace: bootstrapNamespace(settings.name) };
+    new k8s.KubeNamespace(this, 'Namespace', { metadata: lastMetadata({ name: account.namespace }) });
+    new k8s.KubeServiceAccount(this, 'Account', { metadata: lastMetadata(account) });
+    // Juju gives its controller cluster-admin, and only one who holds a role can give it.
+    new k8s.KubeClusterRoleBinding(this, 'Binding', {
+      metadata: lastMetadata({ name: `kfleet:${account.namespace}` }),
+      roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'cluster-admin' },
+      subjects: [{ kind: 'ServiceAccount', ...account }],
+    });
+    new k8s.KubeConfigMap(this, 'Config', { metadata: lastMetadata(account), data: bootstrapInput(settings).files });
+  }
+}
+
+function podOf(settings: JujuControllerSettings, options: readonly string[]): k8s.PodSpec {
+  const patience = (settings.bootstrap?.timeout ?? DEFAULT_TIMINGS.timeout) + MARGIN_SECONDS;
+  const variables = {
+    CLOUD: JUJU_CLOUD,
+    CONTROLLER: settings.name,
+    CONTROLLER_NAMESPACE: controllerNamespace(settings.name),
+    HOME,
+    JUJU_DATA: `${HOME}/data`,
+    KUBECONFIG: `${CONFIG_FOLDER}/kubeconfig`,
+    PATIENCE: String(patience),
+    PAUSE: '10',
+    POD_NAMESPACE: bootstrapNamespace(settings.name),
+    SECRET_FOLDER,
+    STORAGE_CLASS: settings.storageClass ?? '',
+  };
+  const container: k8s.Container = {
+    name: 'juju',
+    image: settings.image,
+    command: ['sh', `${CONFIG_FOLDER}/bootstrap.sh`],
+    // The kubelet would replace $(NAME), and makes one $ of two.
+    args: options.map((option) => option.split('$').join('$$')),
+    env: [
+      ...Object.entries(variables).map(([name, value]) => ({ name, value })),
+      { name: 'POD_NAME', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.name' } } },
+    ],
+    volumeMounts: [
+      { name: 'config', mountPath: CONFIG_FOLDER, readOnly: true },
+      { name: 'secrets', mountPath: SECRET_FOLDER, readOnly: true },
+      { name: 'home', mountPath: HOME },
+    ],
+    securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+  };
+  return {
+    serviceAccountName: NAME,
+    restartPolicy: 'Never',
+    terminationGracePeriodSeconds: patience,
+    securityContext: { runAsNonRoot: true, runAsUser: USER, seccompProfile: { type: 'RuntimeDefault' } },
+    containers: [container],
+    volumes: [
+      { name: 'config', configMap: { name: NAME } },
+      { name: 'secrets', secret: { secretName: JUJU_SECRET_NAME } },
+      { name: 'home', emptyDir: { medium: 'Memory' } },
+    ],
+  };
+}
+
+/** A Job's template cannot change, so it is named after all that it is given. It is pruned once another takes its place. */
+class JujuJob extends Construct {
+  constructor(scope: Construct, id: string, settings: JujuControllerSettings) {
+    super(scope, id);
+    const { files, options } = bootstrapInput(settings);
+    const spec = { backoffLimit: 2, template: { spec: podOf(settings, options) } };
+    const hash = createHash('sha256')
+      .update(canonicalJson([spec, files]))
+      .digest('hex')
+      .slice(0, 10);
+    const metadata = lastPrunableMetadata({ name: `${NAME}-${hash}`, namespace: bootstrapNamespace(settings.name) });
+    new k8s.KubeJob(this, 'Resource', { metadata, spec });
+  }
+}
+
+export function jujuParts(clusterName: string, settings: JujuControllerSettings, secrets?: SecretsProvider): Part[] {
+  const provider = !secrets || secrets instanceof PlainSecrets ? new NoSecrets() : secrets;
+  return [
+    { id: `45-juju-${settings.name}`, pieces: [piece(JujuSetup, settings)] },
+    { id: `46-juju-${settings.name}-secret`, secret: describeJujuSecret(clusterName, settings.name), provider },
+    { id: `47-juju-${settings.name}-job`, pieces: [piece(JujuJob, settings)] },
+  ];
+}
+
+/** A Job that bootstraps a Juju controller on the cluster that it is applied to, with all that it needs. */
+export class JujuController extends Construct {
+  constructor(scope: Construct, id: string, { clusterName, secrets, ...settings }: JujuControllerProps) {
+    super(scope, id);
+    assertSyntax('clusterName', clusterName, DNS_LABEL);
+    const issues = jujuSettingsSchema.safeParse(settings).error?.issues ?? [];
+    if (issues.length > 0) {
+      const lines = issues.map(({ path, message }) => `${path.join('.')}: ${message.replace('$value', 'its value')}`);
+      throw new Error(`The JujuController is not valid.\n${lines.join('\n')}`);
+    }
+    buildParts(this, jujuParts(clusterName, settings, secrets));
+  }
+}

@@ -1,0 +1,78 @@
+/**
+ * What the Job runs. It is the same text for every controller: names come in variables, and the options of
+ * `juju bootstrap` as its arguments.
+ */
+export const BOOTSTRAP_SCRIPT = String.raw`set -eu
+umask 077
+# A Job that is replaced finishes first: a client that is killed leaves half a controller behind.
+trap : TERM
+
+fail() {
+  echo "$1" >&2
+  exit 1
+}
+
+for program in juju kubectl; do
+  command -v "$program" >/dev/null || fail "The image has no $program on its path."
+done
+
+waited=0
+pause() {
+  [ "$waited" -lt "$PATIENCE" ] || fail "$1"
+  sleep "$PAUSE"
+  waited=$((waited + PAUSE))
+}
+
+# Answers go through variables, so that a failed request ends the script and is not taken for "absent".
+stop_if_running() {
+  ready=$(kubectl get statefulset controller -n "$CONTROLLER_NAMESPACE" --ignore-not-found -o 'jsonpath={.status.readyReplicas}')
+  case $ready in
+    '' | 0) ;;
+    *)
+      echo "The controller $CONTROLLER is there already. Nothing was done."
+      exit 0
+      ;;
+  esac
+}
+
+stop_if_running
+
+# The Job of an earlier setting may still be at work, and a client that fails deletes the controller's namespace.
+until kubectl create configmap lock -n "$POD_NAMESPACE" --from-literal="pod=$POD_NAME" >/dev/null; do
+  holder=$(kubectl get configmap lock -n "$POD_NAMESPACE" --ignore-not-found -o 'jsonpath={.data.pod}')
+  if [ -n "$holder" ]; then
+    phase=$(kubectl get pod "$holder" -n "$POD_NAMESPACE" --ignore-not-found -o 'jsonpath={.status.phase}')
+    case $phase in
+      Pending | Running) ;;
+      *) kubectl delete configmap lock -n "$POD_NAMESPACE" --ignore-not-found ;;
+    esac
+  fi
+  pause "The ConfigMap lock in $POD_NAMESPACE could not be taken. Another Job may still be running."
+done
+trap 'kubectl delete configmap lock -n "$POD_NAMESPACE" --ignore-not-found >/dev/null || true' EXIT
+
+while :; do
+  stop_if_running
+  found=$(kubectl get namespace "$CONTROLLER_NAMESPACE" --ignore-not-found -o name)
+  [ -n "$found" ] || break
+  pause "The namespace $CONTROLLER_NAMESPACE exists, but has no ready controller. Repair it or, if a bootstrap was cut short, delete the namespace. Then delete this Job."
+done
+
+secret=$(tr -d '\r' <"$SECRET_FOLDER/admin-secret")
+[ -n "$secret" ] || fail "The admin secret is empty."
+mkdir -p "$JUJU_DATA"
+cat "$SECRET_FOLDER/ca-cert" >"$JUJU_DATA/ca-cert.pem"
+cat "$SECRET_FOLDER/ca-private-key" >"$JUJU_DATA/ca-private-key.pem"
+# In a block scalar no character needs an escape. printf is built in, so the secret is on no command line.
+{
+  echo 'admin-secret: |2-'
+  printf '%s\n' "$secret" | sed 's/^/  /'
+} >"$JUJU_DATA/admin-secret.yaml"
+
+if [ -n "$STORAGE_CLASS" ]; then
+  juju add-k8s "$CLOUD" --client "--storage=$STORAGE_CLASS" </dev/null
+else
+  juju add-k8s "$CLOUD" --client </dev/null
+fi
+juju bootstrap "$CLOUD" "$CONTROLLER" "$@" "--config=$JUJU_DATA/admin-secret.yaml" </dev/null
+`;

@@ -1,0 +1,28 @@
+import { join } from 'node:path';
+import { lastMetadata } from '../../ocm/marks';
+import type { Hole, SecretDescription } from '../../secrets/secret';
+import { bootstrapNamespace, JUJU_SECRET_NAME, type JujuSecretValues } from './names';
+
+/** The admin secret and the CA of a controller, as the Job mounts them. */
+export function describeJujuSecret(clusterName: string, name: string): SecretDescription {
+  const hole = (variable: string, key: keyof JujuSecretValues): Hole[] => [
+    {
+      name: variable,
+      credential: { kind: 'secret', namespace: clusterName, name: `juju-${name}`, key },
+      encoding: 'raw',
+    },
+  ];
+  return {
+    metadata: lastMetadata({ name: JUJU_SECRET_NAME, namespace: bootstrapNamespace(name) }),
+    type: 'Opaque',
+    data: {
+      'admin-secret': hole('adminSecret', 'admin-secret'),
+      'ca-cert': hole('caCert', 'ca-cert'),
+      'ca-private-key': hole('caPrivateKey', 'ca-private-key'),
+    },
+  };
+}
+
+/** This ciphertext cannot be made again, so it is in a folder that `credentials sync` never cleans. */
+export const jujuRecordPath = (storeFolder: string, clusterName: string, name: string): string =>
+  join(storeFolder, clusterName, 'juju', `${name}.yaml`);
