@@ -118,7 +118,8 @@ export class ExternalSecrets implements SecretsProvider {
     });
   }
 
-  private locate(credential: Credential): { key: string; property: string } {
+  /** Where the store holds a credential. */
+  locate(credential: Credential): { key: string; property: string } {
     const prefix = (this.props.keyPrefix ?? 'kfleet').replace(/\/+$/, '');
     return credential.kind === 'token'
       ? { key: `${prefix}/clusters/${credential.clusterName}`, property: 'token' }

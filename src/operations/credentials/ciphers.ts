@@ -15,11 +15,14 @@ export interface Encrypted {
   readonly recipients: string[];
 }
 
+/** All that a cipher reads of a slot. */
+type Place = Pick<Slot, 'path' | 'secret' | 'secrets'>;
+
 export interface Cipher {
   /** Who could read what is encrypted for this slot now. */
-  recipients(slot: Slot): Promise<string[]>;
+  recipients(slot: Place): Promise<string[]>;
   /** @param credentials the values that went into `texts` */
-  encrypt(slot: Slot, texts: Record<string, string>, credentials: readonly string[]): Promise<Encrypted>;
+  encrypt(slot: Place, texts: Record<string, string>, credentials: readonly string[]): Promise<Encrypted>;
 }
 
 /** Something harmless to encrypt. */

@@ -7,13 +7,16 @@ import type { StoredRecord } from '../../secrets/stored';
 
 const HEADER = '# Stored by kfleet credentials sync. Commit it, and do not edit it.';
 
+// JSON leaves out the fields that are undefined.
+export const recordText = (header: string, record: StoredRecord): string =>
+  `${header}\n${toYaml([JSON.parse(JSON.stringify(record)) as object])}`;
+
 /** The ciphertext and what is known of it share a file, which is replaced in one step. */
 export function writeRecord(path: string, record: StoredRecord): void {
   const draft = `${path}.${process.pid}.tmp`;
   mkdirSync(dirname(path), { recursive: true });
   try {
-    // JSON leaves out the fields that are undefined.
-    writeFileSync(draft, `${HEADER}\n${toYaml([JSON.parse(JSON.stringify(record)) as object])}`);
+    writeFileSync(draft, recordText(HEADER, record));
     renameSync(draft, path);
   } finally {
     rmSync(draft, { force: true });

@@ -1,0 +1,143 @@
+import { randomBytes } from 'node:crypto';
+import { statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { suggest } from '../../formats/nearest';
+import { toYaml } from '../../output/yaml';
+import type { ClusterPlan } from '../../plan/cluster';
+import type { FleetPlan } from '../../plan/fleet';
+import type { JujuSecretValues } from '../../provision/juju/names';
+import { describeJujuSecret, jujuRecordPath } from '../../provision/juju/secret';
+import { outlineOf, RECORD_VERSION, type StoredRecord } from '../../secrets/stored';
+import { cipherOf } from '../credentials/ciphers';
+import { recordText } from '../credentials/records';
+import { generateCa } from './ca';
+import { givesOwnValues, type OwnFiles, type OwnValues, readOwnValues } from './own-values';
+import { dataFolder } from './user-folders';
+import { checkOutsideGit, isTaken, writeOnce } from './write-once';
+
+const RECORD_HEADER = '# Stored by kfleet juju prepare. Commit it, and do not edit it: it cannot be made again.';
+const PLAIN_HEADER = '# Written by kfleet juju prepare. It holds secrets in plain text: keep it out of Git.';
+
+export interface PrepareOptions extends OwnFiles {
+  /** The file for plain text, under a provider that stores no ciphertext. */
+  readonly output?: string;
+  readonly env: NodeJS.ProcessEnv;
+}
+
+interface Controller {
+  readonly name: string;
+  readonly cluster: ClusterPlan;
+}
+
+interface Target extends Controller {
+  readonly path: string;
+  readonly isCiphertext: boolean;
+}
+
+export interface Prepared extends Target {
+  /** Absent when the file was there already. */
+  readonly taken?: { adminSecret: boolean; ca: boolean; defaultFiles: readonly string[] };
+}
+
+function selectControllers(fleet: FleetPlan, names: readonly string[]): Controller[] {
+  const all = fleet.clusters.flatMap((cluster) => cluster.jujuControllers.map(({ name }) => ({ name, cluster })));
+  const known = all.map(({ name }) => name);
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    const remedy = suggest(unknown, known, 'Add it, or name its file with -f.');
+    throw new Error(`JujuController "${unknown}" is not in the inventory. ${remedy}`);
+  }
+  return names.length === 0 ? all : all.filter(({ name }) => names.includes(name));
+}
+
+const cipherProviderOf = ({ secrets: { provider } }: ClusterPlan): StoredRecord['provider'] | undefined =>
+  provider === 'sops' || provider === 'sealed-secrets' ? provider : undefined;
+
+function defaultPlainPath(fleet: FleetPlan, name: string, env: NodeJS.ProcessEnv): string | undefined {
+  const folder = dataFolder(env, 'kfleet');
+  return folder && resolve(folder, fleet.name, `juju-${name}.yaml`);
+}
+
+function targetOf(fleet: FleetPlan, controller: Controller, { output, env }: PrepareOptions): Target {
+  const { name, cluster } = controller;
+  const [record, provider] = [jujuRecordPath(fleet.storeFolder, cluster.name, name), cipherProviderOf(cluster)];
+  if (provider && output !== undefined)
+    throw new Error(`Under ${provider} the secrets of ${name} are stored as ciphertext in ${record}. Leave out -o.`);
+  // A record from before a change of provider holds the values that the controller runs with.
+  if (provider || isTaken(record)) return { ...controller, path: record, isCiphertext: true };
+  if (output === '-') throw new Error('Secrets are not written to stdout. Name a file with -o.');
+  const path = output === undefined ? defaultPlainPath(fleet, name, env) : resolve(output);
+  if (path === undefined) throw new Error('Neither XDG_DATA_HOME nor HOME is set. Name a file with -o.');
+  checkOutsideGit(path);
+  if (isTaken(path) && !statSync(path, { throwIfNoEntry: false })?.isFile())
+    throw new Error(`${path} is not a regular file. Name another with -o.`);
+  return { ...controller, path, isCiphertext: false };
+}
+
+/** New values beside earlier ones would take their place on the cluster, and lock the user out. */
+function refuseSecondSet(fleet: FleetPlan, { name }: Target, env: NodeJS.ProcessEnv): void {
+  const earlier = defaultPlainPath(fleet, name, env);
+  if (earlier === undefined || !isTaken(earlier)) return;
+  const remedy = 'Give that file to --config to keep them, or move it away to have new ones made.';
+  throw new Error(`${name} already has secrets in ${earlier}. ${remedy}`);
+}
+
+async function textOf(
+  fleet: FleetPlan,
+  { name, cluster, path }: Target,
+  values: JujuSecretValues,
+  env: NodeJS.ProcessEnv,
+): Promise<string> {
+  const [secret, provider] = [describeJujuSecret(cluster.name, name), cipherProviderOf(cluster)];
+  if (!provider) {
+    const metadata = { name: secret.metadata.name, namespace: secret.metadata.namespace };
+    const manifest = { apiVersion: 'v1', kind: 'Secret', metadata, type: secret.type, stringData: values };
+    return `${PLAIN_HEADER}\n${toYaml([manifest])}`;
+  }
+  const place = { path, secret, secrets: cluster.secrets };
+  const cipher = cipherOf(cluster.secrets, { cwd: dirname(fleet.storeFolder), env });
+  const { manifest, recipients } = await cipher.encrypt(place, values, Object.values(values));
+  const outline = outlineOf(secret);
+  return recordText(RECORD_HEADER, {
+    version: RECORD_VERSION,
+    provider,
+    secret: outline,
+    recipients,
+    sources: {},
+    manifest,
+  });
+}
+
+/** Gives each controller that has none an admin secret and a CA. It yields as it goes, since a later one may fail. */
+export async function* prepareControllers(
+  fleet: FleetPlan,
+  names: readonly string[],
+  options: PrepareOptions,
+): AsyncGenerator<Prepared> {
+  const [controllers, isOwn] = [selectControllers(fleet, names), givesOwnValues(options)];
+  if ((isOwn || options.output !== undefined) && controllers.length !== 1)
+    throw new Error('Your own values and -o are for one controller. Name exactly one.');
+  const targets = controllers.map((controller) => targetOf(fleet, controller, options));
+  if (!isOwn) for (const target of targets) if (!isTaken(target.path)) refuseSecondSet(fleet, target, options.env);
+  let own: OwnValues | undefined;
+  for (const target of targets) {
+    if (!isTaken(target.path)) {
+      own ??= await readOwnValues(options, options.env);
+      const { adminSecret, ca, defaultFiles } = own;
+      const values = {
+        'admin-secret': adminSecret ?? randomBytes(16).toString('hex'),
+        ...(ca ?? (await generateCa())),
+      };
+      const text = await textOf(fleet, target, values, options.env);
+      if (writeOnce(target.path, text, { isPrivate: !target.isCiphertext })) {
+        yield { ...target, taken: { adminSecret: adminSecret !== undefined, ca: ca !== undefined, defaultFiles } };
+        continue;
+      }
+    }
+    if (isOwn) {
+      const remedy = 'If no controller uses it, move it away first.';
+      throw new Error(`${target.path} exists and is never replaced, so your values were not stored. ${remedy}`);
+    }
+    yield target;
+  }
+}
