@@ -42,6 +42,8 @@ spec:
       group: external-secrets.io
     - kind: ConfigMap
       group: ""
+    - kind: Job
+      group: batch
     - kind: Application
       group: argoproj.io
     - kind: AppProject

@@ -4,7 +4,7 @@ const LOOKS_LIKE_A_CREDENTIAL = new RegExp(
   [
     /-----BEGIN|[A-Za-z0-9+/]{68}|\n/, // PEM, base64, or a whole file
     /eyJ[-\w]{10}|sha256~|\b[a-z0-9]{6}\.(?=[a-z]*\d)[a-z0-9]{16}\b/, // service account, OpenShift and bootstrap tokens
-    /(?<![-\w])(?:auths?|password|token)\\?["']?\s*[:=]|Bearer /, // part of a pull secret or a kubeconfig
+    /(?<![-\w])(?:auths?|password|token|admin-secret)\\?["']?\s*[:=]|Bearer /, // part of a pull secret or a kubeconfig
   ]
     .map(({ source }) => source)
     .join('|'),

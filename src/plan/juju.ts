@@ -24,11 +24,15 @@ function controllersOn(documents: Documents, cluster: string): ControllerDocumen
 }
 
 export function planJujuControllers(scope: ClusterScope, { host }: Identity): JujuControllerSettings[] {
-  const controllers = controllersOn(scope.shared.inventory.documents, scope.name).map((document) => {
+  const controllers = controllersOn(scope.shared.inventory.documents, scope.name).map((document, index, all) => {
     const [name, spec] = [document.value.metadata.name, document.get('spec')];
     if (host !== undefined) {
       const message = `The folder of this cluster is applied to its host ${host}, so the controller would be made there.`;
       scope.error(spec.get('cluster'), message, 'Name a cluster that runs its own agent.');
+    }
+    if (index > 0) {
+      const message = `The cluster also has the controller ${all[0]?.value.metadata.name ?? ''}. When a bootstrap fails, older releases of Juju can delete the other's ClusterRoleBinding.`;
+      scope.warn(spec.get('cluster'), message, 'Give each controller a cluster of its own.');
     }
     const keys = Object.keys(spec.value) as (keyof typeof spec.value)[];
     const taken = keys.map((key) => [key, scope.take(`juju.${name}.${key}`, spec.get(key))] as const);

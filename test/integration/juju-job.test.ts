@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
 import { cluster, fleet } from '../support/inventory';
@@ -40,15 +40,16 @@ function deliver(name, spec = {}) {
   const [{ args, env }] = find('clusters/edge', 'Job').spec.template.spec.containers;
   const adminToken = plane.kubectl(['create', 'token', 'juju-bootstrap', '-n', `juju-init-${name}`]).trim();
 
-  return (more = {}) => {
+  return (more = {}, programs = {}) => {
     const home = scratch({
-      'bin/juju': STAND_IN,
       'bootstrap.sh': find('clusters/edge', 'ConfigMap').data['bootstrap.sh'],
       'secrets/admin-secret': `${SECRET}\r\n`,
       'secrets/ca-cert': 'the certificate',
       'secrets/ca-private-key': 'the key',
     });
-    chmodSync(join(home, 'bin/juju'), 0o755);
+    mkdirSync(join(home, 'bin'));
+    for (const [program, text] of Object.entries({ juju: STAND_IN, ...programs }))
+      writeFileSync(join(home, 'bin', program), text, { mode: 0o755 });
     const KUBECONFIG = kubeconfigOf({ here: { ...plane, adminToken } });
     spawnSync(tool('kubectl'), ['config', 'use-context', 'here'], { env: { KUBECONFIG } });
     const result = spawnSync('sh', [join(home, 'bootstrap.sh'), ...args], {
@@ -98,16 +99,23 @@ function startController(name, readyReplicas) {
   ]);
 }
 
+function holdLock(name) {
+  const namespace = `juju-init-${name}`;
+  const spec = { serviceAccountName: 'juju-bootstrap', containers: [{ name: 'juju', image: 'example.com/juju' }] };
+  apply({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'earlier', namespace }, spec });
+  apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'lock', namespace }, data: { pod: 'earlier' } });
+}
+
 const lockOf = (name) => plane.kubectl(['get', 'configmap/lock', '-n', `juju-init-${name}`, '--ignore-not-found']);
 
 test('a first run bootstraps, and a repeat with other settings applies and does nothing', () => {
   const first = deliver('apps', { bootstrapConstraints: 'mem=4G root-disk=40G', storageClass: 'ssd' })();
   expect(first).toMatchObject({ status: 0, stderr: '' });
   expect(first.calls).toEqual([
-    ['add-k8s', 'kubernetes-cluster', '--client', '--storage=ssd'],
+    ['add-k8s', 'k8s-apps', '--client', '--storage=ssd'],
     [
       'bootstrap',
-      'kubernetes-cluster',
+      'k8s-apps',
       'apps',
       '--config=/etc/juju-bootstrap/config.yaml',
       '--bootstrap-constraints=mem=4G root-disk=40G',
@@ -134,9 +142,13 @@ test('a failure fails the Job, and the next try bootstraps', () => {
   const run = deliver('failing');
   expect(run({ FAILS: 'add-k8s' })).toMatchObject({
     status: 7,
-    calls: [['add-k8s', 'kubernetes-cluster', '--client']],
+    calls: [['add-k8s', 'k8s-failing', '--client']],
   });
-  expect(run({ FAILS: 'bootstrap' })).toMatchObject({ status: 7, stderr: 'ERROR bootstrap failed\n' });
+  expect(run({ FAILS: 'bootstrap' })).toMatchObject({
+    status: 7,
+    stderr: 'ERROR bootstrap failed\n',
+    calls: [expect.anything(), expect.anything(), ['remove-k8s', 'k8s-failing', '--client']],
+  });
   expect(run()).toMatchObject({ status: 0, calls: [expect.anything(), expect.arrayContaining(['bootstrap'])] });
 });
 
@@ -148,13 +160,25 @@ test('half a controller is neither taken for a whole one nor bootstrapped again'
 
 test('it waits for the pod of an earlier Job, and takes over from one that is gone', () => {
   const [run, namespace] = [deliver('busy'), 'juju-init-busy'];
-  const spec = { serviceAccountName: 'juju-bootstrap', containers: [{ name: 'juju', image: 'example.com/juju' }] };
-  apply({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'earlier', namespace }, spec });
-  apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'lock', namespace }, data: { pod: 'earlier' } });
+  holdLock('busy');
   expect(run()).toMatchObject({ status: 1, calls: [] });
   expect(lockOf('busy')).not.toBe('');
   plane.kubectl(['delete', 'pod/earlier', '-n', namespace]);
   expect(run().calls).toHaveLength(2);
+});
+
+test('a ready controller does not count while an earlier Job could still delete it', () => {
+  const run = deliver('early');
+  holdLock('early');
+  startController('early', 1);
+  expect(run()).toMatchObject({ status: 1, calls: [] });
+});
+
+test('a Job that is deleted while it waits does not bootstrap', () => {
+  const run = deliver('deleted');
+  holdLock('deleted');
+  const sleep = '#!/bin/sh\nkill -TERM "$PPID"\n';
+  expect(run({}, { sleep })).toMatchObject({ status: 143, calls: [] });
 });
 
 test('a request that fails is not taken for a missing controller', () => {

@@ -110,7 +110,7 @@ test('a controller behind a load balancer is added once it has an address', asyn
     uuid,
     'api-endpoints': ['192.0.2.1:17070', '[2001:db8::1]:17070', 'lb.example.com:17070'],
     'ca-cert': ca.cert,
-    cloud: 'kubernetes-cluster',
+    cloud: 'k8s-apps',
     type: 'kubernetes',
     'agent-version': '3.6.4',
     'controller-machine-count': 1,

@@ -110,7 +110,10 @@ test.each(['none', 'plain'])('under %s, no Secret is written for it', (provider)
   ]);
 });
 
-test('two controllers on one cluster share no object', () => {
+test('two controllers on one cluster share no object, and get a warning', () => {
+  expect(rendered({}, {}, [controller({}, 'more')]).warnings).toMatchObject([
+    { message: expect.stringContaining('also has the controller apps') },
+  ]);
   const ids = ownObjects(rendered({}, {}, [controller({}, 'apps-job')])).map(({ kind, metadata }) =>
     [kind, metadata.namespace, metadata.name].join(),
   );
@@ -123,6 +126,11 @@ test('a misspelt or hosted cluster is refused at its line', () => {
   ]);
   const hosted = [fleet(), cluster('host'), cluster('edge', { annotations: hostedOn('host') }), controller()];
   expect(errorsOf(hosted)).toEqual([expect.stringContaining('applied to its host host')]);
+});
+
+test('an admin secret typed in place of a map is not shown', () => {
+  const errors = errorsOf([fleet(), cluster('edge'), controller({ controllerConfig: 'admin-secret=canary' })]);
+  expect(errors).toEqual([expect.not.stringContaining('canary')]);
 });
 
 describe('the construct', () => {

@@ -2,7 +2,7 @@ import { suggest } from '../../formats/nearest';
 import { show } from '../../inventory/wording';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
-import { JUJU_CLOUD } from '../../provision/juju/names';
+import { cloudName } from '../../provision/juju/names';
 import type { JujuControllerSettings } from '../../provision/juju/props';
 import type { Session } from '../session';
 import { addController, storeFolder, type StoreEntries } from './client-store';
@@ -30,7 +30,7 @@ function findController({ clusters }: FleetPlan, name: string): [ClusterPlan, Ju
 
 function entriesOf(running: RunningController, settings: JujuControllerSettings, server: string): StoreEntries {
   const { uuid, modelUuid, agentVersion, caCert, password, endpoints, proxy } = running;
-  const cloud = { cloud: JUJU_CLOUD, type: 'kubernetes' };
+  const cloud = { cloud: cloudName(settings.name), type: 'kubernetes' };
   return {
     controller: {
       uuid,
@@ -59,7 +59,7 @@ function entriesOf(running: RunningController, settings: JujuControllerSettings,
       'model-config': { ...settings.modelConfig, name: 'controller', type: cloud.type },
       'controller-model-uuid': modelUuid,
       // Without a name here, Juju would go looking for a credential, and might find another cluster's.
-      credential: JUJU_CLOUD,
+      credential: cloud.cloud,
       ...cloud,
       endpoint: server,
     },

@@ -9,7 +9,7 @@ import { NoSecrets } from '../../secrets/none';
 import { PlainSecrets } from '../../secrets/plain';
 import type { SecretsProvider } from '../../secrets/provider';
 import { bootstrapInput, CONFIG_FOLDER, DEFAULT_TIMINGS } from './config';
-import { bootstrapNamespace, controllerNamespace, JUJU_CLOUD, JUJU_SECRET_NAME } from './names';
+import { bootstrapNamespace, cloudName, controllerNamespace, JUJU_SECRET_NAME } from './names';
 import type { JujuControllerSettings } from './props';
 import { jujuSettingsSchema } from './schema';
 import { describeJujuSecret } from './secret';
@@ -53,7 +53,7 @@ class JujuSetup extends Construct {
 function podOf(settings: JujuControllerSettings, options: readonly string[]): k8s.PodSpec {
   const patience = (settings.bootstrap?.timeout ?? DEFAULT_TIMINGS.timeout) + MARGIN_SECONDS;
   const variables = {
-    CLOUD: JUJU_CLOUD,
+    CLOUD: cloudName(settings.name),
     CONTROLLER: settings.name,
     CONTROLLER_NAMESPACE: controllerNamespace(settings.name),
     HOME,

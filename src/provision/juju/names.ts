@@ -1,5 +1,5 @@
-/** The name under which the controller knows its own cluster, and the credential for it. */
-export const JUJU_CLOUD = 'kubernetes-cluster';
+/** The name under which the controller knows its own cluster, and the credential for it. A client holds those of many. */
+export const cloudName = (name: string): string => `k8s-${name}`;
 
 /** Juju makes this one itself, and fails if it exists. */
 export const controllerNamespace = (name: string): string => `controller-${name}`;
