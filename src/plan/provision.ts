@@ -37,6 +37,20 @@ function planBlueprint(scope: ClusterScope): Blueprint | undefined {
   return gcp && !gcp.isTainted ? { kind: 'GCPOpenShiftCluster', props: planGcpCluster(scope, gcp) } : undefined;
 }
 
+/** The hub deletes a ManagedCluster's namespace along with it, and Cluster API then destroys what it finds there. */
+function warnOfClusterNamespace(scope: ClusterScope, { kind, props: { namespace } }: Blueprint): void {
+  const { documents } = scope.shared.inventory;
+  const metadata = documents[kind].get(scope.name)?.place?.child('metadata');
+  if (!metadata || !documents.ManagedCluster.has(namespace)) return;
+  scope.shared.problems.add(
+    'warning',
+    metadata.child('namespace'),
+    `The namespace ${namespace} leaves the hub with the ManagedCluster of that name, which would destroy this cluster.`,
+    'Before the cluster is made, choose a metadata.namespace that is not the name of a ManagedCluster.',
+    scope.name,
+  );
+}
+
 export function planProvision(scope: ClusterScope, { isLocal }: Identity): ProvisionPlan | undefined {
   const settings = scope.shared.inventory.fleet.get('spec').get('provision');
   scope.excuse(settings, 'the inventory has no OCNECluster or GCPOpenShiftCluster');
@@ -48,7 +62,10 @@ export function planProvision(scope: ClusterScope, { isLocal }: Identity): Provi
     scope.error(scope.cluster.get('metadata').get('name'), 'A cluster cannot be made by itself.', remedy);
   }
   const secrets = planSecrets(scope, management ?? 'hub');
-  if (management === undefined) return { ...blueprint, isOnHub: true, secrets };
+  if (management === undefined) {
+    warnOfClusterNamespace(scope, blueprint);
+    return { ...blueprint, isOnHub: true, secrets };
+  }
   const annotation = (key: string): Field<string | undefined> | undefined =>
     scope.shared.inventory.documents.ManagedCluster.get(management)?.get('metadata').get('annotations').get(key);
   return {

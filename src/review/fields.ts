@@ -4,6 +4,7 @@ import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import type { Difference } from './compare';
 import { type Finding, ours, type Phrase, type RiskKind, say } from './finding';
 import { imageFindings } from './images';
+import { provisionRisks } from './provision';
 
 interface Meaning {
   /** What a reviewer calls it. Fields that say the same thing share a name, and so one line. */
@@ -57,8 +58,12 @@ const MEANINGS = new Map<string, Meaning>([
   ['OCNEControlPlane spec.version', { risks: ['machines'] }],
   ['OCNEControlPlane spec.controlPlaneConfig', { risks: ['machines'] }],
   ['OCNEControlPlane spec.machineTemplate.infrastructureRef', { risks: ['machines'] }],
-  ['GCPMachine spec.instanceType', IMMUTABLE],
-  ['GCPMachine spec.image', IMMUTABLE],
+  ...['imageConfiguration', 'mounts', 'format', 'clusterConfiguration.networking'].map(
+    (field) => [`OCNEControlPlane spec.controlPlaneConfig.${field}`, IMMUTABLE] as const,
+  ),
+  ['GCPMachine spec', IMMUTABLE],
+  ['GCPMachine spec.additionalLabels', {}],
+  ['GCPMachine spec.additionalNetworkTags', {}],
   ['GCPCluster spec.project', IMMUTABLE],
   ['GCPCluster spec.region', IMMUTABLE],
   ['IAMPolicyMember spec', IMMUTABLE],
@@ -117,9 +122,10 @@ export function fieldFindings(kind: string, label: Phrase, difference: Differenc
   const subject = named ?? say`${label} ${difference.path.join('.')}`;
   const { old, new: now } = difference;
   const isImage = difference.path[0] === 'spec' && /^image$|[iI]magePullSpec$/.test(difference.path.at(-1) ?? '');
-  if (isImage && typeof old === 'string' && typeof now === 'string') return imageFindings(subject, old, now);
+  if (isImage && typeof old === 'string' && typeof now === 'string')
+    return imageFindings(subject, old, now).map((each) => ({ ...each, risks: [...risks, ...(each.risks ?? [])] }));
   return describeValues(subject, difference).map((phrase) => ({
     phrase,
-    risks: [...risks, ...risksOf(kind, difference)],
+    risks: [...risks, ...risksOf(kind, difference), ...provisionRisks(kind, difference)],
   }));
 }

@@ -55,6 +55,8 @@ export const RISKS = {
   'wider-rbac': 'Wider permissions',
   immutable: 'An immutable field changes. The object cannot be applied until it is deleted',
   moved: 'The agent or its operator moves. Git removes nothing from the old place',
+  'new-cluster':
+    'Cluster API creates a cluster. If one runs under this name already, it stays, and both claim the name',
   machines: 'Machines are replaced or deleted',
   unprotected: 'An object loses its protection against pruning',
   downgrade: 'A downgrade',

@@ -1,7 +1,7 @@
 import { splitImage } from '../ocm/images';
 import { type Finding, type Phrase, say } from './finding';
 
-function isDowngrade(from: string, to: string): boolean {
+export function isDowngrade(from: string, to: string): boolean {
   const [old, now] = [from, to].map((tag) => /^v?(\d+)\.(\d+)(?:\.(\d+))?(?:-([^@]+))?/.exec(tag));
   if (!old || !now) return false;
   const step = [1, 2, 3].map((index) => Number(now[index] ?? 0) - Number(old[index] ?? 0)).find((each) => each !== 0);

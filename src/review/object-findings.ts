@@ -8,6 +8,7 @@ import { connectionFindings } from './connection';
 import { fieldFindings } from './fields';
 import { type Finding, ours, type Phrase, say } from './finding';
 import { annotationOf, isTokenSecret, type KubeObject, OTHER_FILE, type Pair } from './objects';
+import { changesManager, lifecycleFinding } from './provision';
 import { isRbac, rbacFindings } from './rbac';
 import {
   contentFindings,
@@ -78,7 +79,8 @@ function changed(old: KubeObject, now: KubeObject): Finding[] {
     const described = mayHoldCredential(kind, difference)
       ? [{ phrase: say`${label} ${difference.path.join('.')} changed` }]
       : fieldFindings(kind, label, difference);
-    findings.push(...described.map((finding) => ({ ...finding, restartsAgent: restarts })));
+    const instead: Partial<Finding> = changesManager(now, difference) ? { risks: ['new-cluster'] } : {};
+    findings.push(...described.map((finding) => ({ ...finding, ...instead, restartsAgent: restarts })));
   }
   return findings;
 }
@@ -92,13 +94,10 @@ export function objectFindings({ old, new: now }: Pair): Finding[] {
       ? [{ phrase: say`the copy of the agent for the cluster's birth is updated` }]
       : [];
   }
+  const object = now ?? old;
+  const lifecycle = object && lifecycleFinding(labelOf(object), { old, new: now });
+  if (lifecycle) return [lifecycle];
   if (old && now) return changed(old, now);
-  if (old?.kind === 'Machine' && annotationOf(old, 'kustomize.toolkit.fluxcd.io/prune') === undefined) {
-    return [{ phrase: say`${labelOf(old)} is removed from Git, and pruned`, risks: ['machines'] }];
-  }
-  if (now?.kind === 'IAMPolicyMember') {
-    return [{ phrase: say`${labelOf(now)} grants ${textAt(now.body, 'spec', 'role')}`, risks: ['wider-rbac'] }];
-  }
   // A file of the user's own can keep the folder of a cluster that is gone.
   if (old)
     return [

@@ -135,6 +135,14 @@ test.each([
   expect(refusal(documents).message).toContain(words);
 });
 
+test.each([OCNE, GCP])('warns of a $kind in a namespace that leaves the hub with a ManagedCluster', (blueprint) => {
+  const warnings = (spec, ...more) =>
+    JSON.stringify(render([fleet(spec), cluster('new'), blueprint, ...more]).warnings);
+  expect(warnings({}, cluster('factory'))).toContain('The namespace factory leaves the hub');
+  expect(warnings({})).not.toContain('leaves the hub');
+  expect(warnings({ provision: { managementCluster: 'other' } }, cluster('factory'))).not.toContain('leaves the hub');
+});
+
 test('diff tells an upgrade of the agent without quoting its copy, and explain lists the settings', async () => {
   const outputOf = (version) => scratch(render([fleet({ klusterlet: { version } }), cluster('new'), OCNE]).files);
   const { stdout } = await kfleet(['diff', outputOf('v1.3.0'), outputOf('v1.3.1')]);

@@ -1,10 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { lstatSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { text as readStream } from 'node:stream/consumers';
 import { parseCertificates } from '../../formats/certificates';
 import { codeOf, messageOf } from '../../formats/text';
+import { hasHeader } from '../../output/header';
 import { DEFAULT_OUTPUT } from '../../paths';
 import { type EditedIgnition, pointerShim, withLoadBalancerIps } from '../../provision/gcp/ignition';
 import type { GcpAddresses } from '../../provision/gcp/props';
@@ -30,9 +40,27 @@ export async function makeShim(urlFile: string, caFile?: string): Promise<string
   return pointerShim(await read(urlFile, '--url-file'), bundle);
 }
 
+/** Whatever `synth -o` named it, an output has our files in a folder for each cluster under `hub`. */
+function holdsOutput(folder: string): boolean {
+  const hub = join(folder, 'hub');
+  const entries = (path: string) => {
+    try {
+      return readdirSync(path, { withFileTypes: true });
+    } catch {
+      return [];
+    }
+  };
+  return entries(hub).some(({ name: cluster }) =>
+    entries(join(hub, cluster)).some(
+      (file) =>
+        file.isFile() && file.name.endsWith('.yaml') && hasHeader(readFileSync(join(hub, cluster, file.name), 'utf8')),
+    ),
+  );
+}
+
 /** The folder or the one above it that holds manifests for Git, if any does. */
 function outputFolderAround(folder: string): string | undefined {
-  if (basename(folder) === basename(DEFAULT_OUTPUT)) return folder;
+  if (basename(folder) === basename(DEFAULT_OUTPUT) || holdsOutput(folder)) return folder;
   return dirname(folder) === folder ? undefined : outputFolderAround(dirname(folder));
 }
 
@@ -43,8 +71,9 @@ export function writeCredential(text: string, path: string | undefined, out: (te
     return;
   }
   const folder = dirname(resolve(path));
-  const output = outputFolderAround(folder) ?? outputFolderAround(realpathSync(folder));
+  const output = outputFolderAround(folder) ?? (existsSync(folder) && outputFolderAround(realpathSync(folder)));
   if (output) throw new Error(`${path} is in ${output}, which goes into Git. Write credentials elsewhere.`);
+  if (!existsSync(folder)) throw new Error(`The folder ${folder} does not exist. Create it, or give another path.`);
   if (lstatSync(path, { throwIfNoEntry: false })?.isFile() === false) {
     throw new Error(`${path} is not a regular file. Give another path, or none for stdout.`);
   }
