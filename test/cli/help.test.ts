@@ -27,7 +27,7 @@ test("every command's help has examples, and they parse", async () => {
   for (const { path, text } of pages) {
     const examples = text.split('\nExamples:\n')[1] ?? '';
     expect(examples).toContain(['kfleet', ...path].join(' '));
-    for (const [, line] of examples.matchAll(/(?:^ +|[&|] )kfleet ([^&|>#\n]*)/gm)) {
+    for (const [, line] of examples.matchAll(/(?:^ +|[&|] )kfleet ([^&|<>#\n]*)/gm)) {
       expect({ line, ...(await kfleet(wordsOf(line))) }).toMatchObject({ line, status: 0, stderr: '' });
     }
   }

@@ -32,7 +32,11 @@ export const REMAINS: Record<Kind, z.ZodType> = {
 
 /** A JSON Schema of one inventory document, for editors. Rules that span fields or documents are not in it. */
 export function inventoryJsonSchema(): object {
-  const options = { io: 'input', target: 'draft-7' } as const;
+  // A strict validator refuses a schema with a format that it does not know. Each has a pattern that says the same.
+  const override = ({ jsonSchema }: { jsonSchema: { format?: string } }): void => {
+    delete jsonSchema.format;
+  };
+  const options = { io: 'input', target: 'draft-7', override } as const;
   const when = (kind: string, then: object): object => ({
     if: { type: 'object', properties: { kind: { const: kind } }, required: ['kind'] },
     then,
