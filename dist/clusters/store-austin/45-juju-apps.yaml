@@ -53,8 +53,7 @@ data:
   bootstrap.sh: |
     set -eu
     umask 077
-    # A Job that is replaced finishes first: a client that is killed leaves half a controller behind.
-    trap : TERM
+    trap 'exit 143' TERM
 
     fail() {
       echo "$1" >&2
@@ -72,21 +71,7 @@ data:
       waited=$((waited + PAUSE))
     }
 
-    # Answers go through variables, so that a failed request ends the script and is not taken for "absent".
-    stop_if_running() {
-      ready=$(kubectl get statefulset controller -n "$CONTROLLER_NAMESPACE" --ignore-not-found -o 'jsonpath={.status.readyReplicas}')
-      case $ready in
-        '' | 0) ;;
-        *)
-          echo "The controller $CONTROLLER is there already. Nothing was done."
-          exit 0
-          ;;
-      esac
-    }
-
-    stop_if_running
-
-    # The Job of an earlier setting may still be at work, and a client that fails deletes the controller's namespace.
+    # The Job of an earlier setting may still be at work, and a client that fails deletes even a ready controller.
     until kubectl create configmap lock -n "$POD_NAMESPACE" --from-literal="pod=$POD_NAME" >/dev/null; do
       holder=$(kubectl get configmap lock -n "$POD_NAMESPACE" --ignore-not-found -o 'jsonpath={.data.pod}')
       if [ -n "$holder" ]; then
@@ -100,8 +85,13 @@ data:
     done
     trap 'kubectl delete configmap lock -n "$POD_NAMESPACE" --ignore-not-found >/dev/null || true' EXIT
 
+    # Answers go through variables, so that a failed request ends the script and is not taken for "absent".
     while :; do
-      stop_if_running
+      ready=$(kubectl get statefulset controller -n "$CONTROLLER_NAMESPACE" --ignore-not-found -o 'jsonpath={.status.readyReplicas}')
+      if [ -n "$ready" ] && [ "$ready" != 0 ]; then
+        echo "The controller $CONTROLLER is there already. Nothing was done."
+        exit 0
+      fi
       found=$(kubectl get namespace "$CONTROLLER_NAMESPACE" --ignore-not-found -o name)
       [ -n "$found" ] || break
       pause "The namespace $CONTROLLER_NAMESPACE exists, but has no ready controller. Repair it or, if a bootstrap was cut short, delete the namespace. Then delete this Job."
@@ -118,12 +108,20 @@ data:
       printf '%s\n' "$secret" | sed 's/^/  /'
     } >"$JUJU_DATA/admin-secret.yaml"
 
+    # From here a Job that is replaced finishes first: a client that is killed leaves half a controller behind.
+    trap : TERM
     if [ -n "$STORAGE_CLASS" ]; then
       juju add-k8s "$CLOUD" --client "--storage=$STORAGE_CLASS" </dev/null
     else
       juju add-k8s "$CLOUD" --client </dev/null
     fi
-    juju bootstrap "$CLOUD" "$CONTROLLER" "$@" "--config=$JUJU_DATA/admin-secret.yaml" </dev/null
+    juju bootstrap "$CLOUD" "$CONTROLLER" "$@" "--config=$JUJU_DATA/admin-secret.yaml" </dev/null || {
+      status=$?
+      # add-k8s made an account with every right. Only a controller needs it.
+      left=$(kubectl get statefulset controller -n "$CONTROLLER_NAMESPACE" --ignore-not-found -o name)
+      [ -n "$left" ] || juju remove-k8s "$CLOUD" --client </dev/null || true
+      exit "$status"
+    }
   config.yaml: |
     auditing-enabled: true
     bootstrap-addresses-delay: 10

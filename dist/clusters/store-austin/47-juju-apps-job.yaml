@@ -3,7 +3,7 @@
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: juju-bootstrap-c10b34c8cc
+  name: juju-bootstrap-450e27d873
   namespace: juju-init-apps
   annotations:
     argocd.argoproj.io/sync-wave: "1"
@@ -23,7 +23,7 @@ spec:
             - /etc/juju-bootstrap/bootstrap.sh
           env:
             - name: CLOUD
-              value: kubernetes-cluster
+              value: k8s-apps
             - name: CONTROLLER
               value: apps
             - name: CONTROLLER_NAMESPACE
