@@ -136,7 +136,12 @@ describe('the network', () => {
       gcp: { userLabels: [{ key: 'constructor', value: 'data' }] },
       compute: [pool('worker', { zones: ['us-east1-d', 'us-east1-b'] })],
     });
-    const subnet = { region: 'us-east1', description: 'Created By OpenShift Installer' };
+    const subnet = {
+      purpose: 'PRIVATE_RFC_1918',
+      stackType: 'IPV4_ONLY',
+      region: 'us-east1',
+      description: 'Created By OpenShift Installer',
+    };
     expect(warnings).toEqual([]);
     expect(specs('Cluster')[I]).toEqual({
       clusterNetwork: { apiServerPort: 6443 },
@@ -178,7 +183,12 @@ describe('the network', () => {
       name: 'corp',
       hostProject: 'acme-host',
       autoCreateSubnetworks: false,
-      subnets: ['masters', 'workers'].map((name) => ({ name, region: 'us-east1' })),
+      subnets: ['masters', 'workers'].map((name) => ({
+        name,
+        region: 'us-east1',
+        purpose: 'PRIVATE_RFC_1918',
+        stackType: 'IPV4_ONLY',
+      })),
     });
   });
 });

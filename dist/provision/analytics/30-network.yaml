@@ -30,10 +30,14 @@ spec:
       - name: analytics-x7k2p-master-subnet
         cidrBlock: 10.0.0.0/17
         description: Created By OpenShift Installer
+        purpose: PRIVATE_RFC_1918
         region: europe-west4
+        stackType: IPV4_ONLY
       - name: analytics-x7k2p-worker-subnet
         cidrBlock: 10.0.128.0/17
         description: Created By OpenShift Installer
+        purpose: PRIVATE_RFC_1918
         region: europe-west4
+        stackType: IPV4_ONLY
   project: example-analytics
   region: europe-west4

@@ -28,6 +28,9 @@ export function gcpCluster(props: GcpOpenShiftClusterProps): GcpObject {
   const subnets = (['master', 'worker'] as const).map((role, index) => ({
     name: subnetName(props, role),
     region,
+    // The CRD would fill these in, and a default inside a list shows as endless drift.
+    purpose: 'PRIVATE_RFC_1918',
+    stackType: 'IPV4_ONLY',
     // Without a range, a misspelt name of an existing subnet fails instead of making a new one.
     ...(network
       ? {}
