@@ -4,7 +4,7 @@ import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import type { Part } from '../constructs/part';
 import { jujuParts } from '../provision/juju/controller';
-import { jujuRecordPath } from '../provision/juju/secret';
+import { findJujuRecord, jujuRecordPath, strayRemedy } from '../provision/juju/secret';
 import type { SecretsProvider } from '../secrets/provider';
 import { readRecord, StoredSecrets } from '../secrets/stored';
 import { storesCiphertext } from './ciphertext';
@@ -24,12 +24,13 @@ export function checkJujuCiphertext(fleet: FleetPlan): Problem[] {
       const path = jujuRecordPath(fleet.storeFolder, cluster.name, name);
       const record = readRecord(path);
       if (record?.provider === cluster.secrets.provider) continue;
+      const stray = findJujuRecord(fleet.storeFolder, name);
       const prepare = `kfleet juju prepare ${name}`;
       const [cause, remedy] = record
         ? [`were stored for ${record.provider}`, `Move ${path} away, and give the same values to ${prepare}.`]
         : existsSync(path)
           ? ['are damaged', `Restore ${path} from Git.`]
-          : ['are not stored', `Run ${prepare}.`];
+          : ['are not stored', stray ? strayRemedy(stray, path) : `Run ${prepare}.`];
       const message = `The secrets of the Juju controller ${name} ${cause}.`;
       problems.add('error', fleet.positionOf(cluster.name), message, remedy, cluster.name);
     }

@@ -61,7 +61,7 @@ describe('the file outside Git', () => {
     const before = readTree(root);
     const first = await prepare();
     expect(first).toMatchObject({ status: 0, stderr: '' });
-    expect(first.stdout).toContain(`kubectl --context c1 apply --server-side -f ${file}\n`);
+    expect(first.stdout).toContain(`kubectl --context c1 create -f ${file}\n`);
     expect(first.stdout).not.toContain(values()['admin-secret']);
     expect(statSync(file).mode & 0o777).toBe(0o600);
     expect(parseObjects(readFileSync(file, 'utf8'))).toEqual([
@@ -222,4 +222,31 @@ test('writes nothing under sops without the program, or with -o', async () => {
 test('names the nearest controller, and says when there is none', async () => {
   expect(await setUp().prepare(['appss'])).toMatchObject(refused('Did you mean "apps"?'));
   expect(await setUp({ names: [] }).prepare()).toMatchObject({ status: 0, stderr: expect.stringContaining('nothing') });
+});
+
+test.each([
+  ['a folder of a project without .git', { 'new/cdk8s.yaml': '' }, ['-o', '@new/secrets.yaml'], 'is in the project'],
+  [
+    'a file that holds something else',
+    { 'other.pem': 'text' },
+    ['-o', '@other.pem'],
+    'does not hold the secrets of apps',
+  ],
+  ['null for an admin secret', { config: 'admin-secret: null' }, ['--config', '@config'], 'is empty'],
+])('refuses %s', async (_, files, args, message) => {
+  expect(await setUp({ files }).prepare(args)).toMatchObject(refused(message));
+});
+
+test('an own admin secret does not get a second CA', async () => {
+  const { prepare } = setUp({ files: { password: 'secret' } });
+  await prepare();
+  expect(await prepare(['-o', '@second.yaml', '--admin-secret-file', '@password'])).toMatchObject(
+    refused('already has secrets'),
+  );
+});
+
+test('a renamed cluster does not get new secrets', async () => {
+  const { root, prepare } = setUp();
+  writeFiles(root, { '.kfleet/old/juju/apps.yaml': 'stored' });
+  expect(await prepare()).toMatchObject(refused('If its cluster was renamed'));
 });

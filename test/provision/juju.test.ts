@@ -133,6 +133,15 @@ test('an admin secret typed in place of a map is not shown', () => {
   expect(errors).toEqual([expect.not.stringContaining('canary')]);
 });
 
+test.each([{ adminSecret: 'canary' }, { 'secret-key': 'canary' }, { 'apt-mirror': 'https://canary@example.com/u' }])(
+  '%j is refused as a credential',
+  (modelConfig) => {
+    const errors = errorsOf([fleet(), cluster('edge'), controller({ modelConfig })]);
+    expect(errors).toEqual([expect.stringContaining('holds a credential')]);
+    expect(errors.join()).not.toContain('canary');
+  },
+);
+
 describe('the construct', () => {
   const build = (props) => {
     const chart = new Chart(new App(), 'chart');

@@ -72,7 +72,7 @@ async function readConfig(path: string): Promise<Config> {
       if (meant !== undefined) throw new Error(`--config has an unknown attribute. Did you mean "${meant}"?`);
     } else if (value !== null && typeof value !== 'string') {
       throw new Error(`${attribute} in --config must be text.`);
-    } else if (!value?.trim()) {
+    } else if (value === null || /^(?:~|null)?$/i.test(value.trim())) {
       throw new Error(`${attribute} in --config is empty.`);
     } else {
       config[attribute] = value;

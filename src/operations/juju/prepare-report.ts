@@ -1,3 +1,4 @@
+import { storesCiphertext } from '../../output/ciphertext';
 import { describeJujuSecret } from '../../provision/juju/secret';
 import { ExternalSecrets } from '../../secrets/external-secrets';
 import { holesOf } from '../../secrets/secret';
@@ -17,19 +18,25 @@ function outcome({ name, path, isCiphertext, taken }: Prepared): string[] {
 }
 
 function nextSteps({ name, cluster, path, isCiphertext, taken }: Prepared): string[] {
+  if (isCiphertext && !storesCiphertext(cluster)) {
+    return [
+      `  It is ciphertext, which ${cluster.secrets.provider} does not deliver. Decrypt it, move it away, and give the Secret to --config.`,
+    ];
+  }
   if (isCiphertext) return taken ? ['  Run synth, and commit that file with the output.'] : [];
   const secret = describeJujuSecret(cluster.name, name);
   if (cluster.secrets.provider !== 'external-secrets') {
     return [
       `  Once the namespace ${secret.metadata.namespace} exists on ${cluster.name}, run:`,
-      `    kubectl --context ${shellWord(cluster.context)} apply --server-side -f ${shellWord(path)}`,
+      // Not apply, which would replace what a colleague has prepared.
+      `    kubectl --context ${shellWord(cluster.context)} create -f ${shellWord(path)}`,
     ];
   }
   const { kind = 'ClusterSecretStore', name: store } = cluster.secrets.store;
   const provider = new ExternalSecrets(cluster.secrets);
   const places = holesOf(secret).map(({ credential }) => provider.locate(credential));
   return [
-    `  Put each value of its stringData into the store behind ${kind} ${store}:`,
+    `  Put each value of its stringData into the store behind ${kind} ${store}, unless the key has values already:`,
     ...places.map(({ key, property }) => `    key ${key}, property ${property}`),
   ];
 }

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { suggest } from '../../formats/nearest';
 import { toYaml } from '../../output/yaml';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
 import type { JujuSecretValues } from '../../provision/juju/names';
-import { describeJujuSecret, jujuRecordPath } from '../../provision/juju/secret';
+import { describeJujuSecret, findJujuRecord, jujuRecordPath, strayRemedy } from '../../provision/juju/secret';
 import { outlineOf, RECORD_VERSION, type StoredRecord } from '../../secrets/stored';
 import { cipherOf } from '../credentials/ciphers';
 import { recordText } from '../credentials/records';
@@ -53,6 +53,9 @@ function selectControllers(fleet: FleetPlan, names: readonly string[]): Controll
 const cipherProviderOf = ({ secrets: { provider } }: ClusterPlan): StoredRecord['provider'] | undefined =>
   provider === 'sops' || provider === 'sealed-secrets' ? provider : undefined;
 
+/** Two fleets may have one name, and so one default file. */
+const ownerLine = ({ name, cluster }: Controller): string => `# For the controller ${name} on ${cluster.name}.`;
+
 function defaultPlainPath(fleet: FleetPlan, name: string, env: NodeJS.ProcessEnv): string | undefined {
   const folder = dataFolder(env, 'kfleet');
   return folder && resolve(folder, fleet.name, `juju-${name}.yaml`);
@@ -61,6 +64,8 @@ function defaultPlainPath(fleet: FleetPlan, name: string, env: NodeJS.ProcessEnv
 function targetOf(fleet: FleetPlan, controller: Controller, { output, env }: PrepareOptions): Target {
   const { name, cluster } = controller;
   const [record, provider] = [jujuRecordPath(fleet.storeFolder, cluster.name, name), cipherProviderOf(cluster)];
+  const stray = isTaken(record) ? undefined : findJujuRecord(fleet.storeFolder, name);
+  if (stray) throw new Error(`${name} already has secrets. ${strayRemedy(stray, record)}`);
   if (provider && output !== undefined)
     throw new Error(`Under ${provider} the secrets of ${name} are stored as ciphertext in ${record}. Leave out -o.`);
   // A record from before a change of provider holds the values that the controller runs with.
@@ -71,6 +76,10 @@ function targetOf(fleet: FleetPlan, controller: Controller, { output, env }: Pre
   checkOutsideGit(path);
   if (isTaken(path) && !statSync(path, { throwIfNoEntry: false })?.isFile())
     throw new Error(`${path} is not a regular file. Name another with -o.`);
+  if (isTaken(path) && !readFileSync(path, 'utf8').includes(ownerLine(controller)))
+    throw new Error(
+      `${path} exists, and does not hold the secrets of ${name} on ${cluster.name}. Name another with -o.`,
+    );
   return { ...controller, path, isCiphertext: false };
 }
 
@@ -92,7 +101,7 @@ async function textOf(
   if (!provider) {
     const metadata = { name: secret.metadata.name, namespace: secret.metadata.namespace };
     const manifest = { apiVersion: 'v1', kind: 'Secret', metadata, type: secret.type, stringData: values };
-    return `${PLAIN_HEADER}\n${toYaml([manifest])}`;
+    return `${PLAIN_HEADER}\n${ownerLine({ name, cluster })}\n${toYaml([manifest])}`;
   }
   const place = { path, secret, secrets: cluster.secrets };
   const cipher = cipherOf(cluster.secrets, { cwd: dirname(fleet.storeFolder), env });
@@ -124,6 +133,7 @@ export async function* prepareControllers(
     if (!isTaken(target.path)) {
       own ??= await readOwnValues(options, options.env);
       const { adminSecret, ca, defaultFiles } = own;
+      if (adminSecret === undefined || !ca) refuseSecondSet(fleet, target, options.env);
       const values = {
         'admin-secret': adminSecret ?? randomBytes(16).toString('hex'),
         ...(ca ?? (await generateCa())),

@@ -53,4 +53,7 @@ export function checkOutsideGit(path: string): void {
   if (output !== undefined) throw new Error(`${path} is in ${output}, which goes into Git. ${remedy}`);
   const tree = real.find((folder) => existsSync(join(folder, '.git')));
   if (tree !== undefined) throw new Error(`${path} is in the Git work tree ${tree}. ${remedy}`);
+  // A new project has no .git yet.
+  const project = real.find((folder) => existsSync(join(folder, 'cdk8s.yaml')));
+  if (project !== undefined) throw new Error(`${path} is in the project ${project}, which goes into Git. ${remedy}`);
 }

@@ -123,13 +123,13 @@ export const CONTROLLER_KEYS = new Map<string, ValueRule>([
 
 export const isRepositoryKey = (key: string): boolean => CONTROLLER_KEYS.get(key) === REPOSITORY;
 
-const SECRET_KEY = /^object-store-s3-static-|(?:^|[-._])(?:password|private-key|secret|token)$/i;
-const SECRET_TEXT = /:\/\/[^\s/:@]*:(?!\d+\/)\S*@|PRIVATE KEY-----/;
+const SECRET_KEY = /^object-store-s3-static-|(?:^|[-._])(?:password|private-key|secret|secret-key|token)$/i;
+const SECRET_TEXT = /:\/\/[^\s/:@]*:(?!\d+\/)\S*@|https?:\/\/[^\s/@]+@|PRIVATE KEY-----/;
 const REGISTRY_LOGIN = /\b(?:auth|identitytoken|password|registrytoken)["']?\s*:|@/i;
 
 export function holdsCredential(key: string, value: JujuValue): boolean {
   const texts = [value].flat().map(String);
-  if (SECRET_KEY.test(key)) return typeof value !== 'boolean' && texts.some(Boolean);
+  if (SECRET_KEY.test(key.replace(/(?<=[a-z])[A-Z]/g, '-$&'))) return typeof value !== 'boolean' && texts.some(Boolean);
   return texts.some(
     (text) =>
       SECRET_TEXT.test(text) ||

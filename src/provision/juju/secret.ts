@@ -1,3 +1,4 @@
+import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { lastMetadata } from '../../ocm/marks';
 import type { Hole, SecretDescription } from '../../secrets/secret';
@@ -26,3 +27,12 @@ export function describeJujuSecret(clusterName: string, name: string): SecretDes
 /** This ciphertext cannot be made again, so it is in a folder that `credentials sync` never cleans. */
 export const jujuRecordPath = (storeFolder: string, clusterName: string, name: string): string =>
   join(storeFolder, clusterName, 'juju', `${name}.yaml`);
+
+/** A controller's ciphertext under any cluster, since its own may have been renamed. */
+export function findJujuRecord(storeFolder: string, name: string): string | undefined {
+  const clusters = existsSync(storeFolder) ? readdirSync(storeFolder).sort() : [];
+  return clusters.map((cluster) => jujuRecordPath(storeFolder, cluster, name)).find((path) => existsSync(path));
+}
+
+export const strayRemedy = (found: string, wanted: string): string =>
+  `If its cluster was renamed, move ${found} to ${wanted}. For a new controller on another cluster, move that file away first.`;
