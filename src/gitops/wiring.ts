@@ -38,14 +38,22 @@ export function* wiringFolders(
 ): Generator<Folder> {
   const { fleetName, namespace, serviceAccountName } = settings;
   const tool = settings.tool === 'argocd' ? argoCd(settings) : flux(settings);
-  const applier = (id: string, ...types: ConstructClass<ApplierProps>[]): Part[] =>
+  const jujuSites = clusters.flatMap(({ destination, jujuControllers }) =>
+    jujuControllers.length > 0 ? (destination ?? []) : [],
+  );
+  const applier = (id: string, types: ConstructClass<ApplierProps>[], hasJuju = false): Part[] =>
     serviceAccountName
-      ? [{ id, pieces: types.map((type) => piece(type, { settings, name: serviceAccountName })) }]
+      ? [
+          {
+            id,
+            pieces: types.map((type) => piece(type, { settings: { ...settings, hasJuju }, name: serviceAccountName })),
+          },
+        ]
       : [];
-  const entryPoint = (folder: string, role: ConstructClass<ApplierProps>): Folder => [
+  const entryPoint = (folder: string, role: ConstructClass<ApplierProps>, hasJuju = false): Folder => [
     folder,
     [
-      ...applier('10-applier', ApplierAccount, role),
+      ...applier('10-applier', [ApplierAccount, role], hasJuju),
       ...tool.foundation,
       objectsPart('40-root', tool.application({ name: applicationName('kfleet', fleetName), folder })),
     ],
@@ -67,16 +75,19 @@ export function* wiringFolders(
   }
 
   if (clusters.some(({ destination }) => destination?.kind === 'hub')) {
-    yield [tool.rootFolder, applier('11-agent-applier', AgentApplierRole)];
+    // Only an account that applies a Juju controller may bind cluster-admin.
+    const hasJuju = jujuSites.some(({ kind }) => kind === 'hub');
+    yield [tool.rootFolder, applier('11-agent-applier', [AgentApplierRole], hasJuju)];
   }
   const provisions = clusters.flatMap(({ provision, isPending }) => (isPending ? [] : (provision ?? [])));
   if (provisions.length > 0) yield [tool.rootFolder, [...tool.provisionFoundation]];
   if (provisions.some(({ target }) => target === undefined))
-    yield [tool.rootFolder, applier('12-provision-applier', ProvisionApplierRole)];
+    yield [tool.rootFolder, applier('12-provision-applier', [ProvisionApplierRole])];
   const pullers = new Set(
     clusters.flatMap(({ destination }) => (destination?.kind === 'pull' ? destination.cluster : [])),
   );
-  for (const cluster of pullers) yield entryPoint(entryFolder(cluster), AgentApplierRole);
+  const jujuPullers = new Set(jujuSites.flatMap((site) => (site.kind === 'pull' ? site.cluster : [])));
+  for (const cluster of pullers) yield entryPoint(entryFolder(cluster), AgentApplierRole, jujuPullers.has(cluster));
 
   for (const { name, destination, isPending, secrets, provision, agent: naming, jujuControllers } of clusters) {
     const onHub: ApiObjectProps[] = [

@@ -94,6 +94,14 @@ test('Flux watches only the Klusterlet of a cluster with a controller', () => {
   expect(find('gitops', 'Kustomization', 'klusterlet-other').spec.wait).toBe(true);
 });
 
+test('only the account that applies a controller may bind cluster-admin', () => {
+  const { files } = rendered({}, { gitops: { ...gitops('flux').gitops, mode: 'pull' } });
+  const binders = Object.keys(files).filter(
+    (path) => path.startsWith('gitops/') && files[path].includes('cluster-admin'),
+  );
+  expect(binders).toEqual(['gitops/pull/edge/10-applier.yaml']);
+});
+
 test("Argo CD's project allows the Job", () => {
   const { spec } = rendered({}, gitops('argocd')).find('gitops', 'AppProject');
   expect(spec.namespaceResourceWhitelist).toContainEqual({ group: 'batch', kind: 'Job' });

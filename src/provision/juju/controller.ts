@@ -107,7 +107,13 @@ class JujuJob extends Construct {
       .update(canonicalJson([spec, files]))
       .digest('hex')
       .slice(0, 10);
-    const metadata = lastPrunableMetadata({ name: `${NAME}-${hash}`, namespace: bootstrapNamespace(settings.name) });
+    // A Job without labels is given those of its pods by the second apply, which would show as a change.
+    const labels = { 'app.kubernetes.io/name': NAME };
+    const metadata = lastPrunableMetadata({
+      name: `${NAME}-${hash}`,
+      namespace: bootstrapNamespace(settings.name),
+      labels,
+    });
     new k8s.KubeJob(this, 'Resource', { metadata, spec });
   }
 }
