@@ -51,7 +51,7 @@ describe('on a current server', () => {
     expect(second).toMatchObject(written.map(asStored));
     // Both tools know the defaults of a pod. It is those of a CRD that they trip over.
     return written.flatMap((object, index) =>
-      object.kind === 'Deployment' ? [] : gainedInLists(object, second[index], object.kind),
+      ['Deployment', 'Job'].includes(object.kind) ? [] : gainedInLists(object, second[index], object.kind),
     );
   }
 

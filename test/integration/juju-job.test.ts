@@ -55,7 +55,7 @@ function deliver(name, spec = {}) {
     const result = spawnSync('sh', [join(home, 'bootstrap.sh'), ...args], {
       encoding: 'utf8',
       env: {
-        ...Object.fromEntries(env.map(({ name: key, value }) => [key, value])),
+        ...Object.fromEntries(env.map(({ name: key, value = '' }) => [key, value])),
         PATH: [join(home, 'bin'), dirname(tool('kubectl')), '/usr/bin', '/bin'].join(':'),
         HOME: home,
         JUJU_DATA: join(home, 'data'),

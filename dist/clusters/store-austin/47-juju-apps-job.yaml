@@ -3,7 +3,7 @@
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: juju-bootstrap-450e27d873
+  name: juju-bootstrap-93d0789729
   namespace: juju-init-apps
   annotations:
     argocd.argoproj.io/sync-wave: "1"
@@ -45,7 +45,6 @@ spec:
             - name: SECRET_FOLDER
               value: /etc/juju-secrets
             - name: STORAGE_CLASS
-              value: ""
             - name: POD_NAME
               valueFrom:
                 fieldRef:

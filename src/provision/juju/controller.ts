@@ -72,7 +72,8 @@ function podOf(settings: JujuControllerSettings, options: readonly string[]): k8
     // The kubelet would replace $(NAME), and makes one $ of two.
     args: options.map((option) => option.split('$').join('$$')),
     env: [
-      ...Object.entries(variables).map(([name, value]) => ({ name, value })),
+      // The server stores an empty value as none.
+      ...Object.entries(variables).map(([name, value]) => ({ name, value: value || undefined })),
       { name: 'POD_NAME', valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath: 'metadata.name' } } },
     ],
     volumeMounts: [
