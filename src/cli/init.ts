@@ -9,7 +9,9 @@ export function addInit(program: Command, io: Io): void {
   program
     .command('init')
     .summary('start a fleet repository')
-    .description('Writes an inventory, a cdk8s app and a GitHub Actions workflow. It overwrites nothing.')
+    .description(
+      'Writes an inventory, a cdk8s app, a GitHub Actions workflow and a copy of this package. It overwrites nothing. Where you have installed this package already, it adds to your package.json and makes no copy.',
+    )
     .argument('[DIR]', 'where to start it', '.')
     .option('--hub <URL>', 'the address at which clusters reach the hub', 'https://hub.example.com:6443')
     .option('--ca-file <FILE>', "the hub's PEM certificates (default: the system's trust store)")
@@ -36,7 +38,7 @@ export function addInit(program: Command, io: Io): void {
     )
     .action(async (folder: string, { tool, ...options }: Omit<InitOptions, 'tool'> & Partial<InitOptions>) => {
       const { init } = await import('../init/init.js');
-      const { written, kept } = init(folder, {
+      const { written, kept, warnings } = init(folder, {
         ...options,
         tool: tool ?? (options.provider === 'sops' ? 'flux' : 'argocd'),
       });
@@ -45,6 +47,7 @@ export function addInit(program: Command, io: Io): void {
         io.err(
           `Kept your own ${kept.join(', ')}. Have Git ignore node_modules and .cdk8s-staging, and keep LF in dist.\n`,
         );
+      for (const warning of warnings) io.err(`warning: ${warning}\n`);
       io.err('Next, in that folder: edit charts/inventory, run npm install && npm run synth, and commit it all.\n');
     });
 }

@@ -10,7 +10,8 @@ import { show } from '../inventory/wording';
 import { DEFAULT_VERSION } from '../ocm/defaults';
 import { parentsOf } from '../output/changes';
 import type { StarterSettings } from './inventory';
-import { optionalFiles, requiredFiles } from './project';
+import { installationIn } from './package-json';
+import { optionalFiles, packageFiles, requiredFiles } from './project';
 
 export interface InitOptions extends Pick<StarterSettings, 'hub' | 'provider' | 'tool' | 'repo'> {
   readonly name?: string;
@@ -46,22 +47,37 @@ function settingsOf(folder: string, { caFile, name, ...options }: InitOptions): 
   };
 }
 
-/** Starts a fleet repository in `folder`. It overwrites nothing: if a file that it needs is there, it writes none. */
-export function init(folder: string, options: InitOptions): { written: string[]; kept: string[] } {
-  const [required, optional] = [requiredFiles(settingsOf(folder, options)), optionalFiles()];
+export interface InitResult {
+  readonly written: string[];
+  readonly kept: string[];
+  readonly warnings: string[];
+}
+
+/**
+ * Starts a fleet repository in `folder`. It overwrites nothing: if a file that it needs is there, it writes none. Only
+ * a package.json that has installed this package is added to, as that is how people get the command.
+ */
+export function init(folder: string, options: InitOptions): InitResult {
+  const settings = settingsOf(folder, options);
   const entryAt = (path: string) => lstatSync(join(folder, path), { throwIfNoEntry: false });
   const blockerOf = (path: string): string | undefined =>
     parentsOf(path).find((parent) => entryAt(parent)?.isDirectory() === false) ?? (entryAt(path) && path);
   try {
-    const blockers = new Set(Object.keys(required).flatMap((path) => blockerOf(path) ?? []));
+    const installation = entryAt('package.json')?.isFile()
+      ? installationIn(readText(join(folder, 'package.json')))
+      : undefined;
+    const isAddedTo = (path: string): boolean => path === 'package.json' && installation !== undefined;
+    const { files: forNpm, warnings } = packageFiles(settings.name, installation);
+    const [required, optional] = [{ ...requiredFiles(settings), ...forNpm }, optionalFiles()];
+    const blockers = new Set(Object.keys(required).flatMap((path) => (isAddedTo(path) ? [] : (blockerOf(path) ?? []))));
     if (blockers.size > 0) throw new Error(`it has ${[...blockers].join(', ')} already. Choose another folder.`);
     const kept = Object.keys(optional).filter(entryAt);
     const files = Object.entries({ ...required, ...optional }).filter(([path]) => !kept.includes(path));
-    for (const [path, text] of files) {
+    for (const [path, content] of files) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
-      writeFileSync(join(folder, path), text, { flag: 'wx' });
+      writeFileSync(join(folder, path), content, { flag: isAddedTo(path) ? 'w' : 'wx' });
     }
-    return { written: files.map(([path]) => path), kept };
+    return { written: files.map(([path]) => path), kept, warnings };
   } catch (cause) {
     throw new Error(`A fleet cannot be started in ${folder}: ${messageOf(cause)}`, { cause });
   }

@@ -1,25 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ownPackage, PACKAGE_ROOT } from '../package';
+import { show } from '../inventory/wording';
+import { PACKAGE_ROOT } from '../package';
 import { DEFAULT_INVENTORY } from '../paths';
 import { starterInventory, type StarterSettings } from './inventory';
+import { completeManifest, type Installation, starterManifest } from './package-json';
+import { ownTarball, tarballPath } from './tarball';
 
-const json = (value: object): string => `${JSON.stringify(value, undefined, 2)}\n`;
+const json = (value: object, indent = '  '): string => `${JSON.stringify(value, undefined, indent)}\n`;
 const template = (name: string): string => readFileSync(join(PACKAGE_ROOT, 'templates', name), 'utf8');
-
-function packageJson(name: string): string {
-  const own = ownPackage();
-  // The versions that this release was tested with. The newest TypeScript does not run under ts-node.
-  const tested = (...names: string[]): object =>
-    Object.fromEntries(names.map((each) => [each, own.devDependencies[each]]));
-  return json({
-    name,
-    private: true,
-    scripts: { synth: 'cdk8s synth --no-check-upgrade', kfleet: 'kfleet' },
-    dependencies: { ...tested('cdk8s'), [own.name]: `^${own.version}`, ...tested('constructs') },
-    devDependencies: tested('@types/node', 'cdk8s-cli', 'ts-node', 'typescript'),
-  });
-}
 
 /** Files that many repositories have already. One that is there stays, and the project works without ours. */
 export const optionalFiles = (): Record<string, string> => ({
@@ -37,7 +26,6 @@ export function requiredFiles(settings: StarterSettings): Record<string, string>
     ...Object.fromEntries(inventory),
     'charts/main.ts': `import { synthFleetApp } from 'cdk8s-klusterlet';\n\nsynthFleetApp({ inventory: ['${DEFAULT_INVENTORY}'], output: 'dist' });\n`,
     'cdk8s.yaml': template('cdk8s.yaml'),
-    'package.json': packageJson(settings.name),
     'tsconfig.json': json({
       compilerOptions: {
         module: 'node20',
@@ -52,4 +40,29 @@ export function requiredFiles(settings: StarterSettings): Record<string, string>
     }),
     '.github/workflows/fleet.yaml': template('workflow.yaml'),
   };
+}
+
+export interface PackageFiles {
+  readonly files: Record<string, string | Buffer>;
+  readonly warnings: string[];
+}
+
+/** What makes `npm install` work: a package.json and this package, or the rest of the user's own package.json. */
+export function packageFiles(name: string, installation: Installation | undefined): PackageFiles {
+  if (!installation) {
+    const manifest = starterManifest(name, `file:${tarballPath()}`);
+    return { files: { 'package.json': json(manifest), [tarballPath()]: ownTarball() }, warnings: [] };
+  }
+  const { source, indent } = installation;
+  const { manifest, kept } = completeManifest(installation.manifest, starterManifest(name, source));
+  const warnings = kept.length > 0 ? [`package.json keeps your own ${kept.join(', ')}.`] : [];
+  if (/^(git\+file:|(file:)?(\.\.|~?\/|[a-z]:))/i.test(source)) {
+    warnings.push(
+      `package.json installs this package from ${show(source)}, which the workflow will not find. ` +
+        'Install it from a Git server, or from a tarball that you commit here.',
+    );
+  }
+  // ts-node's hook loads only CommonJS.
+  const commonJs = manifest.type === 'module' && { 'charts/package.json': json({ type: 'commonjs' }) };
+  return { files: { ...commonJs, 'package.json': json(manifest, indent) }, warnings };
 }

@@ -1,5 +1,6 @@
-import { existsSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { list } from 'tar';
 import { PROVIDERS } from '../../src/secrets/providers';
 import { CA } from '../support/inventory';
 import { pemKey } from '../support/mixed-fleet';
@@ -127,4 +128,71 @@ test('sops goes with Flux unless told otherwise, and never with Argo CD', async 
   expect(await synth(await started('--provider', 'sops'))).toMatchObject({ status: 0 });
   const refused = await kfleet(['init', join(scratch(), 'fleet'), '--provider', 'sops', '--tool', 'argocd']);
   expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining('sealed-secrets') });
+});
+
+describe('the package that the project installs', () => {
+  const manifestOf = (folder) => JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const installed = (source, rest = {}) =>
+    scratch({ 'package.json': JSON.stringify({ dependencies: { 'cdk8s-klusterlet': source }, ...rest }, null, '\t') });
+
+  test('is a copy inside the project, with the same bytes every time', async () => {
+    const [first, second] = [await started(), await started()];
+    const [, path] = /^file:(vendor\/.*)/.exec(manifestOf(first).dependencies['cdk8s-klusterlet']);
+    const paths = [];
+    list({ sync: true, file: join(first, path), onReadEntry: (entry) => paths.push(entry.path) });
+    expect(paths).toEqual(expect.arrayContaining(['package/package.json', 'package/lib/cli/main.js']));
+    expect(readFileSync(join(first, path)).equals(readFileSync(join(second, path)))).toBe(true);
+  });
+
+  test.each(['file:cdk8s-klusterlet-0.1.0.tgz', 'git+https://git.example.com/kfleet.git#main', '^0.1.0'])(
+    'stays %s where that is installed, and package.json gains the rest',
+    async (source) => {
+      const folder = installed(source);
+      expect(await kfleet(['init', folder, '--name', 'fleet'])).toMatchObject({
+        status: 0,
+        stderr: expect.not.stringContaining('warning'),
+      });
+      const fresh = manifestOf(await started());
+      fresh.dependencies['cdk8s-klusterlet'] = source;
+      expect(manifestOf(folder)).toEqual(fresh);
+      expect(readTree(folder)['package.json']).toMatch(/^{\n\t"/);
+      expect(existsSync(join(folder, 'vendor'))).toBe(false);
+    },
+  );
+
+  test.each(['file:../kfleet.tgz', 'file:/opt/kfleet.tgz', 'git+file:///opt/kfleet'])(
+    'gets a warning as %s, which CI cannot reach',
+    async (source) => {
+      expect((await kfleet(['init', installed(source)])).stderr).toContain('the workflow will not find');
+    },
+  );
+
+  test("no value in the user's package.json changes", async () => {
+    const mine = {
+      name: 'mine',
+      private: false,
+      scripts: { synth: 'make' },
+      dependencies: { typescript: '^5' },
+      devDependencies: { 'cdk8s-klusterlet': '^0.1.0' },
+    };
+    const folder = installed(undefined, mine);
+    expect((await kfleet(['init', folder])).stderr).toMatch(/keeps your own synth \(.*\), typescript \(/);
+    expect(manifestOf(folder)).toMatchObject(mine);
+    expect(manifestOf(folder).devDependencies).not.toHaveProperty('typescript');
+    expect(manifestOf(folder).dependencies).not.toHaveProperty('cdk8s-klusterlet');
+  });
+
+  test('in a project of ES modules, the app stays CommonJS', async () => {
+    const folder = installed('^0.1.0', { type: 'module' });
+    await kfleet(['init', folder]);
+    expect(manifestOf(join(folder, 'charts'))).toEqual({ type: 'commonjs' });
+  });
+
+  test.each([
+    { 'package.json': '{ "dependencies": { "express": "5" } }' },
+    { 'package.json': '{ "dependencies": { "cdk8s-klusterlet": "0.1.0" } }', 'cdk8s.yaml': 'mine' },
+  ])('a refusal leaves %j as it is', async (files) => {
+    const folder = scratch(files);
+    expect([(await kfleet(['init', folder])).status, readTree(folder)]).toEqual([2, files]);
+  });
 });
