@@ -1,11 +1,12 @@
 import type { z } from 'zod';
 import { nearest, suggest } from '../formats/nearest';
 import { isMap } from '../formats/text';
+import { LIMITS, showNumber } from './limits';
 import type { Place } from './place';
 import type { Key } from './positions';
 import { safeSecretPath, show, showPath } from './wording';
 
-export type Report = (place: Place, message: string, remedy: string) => void;
+export type Report<At = Place> = (place: At, message: string, remedy: string) => void;
 
 interface Finding {
   readonly path: readonly Key[];
@@ -26,6 +27,7 @@ const TYPE_NAMES: Record<string, string> = {
   record: 'a map',
 };
 
+const MOST_FINDINGS = LIMITS.errorsInObject;
 const CORRECT = 'Correct the value.';
 const UNSHOWN_FIELDS = new Set<Key>(['ca', 'caBundle', 'hubKubeAPIServerCABundle', 'data', 'stringData', 'binaryData']);
 const SHOWN_IN_SECRETS = new Set(['apiVersion', 'metadata.name', 'metadata.namespace']);
@@ -50,7 +52,7 @@ function findings(issue: z.core.$ZodIssue, root: unknown, base: readonly Key[] =
   const value = valueAt(root, path);
   if (issue.code === 'unrecognized_keys') {
     const known = issue.message.split(' ');
-    return issue.keys.map((key) => {
+    return issue.keys.slice(0, MOST_FINDINGS + 1).map((key) => {
       const meant = nearest(key, known);
       return {
         path: [...path, key],
@@ -108,33 +110,39 @@ function withoutDropped(value: unknown): unknown {
 /**
  * Reports all that is wrong with a value, and returns what is left without the wrong parts, so that the same run can
  * go on to find the problems in the rest. Undefined means that nothing usable is left.
- * @param remains what must be left for that, if it is less than `schema` asks for
+ * @param remains gives what must be left for that, if it is less than `schema` asks for
  */
 export function check<T>(
   schema: z.ZodType<T>,
   value: unknown,
   top: Place,
   report: Report,
-  remains = schema,
+  remains?: () => z.ZodType<T>,
 ): T | undefined {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const placeOf = (path: readonly Key[]): Place => path.reduce((place, key) => place.child(key), top);
   const broken = new Map<Place, readonly Key[]>();
-  const found = result.error.issues.flatMap((issue) => findings(issue, value));
+  const found = result.error.issues.slice(0, MOST_FINDINGS + 1).flatMap((issue) => findings(issue, value));
+  const isHopeless = found.splice(MOST_FINDINGS).length > 0;
   for (const { meant } of found) if (meant) placeOf(meant).markBroken();
   for (const finding of found) {
     const place = placeOf(finding.path);
     if (!place.isTainted) report(place, describe(finding, value, place), finding.remedy);
     // A map that lacks a field which it cannot do without is of no use itself.
-    const isFatal = remains === schema && valueAt(value, finding.path) === undefined;
+    const isFatal = !remains && valueAt(value, finding.path) === undefined;
     const path = isFatal ? finding.path.slice(0, -1) : finding.path;
     broken.set(placeOf(path), path);
+  }
+  if (isHopeless) {
+    report(top, `Checking stopped after ${showNumber(MOST_FINDINGS)} errors.`, 'Correct those, and run again.');
+    top.markBroken();
+    return undefined;
   }
   for (const [place, path] of broken) {
     place.markBroken();
     const parent = valueAt(value, path.slice(0, -1));
     if (typeof parent === 'object' && parent) Object.defineProperty(parent, path.at(-1) ?? '', { value: DROPPED });
   }
-  return broken.has(top) ? undefined : check(remains, withoutDropped(value), top, report);
+  return broken.has(top) ? undefined : check(remains?.() ?? schema, withoutDropped(value), top, report);
 }

@@ -1,5 +1,5 @@
-import { remember } from '../formats/memo';
 import { isMap } from '../formats/text';
+import { Branch } from './branch';
 import type { Place } from './place';
 import type { Key } from './positions';
 
@@ -11,6 +11,8 @@ export interface Origin {
 
 type Child<T, K extends keyof NonNullable<T>> = NonNullable<T>[K] | (undefined extends T ? undefined : never);
 type Item<T> = NonNullable<T> extends readonly (infer I)[] ? I : never;
+
+const NO_ORIGINS: readonly Origin[] = [];
 
 function valueUnder(value: unknown, key: Key): unknown {
   return typeof value === 'object' && value && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
@@ -26,34 +28,37 @@ export function isEmpty(value: unknown): boolean {
  * A value of the inventory that knows where it came from. The rules read only fields, so they can point at a line, and
  * it is known afterwards which values had no effect.
  */
-export class Field<T> {
-  private children?: Map<Key, Field<unknown>>;
-
+export class Field<T> extends Branch<Field<unknown>> {
   /**
    * @param origins the one that won, then those that it overrode
    * @param place where the value stands or, if there is none, would stand
    */
   constructor(
     readonly value: T,
-    readonly origins: readonly Origin[] = [],
+    readonly origins: readonly Origin[] = NO_ORIGINS,
     readonly place: Place | undefined = origins[0]?.place,
-  ) {}
+  ) {
+    super();
+  }
 
   static at<T>(value: T, place?: Place): Field<T> {
     return new Field(value, [{ value, place }], place);
   }
 
   get<K extends keyof NonNullable<T> & Key>(key: K): Field<Child<T, K>> {
-    const child = remember((this.children ??= new Map<Key, Field<unknown>>()), key, () => {
-      const value = valueUnder(this.value, key);
-      if (value === undefined) return new Field(value, [], this.place?.child(key));
-      const origins = this.origins
-        .map((origin) => ({ value: valueUnder(origin.value, key), place: origin.place?.child(key) }))
-        .filter((origin) => origin.value !== undefined);
-      const winner = origins.find((origin) => origin.value === value);
-      return new Field(value, winner ? [winner, ...origins.filter((origin) => origin !== winner)] : origins);
-    });
-    return child as Field<Child<T, K>>;
+    return (this.childAt(key) ?? this.adopt(key, this.fieldUnder(key))) as Field<Child<T, K>>;
+  }
+
+  private fieldUnder(key: Key): Field<unknown> {
+    const value = valueUnder(this.value, key);
+    if (value === undefined) return new Field(value, NO_ORIGINS, this.place?.child(key));
+    const only = this.origins.length === 1 ? this.origins[0] : undefined;
+    if (only && only.value === this.value) return Field.at(value, only.place?.child(key));
+    const origins = this.origins
+      .map((origin) => ({ value: valueUnder(origin.value, key), place: origin.place?.child(key) }))
+      .filter((origin) => origin.value !== undefined);
+    const winner = origins.find((origin) => origin.value === value);
+    return new Field(value, winner ? [winner, ...origins.filter((origin) => origin !== winner)] : origins);
   }
 
   /** The items of a list, which may come from several documents. One overrides those that share its `key`. */
@@ -92,7 +97,7 @@ export class Field<T> {
 
   /** Whether a complaint about this field could be a mere echo of one about a document that it comes from. */
   get isTainted(): boolean {
-    return [this, ...this.origins].some(({ place }) => place?.isTainted);
+    return this.place?.isTainted === true || this.origins.some(({ place }) => place?.isTainted);
   }
 
   /** The value, noting that it has an effect. */

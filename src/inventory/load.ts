@@ -1,18 +1,14 @@
 import { dirname, resolve } from 'node:path';
-import type { z } from 'zod';
-import { suggest } from '../formats/nearest';
-import { DNS_LABEL } from '../formats/syntax';
-import { isMap } from '../formats/text';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
-import { check, type Report } from './check';
-import { type RawObject, readObjects } from './documents';
+import { collectDocuments, type Found, nothingFound } from './collect';
 import { Field } from './field';
-import { findFiles, readText, whyUnreadable } from './files';
+import { decodeWithin, readBytes, whyUnreadable } from './files';
+import { Budget, LimitError } from './limits';
 import { Place } from './place';
 import { SourceText } from './positions';
 import { type Problems, showPosition } from './problems';
 import { type FleetDocument, fleetRemains } from './schema/fleet';
-import { type DocumentOf, type Kind, REMAINS, SCHEMAS } from './schema/kinds';
+import type { DocumentOf, Kind } from './schema/kinds';
 import { show } from './wording';
 
 /** The checked documents of each kind by name, or by `<namespace>/<name>` for ConfigMaps and Secrets. */
@@ -25,28 +21,6 @@ export interface Inventory {
   readonly files: ReadonlyMap<string, string>;
   /** False when a document could not be read, or its name is in doubt. A name that is not found may then be in that one. */
   readonly isComplete: boolean;
-}
-
-type Found = { [K in Kind]: Field<DocumentOf<K>>[] };
-
-const KINDS = Object.keys(SCHEMAS) as Kind[];
-
-function checkObject(kind: Kind, { value, place }: RawObject, found: Found, problems: Problems): boolean {
-  const name = kind.endsWith('Cluster') && isMap(value.metadata) ? value.metadata.name : undefined;
-  const cluster = typeof name === 'string' && DNS_LABEL.pattern.test(name) ? name : undefined;
-  const schema: z.ZodType = SCHEMAS[kind];
-  const report: Report = (at, message, remedy) => {
-    problems.add('error', at, `${kind}: ${message}`, remedy, cluster);
-  };
-  const document = check(schema, value, place, report, REMAINS[kind]);
-  if (document) (found[kind] as Field<unknown>[]).push(Field.at(document, place));
-  return document !== undefined && !place.child('metadata').child('namespace').isTainted;
-}
-
-function reportKind({ value: { kind }, place }: RawObject, problems: Problems): void {
-  const remedy = `An inventory holds only ${KINDS.join(', ')} and List.`;
-  if (typeof kind !== 'string') problems.add('error', place, 'This document has no kind.', remedy);
-  else problems.add('error', place.child('kind'), `The kind ${show(kind)} is unknown.`, suggest(kind, KINDS, remedy));
 }
 
 function index<T>(
@@ -73,10 +47,10 @@ function index<T>(
 function standInFleet(): Field<FleetDocument> {
   const place = new Place(new SourceText(''));
   place.markBroken();
-  return Field.at(fleetRemains.parse({ kind: 'Fleet' }), place);
+  return Field.at(fleetRemains().parse({ kind: 'Fleet' }), place);
 }
 
-function readNamedFiles(fleet: Field<FleetDocument>, problems: Problems): Map<string, string> {
+function readNamedFiles(fleet: Field<FleetDocument>, budget: Budget, problems: Problems): Map<string, string> {
   const spec = fleet.get('spec');
   const hubs = [
     spec.get('hub'),
@@ -90,10 +64,13 @@ function readNamedFiles(fleet: Field<FleetDocument>, problems: Problems): Map<st
     hub.get('caFile'),
     hub.get('grpc').get('caFile'),
   ])) {
-    if (value === undefined || !place) continue;
+    if (value === undefined || !place || files.has(value)) continue;
     try {
-      files.set(value, readText(resolve(dirname(place.file), value)));
+      const bytes = readBytes(resolve(dirname(place.file), value));
+      budget.spend('totalBytes', bytes.length, place);
+      files.set(value, decodeWithin(budget, bytes, place));
     } catch (error) {
+      if (error instanceof LimitError) throw error;
       const cause = show(value).includes(value) ? `: ${whyUnreadable(error)}` : '';
       const remedy = "Give a path relative to the Fleet's file, or put the certificates under ca.";
       problems.add('error', place, `The caFile ${show(value)} cannot be read${cause}.`, remedy);
@@ -103,26 +80,10 @@ function readNamedFiles(fleet: Field<FleetDocument>, problems: Problems): Map<st
   return files;
 }
 
-/** Reads and checks every document. What is wrong goes to `problems`, and the rest is returned. */
-export function loadInventory(paths: readonly string[], problems: Problems): Inventory {
-  const found = Object.fromEntries(KINDS.map((kind) => [kind, []])) as unknown as Found;
-  const objects = findFiles(paths, problems).flatMap((file) => [...readObjects(file, problems)]);
-  let isComplete = !problems.hasErrors;
-  for (const object of objects) {
-    const kind = KINDS.find((known) => known === object.value.kind);
-    if (!kind) reportKind(object, problems);
-    const isUsable = kind !== undefined && checkObject(kind, object, found, problems);
-    // Nothing else needs a cluster in order to be right.
-    if (!isUsable && kind !== 'ManagedCluster' && kind !== 'Fleet') isComplete = false;
-  }
-  if (isComplete && !objects.some(({ value }) => value.kind === 'Fleet')) {
-    const remedy = 'Add one, with apiVersion: kfleet/v1, spec.hub and spec.secrets.';
-    problems.add('error', { file: paths.join(', ') }, 'The inventory has no Fleet document.', remedy);
-  }
-
+function assemble(found: Found, isRead: boolean, budget: Budget, problems: Problems): Inventory {
   const fleet = found.Fleet[0] ?? standInFleet();
   const hubNamespace = fleet.get('spec').get('hub').get('namespace').orDefault(DEFAULT_HUB_NAMESPACE);
-  if (hubNamespace.isTainted && found.Fleet.length > 0) isComplete = false;
+  const isComplete = isRead && !(hubNamespace.isTainted && found.Fleet.length > 0);
   const byName = ({ metadata }: { metadata: { name: string } }): string => metadata.name;
   const byNamespace = ({ metadata }: { metadata: { name: string; namespace?: string } }): string =>
     `${metadata.namespace || hubNamespace.use()}/${metadata.name}`;
@@ -136,5 +97,18 @@ export function loadInventory(paths: readonly string[], problems: Problems): Inv
     GCPOpenShiftCluster: index('GCPOpenShiftCluster', found.GCPOpenShiftCluster, byName, problems),
     JujuController: index('JujuController', found.JujuController, byName, problems),
   };
-  return { fleet, documents, files: readNamedFiles(fleet, problems), isComplete };
+  return { fleet, documents, files: readNamedFiles(fleet, budget, problems), isComplete };
+}
+
+/** Reads and checks every document. What is wrong goes to `problems`, and the rest is returned. */
+export function loadInventory(paths: readonly string[], problems: Problems, budget = new Budget()): Inventory {
+  try {
+    const { found, isComplete } = collectDocuments(paths, budget, problems);
+    return assemble(found, isComplete, budget, problems);
+  } catch (error) {
+    if (!(error instanceof LimitError)) throw error;
+    problems.add('error', error.position, error.message, error.remedy);
+    // Planning what was read so far would take the time and the memory that the limit is there to save.
+    return assemble(nothingFound(), false, budget, problems);
+  }
 }

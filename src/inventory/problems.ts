@@ -1,6 +1,7 @@
 import { remember } from '../formats/memo';
 import { compareText, count, listSome } from '../formats/text';
 import type { Position } from './place';
+import { families } from './similar';
 
 export type Severity = 'error' | 'warning';
 
@@ -15,6 +16,8 @@ export interface Problem {
   readonly places: readonly Position[];
   readonly placeCount: number;
   readonly clusters: readonly string[];
+  /** The message is that of the first place. The others have other values or names in theirs. */
+  readonly varies?: true;
 }
 
 interface Group extends Pick<Problem, 'severity' | 'message' | 'remedy'> {
@@ -23,6 +26,18 @@ interface Group extends Pick<Problem, 'severity' | 'message' | 'remedy'> {
 }
 
 const PLACES_SHOWN = 4;
+
+function toProblem(family: readonly [Group, ...Group[]]): Problem {
+  const [{ severity, message, remedy }] = family;
+  const places = [...new Set(family.flatMap((group) => [...group.places]))];
+  return {
+    ...{ severity, message, remedy },
+    places: places.slice(0, PLACES_SHOWN).map(({ file, line }) => ({ file, line })),
+    placeCount: places.length,
+    clusters: [...new Set(family.flatMap((group) => [...group.clusters]))].sort(compareText),
+    ...(family.length > 1 && { varies: true }),
+  };
+}
 
 /** Collects all that is wrong in one run. */
 export class Problems {
@@ -42,12 +57,7 @@ export class Problems {
 
   /** Warnings first, so that the errors are what stays on the screen. */
   list(): Problem[] {
-    const problems = [...this.groups.values()].map((group) => ({
-      ...group,
-      places: [...group.places].slice(0, PLACES_SHOWN).map(({ file, line }) => ({ file, line })),
-      placeCount: group.places.size,
-      clusters: [...group.clusters].sort(compareText),
-    }));
+    const problems = families(this.groups).map(toProblem);
     return problems.sort(
       (a, b) =>
         compareText(b.severity, a.severity) ||
@@ -61,13 +71,13 @@ export function showPosition({ file, line }: Position): string {
   return line === undefined ? file : `${file}:${line}`;
 }
 
-export function formatProblem({ severity, message, remedy, places, placeCount, clusters }: Problem): string {
+export function formatProblem({ severity, message, remedy, places, placeCount, clusters, varies }: Problem): string {
   const [first, ...others] = places.map(showPosition);
   const amount = clusters.length === 1 ? 'cluster' : count(clusters.length, 'cluster');
   const who =
     clusters.length === 0 ? '' : `${amount} ${clusters.length === 1 ? clusters.join() : `(${listSome(clusters)})`}: `;
   const hidden = placeCount - places.length;
-  const also = `Also at ${others.join(', ')}${hidden > 0 ? ` and ${count(hidden, 'more place')}` : ''}.`;
+  const also = `Also${varies ? ', with other values,' : ''} at ${others.join(', ')}${hidden > 0 ? ` and ${count(hidden, 'more place')}` : ''}.`;
   return [`${first ?? ''}: ${severity}: ${who}${message}`, remedy, ...(others.length > 0 ? [also] : [])].join('\n  ');
 }
 

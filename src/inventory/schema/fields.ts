@@ -57,12 +57,13 @@ const key = text(QUALIFIED_NAME);
 export const labels = z.record(key, text(LABEL_VALUE));
 export const annotations = z.record(key, z.string());
 
-const setByServer = Object.fromEntries(
-  [
-    ...['creationTimestamp', 'deletionGracePeriodSeconds', 'deletionTimestamp', 'finalizers', 'generateName'],
-    ...['generation', 'managedFields', 'ownerReferences', 'resourceVersion', 'selfLink', 'uid'],
-  ].map((name) => [name, z.unknown().optional()]),
-) as object;
+export const SET_BY_SERVER: ReadonlySet<string> = new Set([
+  ...['creationTimestamp', 'deletionGracePeriodSeconds', 'deletionTimestamp', 'finalizers', 'generateName'],
+  ...['generation', 'managedFields', 'ownerReferences', 'resourceVersion', 'selfLink', 'uid'],
+]);
+
+const anything = z.unknown().optional();
+const setByServer = Object.fromEntries(Array.from(SET_BY_SERVER, (name) => [name, anything])) as object;
 
 export function metadata<Name extends z.ZodType>(name: Name) {
   return fields({

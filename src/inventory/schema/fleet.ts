@@ -137,7 +137,7 @@ export const fleetSchema = fields({
 });
 
 /** A Fleet with stand-ins for what is required, so that the clusters can be checked although that is wrong. */
-export const fleetRemains = fleetSchema.extend({
+export const fleetRemains = () => fleetSchema.extend({
   apiVersion: fleetSchema.shape.apiVersion.default('kfleet/v1'),
   spec: fleetSchema.shape.spec
     .extend({

@@ -1,37 +1,50 @@
 import * as z from 'zod';
-import { gcpClusterSchema } from '../../provision/gcp/schema';
-import { jujuControllerSchema } from '../../provision/juju/schema';
-import { ocneClusterSchema } from '../../provision/ocne/schema';
+import { remember } from '../../formats/memo';
+import type * as gcp from '../../provision/gcp/schema';
+import type * as juju from '../../provision/juju/schema';
+import type * as ocne from '../../provision/ocne/schema';
 import { configMapSchema, secretSchema } from './core';
 import { fleetRemains, fleetSchema } from './fleet';
 import { klusterletConfigSchema } from './klusterlet-config';
 import { managedClusterSchema } from './managed-cluster';
 
-export const SCHEMAS = {
-  Fleet: fleetSchema,
-  ManagedCluster: managedClusterSchema,
-  KlusterletConfig: klusterletConfigSchema,
-  ConfigMap: configMapSchema,
-  Secret: secretSchema,
-  OCNECluster: ocneClusterSchema,
-  GCPOpenShiftCluster: gcpClusterSchema,
-  JujuController: jujuControllerSchema,
+/* eslint-disable @typescript-eslint/no-require-imports -- These schemas are slow to build, and few fleets need them. */
+const SCHEMAS = {
+  Fleet: () => fleetSchema,
+  ManagedCluster: () => managedClusterSchema,
+  KlusterletConfig: () => klusterletConfigSchema,
+  ConfigMap: () => configMapSchema,
+  Secret: () => secretSchema,
+  OCNECluster: () => (require('../../provision/ocne/schema') as typeof ocne).ocneClusterSchema,
+  GCPOpenShiftCluster: () => (require('../../provision/gcp/schema') as typeof gcp).gcpClusterSchema,
+  JujuController: () => (require('../../provision/juju/schema') as typeof juju).jujuControllerSchema,
 };
+/* eslint-enable @typescript-eslint/no-require-imports */
 
 export type Kind = keyof typeof SCHEMAS;
-export type DocumentOf<K extends Kind> = z.infer<(typeof SCHEMAS)[K]>;
+export type DocumentOf<K extends Kind> = z.infer<ReturnType<(typeof SCHEMAS)[K]>>;
 
-/** What must be left of a faulty document for the rules to go on with it. */
-export const REMAINS: Record<Kind, z.ZodType> = {
+export const KINDS = Object.keys(SCHEMAS) as Kind[];
+
+export const isKind = (kind: unknown): kind is Kind => typeof kind === 'string' && Object.hasOwn(SCHEMAS, kind);
+
+export const schemaOf = (kind: Kind): z.ZodType => SCHEMAS[kind]();
+
+const REMAINS: Partial<Record<Kind, () => z.ZodType>> = {
   Fleet: fleetRemains,
-  ManagedCluster: managedClusterSchema.partial({ apiVersion: true }),
-  KlusterletConfig: klusterletConfigSchema.partial({ apiVersion: true }),
-  ConfigMap: configMapSchema.partial({ apiVersion: true }),
-  Secret: secretSchema.partial({ apiVersion: true }),
-  OCNECluster: ocneClusterSchema,
-  GCPOpenShiftCluster: gcpClusterSchema,
-  JujuController: jujuControllerSchema,
+  ManagedCluster: () => managedClusterSchema.partial({ apiVersion: true }),
+  KlusterletConfig: () => klusterletConfigSchema.partial({ apiVersion: true }),
+  ConfigMap: () => configMapSchema.partial({ apiVersion: true }),
+  Secret: () => secretSchema.partial({ apiVersion: true }),
 };
+
+const builtRemains = new Map<Kind, z.ZodType>();
+
+/** What must be left of a faulty document for the rules to go on with it, if that is less than its schema asks for. */
+export function remainsOf(kind: Kind): (() => z.ZodType) | undefined {
+  const build = REMAINS[kind];
+  return build && (() => remember(builtRemains, kind, build));
+}
 
 /** A JSON Schema of one inventory document, for editors. Rules that span fields or documents are not in it. */
 export function inventoryJsonSchema(): object {
@@ -44,14 +57,14 @@ export function inventoryJsonSchema(): object {
     if: { type: 'object', properties: { kind: { const: kind } }, required: ['kind'] },
     then,
   });
-  const kinds = Object.entries(SCHEMAS).map(([kind, schema]) =>
-    when(kind, { ...z.toJSONSchema(schema, options), $schema: undefined }),
+  const kinds = KINDS.map((kind) =>
+    when(kind, { ...z.toJSONSchema(schemaOf(kind), options), $schema: undefined }),
   );
   return {
     $schema: 'http://json-schema.org/draft-07/schema#',
     title: 'A kfleet inventory document',
     type: ['object', 'null'],
-    properties: { kind: { enum: [...Object.keys(SCHEMAS), 'List'] } },
+    properties: { kind: { enum: [...KINDS, 'List'] } },
     required: ['apiVersion', 'kind'],
     allOf: [...kinds, when('List', { type: 'object', properties: { items: { type: 'array', items: { $ref: '#' } } } })],
   };
