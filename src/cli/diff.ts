@@ -35,7 +35,7 @@ export function addDiff(program: Command, io: Io, finish: (code: ExitCode) => vo
         throw new Error('Give either two folders, OLD and NEW, or --base REF with an optional -o DIR.');
       const { formatReview, readFolder, readRevision, review } = await import('../review/report.js');
       const now = readFolder(newFolder ?? output);
-      const result = review(isBase ? readRevision(base, output) : readFolder(oldFolder ?? output), now);
+      const result = review(isBase ? readRevision(base, output, now) : readFolder(oldFolder ?? output, now), now);
       io.out(formatReview(result, format, io.isColoured));
       finish(result.groups.length > 0 ? EXIT.differences : EXIT.success);
     });

@@ -53,6 +53,8 @@ const MEANINGS = new Map<string, Meaning>([
   ['ClusterRole aggregationRule', { risks: ['wider-rbac'] }],
   ['ClusterRoleBinding roleRef', { risks: ['immutable', 'wider-rbac'] }],
   ['RoleBinding roleRef', { risks: ['immutable', 'wider-rbac'] }],
+  // CAPG looks for a machine's instance in this zone, and makes one if there is none.
+  ['Machine spec.failureDomain', { risks: ['machines'] }],
   ['MachineDeployment spec.template', { risks: ['machines'] }],
   ['MachinePool spec.template', { risks: ['machines'] }],
   ['OCNEControlPlane spec.version', { risks: ['machines'] }],
@@ -101,8 +103,10 @@ function describeValues(subject: Phrase, { path, old, new: now }: Difference): P
   if (path.at(-2) === 'featureGates')
     return [say`${subject} ${textAt(old, 'mode') ?? old} -> ${textAt(now, 'mode') ?? now}`];
   if (Array.isArray(old) && Array.isArray(now) && canonicalJson([old, now]).length > SHORT_LIST) {
-    const only = (these: unknown[], others: unknown[]): unknown[] =>
-      these.filter((item) => !others.some((other) => canonicalJson(other) === canonicalJson(item)));
+    const only = (these: unknown[], others: unknown[]): unknown[] => {
+      const texts = new Set(others.map(canonicalJson));
+      return these.filter((item) => !texts.has(canonicalJson(item)));
+    };
     const phrases = [
       ...only(now, old).map((item) => say`${subject} gains ${item}`),
       ...only(old, now).map((item) => say`${subject} loses ${item}`),

@@ -42,15 +42,31 @@ function parse(text: string, file: string): KubeObject[] | undefined {
   }
 }
 
-/** Parses each distinct text once. Equal texts give the very same objects, so later work on them can be kept too. */
+/**
+ * Keeps the objects of a text from its second reading on, and gives the very same ones, so that later work on them can
+ * be kept too. Most texts are one cluster's alone, and keeping those would hold the whole fleet in memory.
+ */
 export class ObjectReader {
+  private readonly seen = new Set<string>();
   private readonly parsed = new Map<string, KubeObject[] | undefined>();
+  private readonly kept = new Set<KubeObject>();
 
   read({ files, prefix }: Snapshot, path: string): KubeObject[] {
     const text = files.get(path);
     if (text === undefined) return [];
-    const objects = remember(this.parsed, text, () => parse(text, prefix + path));
+    const parseAndKeep = (): KubeObject[] | undefined => {
+      const objects = parse(text, prefix + path);
+      for (const object of objects ?? []) this.kept.add(object);
+      return objects;
+    };
+    const objects = this.seen.has(text) ? remember(this.parsed, text, parseAndKeep) : parse(text, prefix + path);
+    this.seen.add(text);
     return objects ?? [{ kind: OTHER_FILE, name: path, body: { text: text.replaceAll('\r\n', '\n') } }];
+  }
+
+  /** Whether the same pair can come again. */
+  keeps({ old, new: now }: Pair): boolean {
+    return [old, now].every((object) => object === undefined || this.kept.has(object));
   }
 }
 

@@ -19,10 +19,12 @@ function who({ clusters, risks }: Group, staying: readonly string[]): Phrase {
   if (clusters.length === 0) return ours('the fleet');
   if (clusters.length <= (risks.includes('removed') ? REMOVED_NAMED_IN_FULL : NAMED_IN_FULL)) return listOf(clusters);
   const amount = ours(count(clusters.length, 'cluster'));
+  const sample = say`${amount}, such as ${listOf(clusters.slice(0, 3))}`;
+  // Without this, each of many small groups would walk the whole fleet.
+  if (staying.length - clusters.length > NAMED_IN_FULL) return sample;
   const members = new Set(clusters);
   const others = staying.filter((name) => !members.has(name));
-  if (others.length === staying.length || others.length > NAMED_IN_FULL)
-    return say`${amount}, such as ${listOf(clusters.slice(0, 3))}`;
+  if (others.length === staying.length || others.length > NAMED_IN_FULL) return sample;
   return others.length === 0 ? amount : say`${amount} (all but ${listOf(others)})`;
 }
 
@@ -40,7 +42,7 @@ function shorten({ words, values }: Phrase): Phrase {
   return { words, values: values.map(cut) };
 }
 
-function headline({ added, removed, changed, unchanged, restarts, groups }: Review): string {
+export function headline({ added, removed, changed, unchanged, restarts, groups }: Review): string {
   if (groups.length === 0) return `No change in ${count(unchanged.length, 'cluster')}.`;
   const parts = Object.entries({ changed, added, removed, unchanged }).filter(([, list]) => list.length > 0);
   const clusters = parts.map(
@@ -88,20 +90,5 @@ export function outline(review: Review): Outline {
     headline: headline(review),
     risks: risksOf(review).map(({ title, groups }) => ({ title, lines: groups.map(line) })),
     changes: review.groups.filter(({ risks }) => risks.length === 0).map(line),
-  };
-}
-
-/** The whole review as data, with every cluster named. */
-export function reviewData(review: Review): object {
-  const { groups, ...clusters } = review;
-  return {
-    summary: headline(review),
-    risks: risksOf(review).map(({ kind, title, groups: members }) => ({
-      kind,
-      title,
-      clusters: [...new Set(members.flatMap((group) => group.clusters))].sort(),
-    })),
-    changes: groups.map(({ phrase, ...group }) => ({ change: joinPhrase(phrase), ...group })),
-    clusters,
   };
 }

@@ -6,10 +6,10 @@ import { annotationOf, type KubeObject, type Pair } from './objects';
 
 const ANYWHERE = '0.0.0.0/0';
 
-const isProvisioned = ({ body }: KubeObject): boolean =>
+export const isProvisioned = ({ body }: KubeObject): boolean =>
   /(^|\.)(cluster\.x-k8s\.io|cnrm\.cloud\.google\.com)\//.test(textAt(body, 'apiVersion') ?? '');
 
-const isPrunable = (object: KubeObject): boolean =>
+export const isPrunable = (object: KubeObject): boolean =>
   annotationOf(object, 'kustomize.toolkit.fluxcd.io/prune') === undefined;
 
 function added(label: Phrase, { kind, body }: KubeObject): Finding | undefined {

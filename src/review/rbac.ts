@@ -2,7 +2,7 @@ import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import { listAt, textAt } from '../formats/values';
 import { type Finding, listOf, type Phrase, say } from './finding';
-import { type KubeObject } from './objects';
+import type { KubeObject } from './objects';
 
 /** Group, resource, name and verb. `*` stands for any, except as a name, where the API server takes it literally. */
 type Permission = readonly [string, string, string, string];

@@ -1,11 +1,13 @@
 import { printableJson } from '../formats/display';
+import { reviewData } from './json';
 import { toMarkdown } from './markdown';
-import { outline, reviewData } from './outline';
+import { outline } from './outline';
 import type { Review } from './review';
 import { toText } from './text';
 
 export { review } from './review';
-export { readFolder, readRevision } from './snapshot';
+export { readRevision } from './revision';
+export { readFolder } from './snapshot';
 
 export function formatReview(review: Review, format: 'text' | 'markdown' | 'json', isColoured = false): string {
   if (format === 'json') return printableJson(reviewData(review));

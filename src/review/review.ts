@@ -6,6 +6,7 @@ import { hasHeader } from '../output/header';
 import { imageVersion } from '../ocm/images';
 import { type Finding, say } from './finding';
 import { type Group, groupFindings, type Observation } from './groups';
+import { leftRunning, mayLeaveRunning } from './left-running';
 import { objectFindings, plainSecretFinding } from './object-findings';
 import { annotationOf, type KubeObject, ObjectReader, type Pair, pairObjects } from './objects';
 import { isPlainSecret } from './secrets';
@@ -62,26 +63,30 @@ function describeNewCluster(objects: readonly KubeObject[]): Finding[] {
   return [{ phrase }, ...made, ...objects.filter(isPlainSecret).map(plainSecretFinding)];
 }
 
-/** Compares two outputs by meaning. Only files whose bytes differ are parsed, and each distinct one once. */
+/** Compares two outputs by meaning. Only files whose bytes differ are parsed. */
 export function review(old: Snapshot, now: Snapshot): Review {
   const [before, after] = [clustersIn(old), clustersIn(now)];
   const reader = new ObjectReader();
   const known = new Map<KubeObject | undefined, Map<KubeObject | undefined, Finding[]>>();
-  const findingsOf = (pair: Pair): Finding[] =>
-    remember(
-      remember(known, pair.old, () => new Map<KubeObject | undefined, Finding[]>()),
-      pair.new,
-      () => objectFindings(pair),
-    );
+  const findingsOf = (pair: Pair): Finding[] => {
+    if (!reader.keeps(pair)) return objectFindings(pair);
+    const byNew = remember(known, pair.old, () => new Map<KubeObject | undefined, Finding[]>());
+    return remember(byNew, pair.new, () => objectFindings(pair));
+  };
   const read = (snapshot: Snapshot, paths: string[]): KubeObject[] =>
     paths.flatMap((path) => reader.read(snapshot, path));
-  const compareFiles = (paths: string[]): Finding[] =>
-    pairObjects(read(old, paths), read(now, paths)).flatMap(findingsOf);
+  const compareFiles = (paths: string[]): Finding[] => {
+    const [was, is] = [read(old, paths), read(now, paths)];
+    return [...pairObjects(was, is).flatMap(findingsOf), ...leftRunning(was, is)];
+  };
   const findingsFor = (cluster: string | undefined, folders: string[][]): Finding[] => {
     if (cluster === undefined || before.has(cluster) === after.has(cluster)) return folders.flatMap(compareFiles);
-    if (before.has(cluster)) return [{ phrase: say`cluster removed`, risks: ['removed'] }];
-    // What synth writes for a new cluster is routine. What somebody put beside it is not.
     const paths = folders.flat();
+    if (before.has(cluster)) {
+      const objects = read(old, paths.filter(mayLeaveRunning));
+      return [{ phrase: say`cluster removed`, risks: ['removed'] }, ...leftRunning(objects, [])];
+    }
+    // What synth writes for a new cluster is routine. What somebody put beside it is not.
     const byHand = compareFiles(paths.filter((path) => !hasHeader(now.files.get(path) ?? '')));
     return [
       ...describeNewCluster(read(now, paths)),

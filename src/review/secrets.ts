@@ -9,7 +9,7 @@ import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
 import type { Difference } from './compare';
 import { connectionFindings } from './connection';
 import { type Finding, type Phrase, say } from './finding';
-import { type KubeObject } from './objects';
+import type { KubeObject } from './objects';
 
 /** Where each kind keeps what must never be shown. */
 const CONTENT_PATHS = new Map([

@@ -25,6 +25,9 @@ test.each([
   ['gcp', 'rhcos-418', 'rhcos-419', ['immutable']],
   ['gcp', 'osImage:', 'osDisk: { diskSizeGB: 200 }\n        osImage:', ['immutable']],
   ['gcp', 'osImage:', 'tags: [more]\n        osImage:', []],
+  ['gcp', 'europe-west4-c]', 'europe-west4-d]', ['machines']],
+  ['gcp', ', europe-west4-c]', ']', ['machines']],
+  ['gcp', 'europe-west4-c]', 'europe-west4-c, europe-west4-d]', []],
   ['gcp', 'value: data', 'value: other', []],
 ])('%s: %j becomes %j', (kind, from, to, risks) => {
   expect(diff(example(kind), example(kind, from, to)).risks).toEqual(risks);
@@ -52,4 +55,30 @@ test.each(['argocd', 'flux'])('another management cluster makes another cluster 
   expect(diff(managedBy({}), managedBy({ provision: { managementCluster: 'factory' } })).risks).toEqual([
     'new-cluster',
   ]);
+});
+
+describe('what Git does not shut down', () => {
+  const documentsOf = (kind) => parseObjects(readFileSync(join(PROJECT, `charts/inventory/${kind}.yaml`), 'utf8'));
+  const fleetOf = (documents) => output([fleet(), cluster('other'), ...documents]);
+  const withJuju = () => [cluster('store-austin'), ...documentsOf('juju')];
+
+  test.each([
+    ['Cluster lab-oci in oci-clusters keeps running', () => documentsOf('ocne')],
+    ['Cluster analytics-x7k2p in clusters keeps running', () => documentsOf('gcp')],
+    ['the Juju controller apps keeps running', withJuju],
+  ])('%s, whether or not its ManagedCluster goes too', (line, make) => {
+    const documents = make();
+    const old = fleetOf(documents);
+    const whole = diff(old, fleetOf([]));
+    expect(whole).toMatchObject({ risks: ['removed', 'keeps-running'], text: expect.stringContaining(line) });
+    const alone = diff(old, fleetOf(documents.filter(({ kind }) => kind === 'ManagedCluster')));
+    expect(alone.risks).toContain('keeps-running');
+    expect(alone.text).toContain(line);
+  });
+
+  test('is not said of a controller whose Job is replaced', () => {
+    const [host, controller] = withJuju();
+    const edited = { ...controller, spec: { ...controller.spec, image: 'example.com/juju:3.7' } };
+    expect(diff(fleetOf([host, controller]), fleetOf([host, edited])).risks).toEqual([]);
+  });
 });
