@@ -70,14 +70,19 @@ export function findChanges(root: string, files: OutputFiles): Changes {
   for (const list of Object.values(lists)) list.sort(compareText);
   const before = new Set([...ours].flatMap((path) => clusterOf(path) ?? []));
   const vacated = new Set(lists.removed.flatMap(parentsOf));
-  // A killed run may have left a cluster's folder empty.
+  // A killed run may have left folders empty. Under `provision`, only those that are named after a cluster are ours.
   const isOurs = (folder: string): boolean =>
-    vacated.has(folder) || /^(clusters|hub|gitops\/(shards|pull))(\/[^/]+)?$/.test(folder);
+    vacated.has(folder) ||
+    TOP_FOLDERS.includes(folder) ||
+    /^(clusters|hub|gitops\/(shards|pull))(\/[^/]+)?$/.test(folder) ||
+    (/^provision\/[^/]+$/.test(folder) && folders.has(folder.replace('provision', 'hub')));
+  // In reverse, a folder comes before its parent, and a cluster's under `provision` before that under `hub`.
+  const spare = [...folders].filter((folder) => isOurs(folder) && !neededFolders.has(folder)).sort(compareText);
   return {
     ...lists,
     added: [...files.keys()].filter((path) => !ours.has(path)),
     folders,
-    spareFolders: [...folders].filter((folder) => isOurs(folder) && !neededFolders.has(folder)).reverse(),
+    spareFolders: spare.reverse(),
     clustersBefore: before.size,
     clustersRemoved: [...before].filter((name) => !neededFolders.has(`hub/${name}`)).sort(compareText),
   };

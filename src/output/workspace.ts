@@ -2,7 +2,16 @@ import { mkdirSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { codeOf } from '../formats/text';
 
-const WORKSPACE = /^\.kfleet-run-(\d+)$/;
+const WORKSPACE = /^\.kfleet-run-([1-9]\d*)$/;
+
+/** How often, and how many milliseconds apart, a run looks whether another has given way. */
+const [LOOKS, PAUSE] = [100, 20];
+
+const workspaceOf = (root: string, pid: number): string => join(root, `.kfleet-run-${pid}`);
+
+function remove(workspace: string): void {
+  rmSync(workspace, { recursive: true, force: true });
+}
 
 function isRunning(pid: number): boolean {
   try {
@@ -20,31 +29,45 @@ export function removeIfEmpty(folder: string): boolean {
   return true;
 }
 
+/** The ids of the processes that have a workspace in `root`. */
+const claimants = (root: string): number[] =>
+  readdirSync(root).flatMap((name) => WORKSPACE.exec(name)?.slice(1).map(Number) ?? []);
+
+/**
+ * Returns once no other run has a workspace. Runs that start together see each other's, and would all give up. So the
+ * one with the lowest id waits a little, and the others give way at once.
+ */
+function awaitTurn(root: string): void {
+  for (let look = 1; ; look++) {
+    const rivals = claimants(root).filter((pid) => pid !== process.pid && isRunning(pid));
+    if (rivals.length === 0) return;
+    const pid = Math.min(...rivals);
+    if (pid < process.pid || look === LOOKS) {
+      throw new Error(
+        `Process ${pid} is writing to ${root}. Wait for it or, if it is no kfleet, delete ${workspaceOf(root, pid)}.`,
+      );
+    }
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PAUSE);
+  }
+}
+
 /**
  * Runs `work` with a scratch folder inside `root`, from where files can be renamed into place in one step. The folder
  * is named after this process, so it also keeps a second run out, and one that a killed run left is known at once.
  */
 export function withWorkspace<T>(root: string, work: (workspace: string) => T): T {
   const created = mkdirSync(resolve(root), { recursive: true });
-  const workspace = join(root, `.kfleet-run-${process.pid}`);
+  const workspace = workspaceOf(root, process.pid);
   try {
-    rmSync(workspace, { recursive: true, force: true });
+    // First, because what a killed run left may be what fills the disk.
+    for (const pid of claimants(root)) if (pid === process.pid || !isRunning(pid)) remove(workspaceOf(root, pid));
     mkdirSync(workspace);
-    for (const name of readdirSync(root)) {
-      const pid = Number(WORKSPACE.exec(name)?.[1] ?? process.pid);
-      if (pid === process.pid) continue;
-      if (isRunning(pid)) {
-        throw new Error(
-          `Process ${pid} is writing to ${root}. Wait for it or, if it is no kfleet, delete ${join(root, name)}.`,
-        );
-      }
-      rmSync(join(root, name), { recursive: true, force: true });
-    }
+    awaitTurn(root);
     const result = work(workspace);
-    rmSync(workspace, { recursive: true });
+    remove(workspace);
     return result;
   } catch (error) {
-    rmSync(workspace, { recursive: true, force: true });
+    remove(workspace);
     let folder = resolve(root);
     while (created !== undefined && folder.startsWith(created) && removeIfEmpty(folder)) folder = dirname(folder);
     throw error;

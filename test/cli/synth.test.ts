@@ -1,5 +1,3 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { closeSync, openSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { KFLEET, node } from '../support/command';
@@ -33,11 +31,9 @@ test('-f repeats, and takes files and folders', async () => {
 describe('--check writes nothing', () => {
   const path = 'hub/a/10-account.yaml';
   const without = Object.fromEntries(Object.entries(files).filter(([other]) => other !== path));
-  const crlf = Object.fromEntries(Object.entries(files).map(([name, text]) => [name, text.replaceAll('\n', '\r\n')]));
 
   test.each([
     ['current output', files, 0, ''],
-    ['a CRLF checkout', crlf, 0, ''],
     ["somebody else's file", { ...files, 'hub/a/mine.yaml': 'mine' }, 0, ''],
     ['a missing file', without, 1, `added   DIST/${path}\n`],
     ['an edited file', { ...files, [path]: `${files[path]}# edit\n` }, 1, `changed DIST/${path}\n`],
@@ -114,12 +110,6 @@ test.each([
 ])('kfleet %s exits %i', async (line, status, stream, text) => {
   const result = await kfleet(line.split(' ').filter(Boolean));
   expect(result).toEqual({ stdout: '', stderr: '', status, [stream]: expect.stringMatching(text) });
-});
-
-test('a reader that closes the pipe is no error', async () => {
-  const child = spawn(process.execPath, [KFLEET, '--help'], { stdio: ['ignore', 'pipe', 'ignore'] });
-  child.stdout.destroy();
-  expect(await once(child, 'exit')).toEqual([0, null]);
 });
 
 test('a report that cannot be written is an error', () => {

@@ -1,71 +1,96 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { remember } from '../../src/formats/memo';
 import { KFLEET, node } from '../support/command';
-import { cluster, fleet } from '../support/inventory';
-import { kfleet, readTree, render, scratch } from '../support/workspace';
+import { AFTER, BEFORE, stateOf, synthInto } from '../support/small-run';
+import { kfleet, scratch, writeFiles } from '../support/workspace';
 
-// Preloaded into the real command. After the nth call of one function, it dies, or waits for its input to close.
-const INTERRUPT = `
+// A killed process leaves the disk as it is at that moment. So one run that notes what is there before and after each
+// call, and halfway through each write, stands for a run killed at each of them. With KILL_AT, it really dies there.
+const WATCH = `
   const fs = require('node:fs');
-  const [name, nth, action] = process.env.INTERRUPT.split(' ');
-  const real = fs[name];
-  let calls = 0;
-  fs[name] = (...args) => {
-    const result = real(...args);
-    if (++calls !== Number(nth)) return result;
-    if (action === 'die') process.kill(process.pid, 'SIGKILL');
-    fs.writeSync(1, 'waiting');
-    fs.readFileSync(0);
-    return result;
-  };
+  const { ROOT, STATES, KILL_AT } = process.env;
+  const states = [];
+  let isBusy = false;
+  function note(prepare) {
+    if (isBusy) return;
+    isBusy = true;
+    prepare?.();
+    const paths = fs.existsSync(ROOT) ? fs.readdirSync(ROOT, { recursive: true }).sort() : [];
+    const read = (path) => (fs.statSync(path).isFile() ? fs.readFileSync(path, 'utf8') : null);
+    const state = JSON.stringify(Object.fromEntries(paths.map((path) => [path, read(ROOT + '/' + path)])));
+    if (state !== states.at(-1) && states.push(state) - 1 === Number(KILL_AT)) process.kill(process.pid, 'SIGKILL');
+    isBusy = false;
+  }
+  for (const name of Object.keys(fs).filter((name) => /^(?!read|[lf]?stat|exists|realpath).*Sync$/.test(name))) {
+    const real = fs[name];
+    fs[name] = (...args) => {
+      if (typeof args[0] !== 'number' && !String(args[0]).startsWith(ROOT)) return real(...args);
+      note();
+      if (name === 'writeFileSync') {
+        for (const length of [0, args[1].length / 2]) note(() => real(args[0], args[1].slice(0, length)));
+      }
+      const result = real(...args);
+      note();
+      return result;
+    };
+  }
+  process.on('exit', () => fs.writeFileSync(STATES, '[' + states.join() + ']'));
 `;
 
-const inventory = (version, ...names) => [fleet({ klusterlet: { version } }), ...names.map((name) => cluster(name))];
-const next = inventory('v2.0.0', 'kept', 'new');
-const [before, after] = [render(inventory('v1.0.0', 'gone', 'kept')).files, render(next).files];
-const tools = scratch({ 'interrupt.js': INTERRUPT, 'fleet.yaml': next });
-const command = ['-r', join(tools, 'interrupt.js'), KFLEET];
-const synth = (root) => ['synth', '-f', join(tools, 'fleet.yaml'), '-o', root];
-const entries = (root) => readdirSync(root, { recursive: true }).sort();
+const tools = scratch({ 'watch.js': WATCH });
+const STATES = join(tools, 'states.json');
 
-describe('promise 4: an interrupted run', () => {
-  test.each([
-    ['while it stages files', 'writeFileSync 2'],
-    ['after its first rename', 'renameSync 1'],
-    ['between the changed files', 'renameSync 3'],
-    ['while it removes files', 'unlinkSync 3'],
-    ['while it removes folders', 'rmdirSync 1'],
-  ])('killed %s, it leaves each file old or new, and the next run repairs the rest', async (_, point) => {
-    const root = scratch(before);
-    expect(node([...command, ...synth(root)], { env: { INTERRUPT: `${point} die` } }).signal).toBe('SIGKILL');
+const watched = (ROOT, env = {}) =>
+  node(['-r', join(tools, 'watch.js'), KFLEET, ...synthInto(ROOT)], { env: { ROOT, STATES, ...env } });
 
-    const left = readTree(root);
-    const paths = Object.keys({ ...before, ...after, ...left }).filter((path) => !path.startsWith('.kfleet-run-'));
-    expect(paths.filter((path) => left[path] !== before[path] && left[path] !== after[path])).toEqual([]);
+const runs = new Map();
 
-    expect((await kfleet(synth(root))).status).toBe(0);
-    expect(readTree(root)).toEqual(after);
-    expect(entries(root)).toEqual(entries(scratch(after)));
+const statesOfRun = (before) =>
+  remember(runs, before, () => {
+    expect(watched(scratch(before)).status).toBe(0);
+    return JSON.parse(readFileSync(STATES, 'utf8'));
   });
 
-  test('a second run at the same time is refused, and does not disturb the first', async () => {
-    const root = scratch(before);
-    const first = spawn(process.execPath, [...command, ...synth(root)], { env: { INTERRUPT: 'renameSync 1 wait' } });
-    const exit = once(first, 'exit');
-    try {
-      await Promise.race([once(first.stdout, 'data'), exit]);
-      const meanwhile = readTree(root);
-      expect(await kfleet(synth(root))).toMatchObject({
-        status: 2,
-        stderr: expect.stringContaining(`Process ${first.pid} is writing`),
-      });
-      expect(readTree(root)).toEqual(meanwhile);
-    } finally {
-      first.stdin.end();
+function restore(state) {
+  const root = scratch();
+  for (const [path, text] of Object.entries(state)) {
+    if (text === null) mkdirSync(join(root, path));
+    else writeFiles(root, { [path]: text });
+  }
+  return root;
+}
+
+const foreign = Object.fromEntries(Object.entries(AFTER).filter(([, text]) => text === 'mine'));
+
+describe('promise 4: a killed run leaves each file old or new, and the next run repairs the rest', () => {
+  test.each([
+    ['that adds, changes and removes', BEFORE],
+    ['that is the first', foreign],
+  ])('at every point of a run %s', async (_, before) => {
+    const [states, right] = [statesOfRun(before), stateOf(scratch(AFTER))];
+    expect([states[0], states.at(-1)]).toEqual([stateOf(scratch(before)), right]);
+    expect(states.length).toBeGreaterThan(40);
+
+    for (const [point, state] of states.entries()) {
+      const paths = Object.keys({ ...before, ...AFTER, ...state }).filter((path) => !path.startsWith('.kfleet-run-'));
+      const torn = paths.filter((path) => ![before[path], AFTER[path]].includes(state[path] ?? undefined));
+      const root = restore(state);
+      const { status } = await kfleet(synthInto(root));
+      expect({ point, torn, status, state: stateOf(root) }).toEqual({ point, torn: [], status: 0, state: right });
     }
-    expect(await exit).toEqual([0, null]);
-    expect(readTree(root)).toEqual(after);
+  });
+
+  test('SIGKILL leaves just such a state', async () => {
+    const states = statesOfRun(BEFORE);
+    const point = states.findIndex((state) => state['hub/new'] === null);
+    const root = scratch(BEFORE);
+    expect(watched(root, { KILL_AT: String(point) }).signal).toBe('SIGKILL');
+
+    const withoutPid = (state) => JSON.stringify(state).replaceAll(/run-\d+/g, 'run');
+    expect(withoutPid(stateOf(root))).toBe(withoutPid(states[point]));
+    expect(readdirSync(root)).toContainEqual(expect.stringMatching(/^\.kfleet-run-/));
+    expect((await kfleet(synthInto(root))).status).toBe(0);
+    expect(stateOf(root)).toEqual(stateOf(scratch(AFTER)));
   });
 });

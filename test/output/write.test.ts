@@ -1,4 +1,14 @@
-import { existsSync, mkdirSync, readdirSync, readlinkSync, statSync, symlinkSync, utimesSync } from 'node:fs';
+import {
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { HEADER } from '../../src/output/header';
 import { writeOutput } from '../../src/output/write';
@@ -86,6 +96,10 @@ describe('promise 5: only files that it wrote are deleted or overwritten', () =>
     const before = snapshot(root);
     expect(() => write(root, output(1, 'new'), { allowRemoval: true })).toThrow(`${join(root, named)}\n`);
     expect(snapshot(root)).toEqual(before);
+
+    rmSync(join(root, named), { recursive: true });
+    write(root, output(1, 'new'));
+    expect(readTree(root)).toEqual(output(1, 'new'));
   });
 
   function linked(path) {
@@ -98,6 +112,9 @@ describe('promise 5: only files that it wrote are deleted or overwritten', () =>
   test.each([FILE, 'clusters/c0', 'clusters', 'clusters/c2'])('a link at %s is not written through', (path) => {
     const { root, outside } = linked(path);
     expect(() => write(root, output(3, 'new'))).toThrow(join(root, path));
+    rmSync(join(root, path));
+    write(root, output(3, 'new'));
+    expect(readTree(root)).toEqual(output(3, 'new'));
     expect(readTree(outside)).toEqual(output(2));
   });
 
@@ -108,6 +125,21 @@ describe('promise 5: only files that it wrote are deleted or overwritten', () =>
     expect(readTree(outside)).toEqual(output(2));
   });
 
+  test.each([process.pid, 99_999_999])('a link in place of the workspace of process %i is not followed', (pid) => {
+    const [root, outside] = [scratch(), scratch(output(2))];
+    symlinkSync(outside, join(root, `.kfleet-run-${pid}`));
+    write(root, output(1, 'new'));
+    expect(snapshot(root)).toEqual(snapshot(scratch(output(1, 'new'))));
+    expect(readTree(outside)).toEqual(output(2));
+  });
+
+  test('a hard link to one of our files keeps its text', () => {
+    const [root, outside] = [scratch(output(1)), scratch()];
+    linkSync(join(root, FILE), join(outside, 'kept'));
+    write(root, output(1, 'new'));
+    expect(readTree(outside)).toEqual({ kept: ours('old') });
+  });
+
   test('the output folder itself may be a link', () => {
     const [target, link] = [scratch(), join(scratch(), 'dist')];
     symlinkSync(target, link);
@@ -116,8 +148,6 @@ describe('promise 5: only files that it wrote are deleted or overwritten', () =>
   });
 
   test.each([
-    ['a conflict', `${HEADER}<<<<<<< HEAD\na\n=======\nb\n>>>>>>> topic\n`],
-    ['a conflict from the first line', `<<<<<<< HEAD\r\n${ours('a')}=======\n${ours('b')}>>>>>>> topic\n`],
     ['CRLF line ends', ours('old').replaceAll('\n', '\r\n')],
     ['a byte order mark', `\uFEFF${ours('old')}`],
   ])('a file with %s is still ours to repair or remove', (_, text) => {

@@ -56,7 +56,7 @@ describe('a fleet gets the objects of one plain cdk8s App for each cluster', () 
     ['plain', { [MODE]: 'Hosted' }],
   ])('when clusters under %s differ in just one setting from %j', (provider, base) => {
     expect.hasAssertions();
-    expectPlainObjects(withAllTwins({ provider, everywhere: {}, inRing: {} }, base));
+    expectPlainObjects(withAllTwins({ provider }, base));
   });
 });
 

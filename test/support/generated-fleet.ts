@@ -124,7 +124,7 @@ const FLEET_DEFAULTS = {
 
 /** Each cluster's own settings, and all that are in effect for it. */
 export function settingsOf(description) {
-  const { provider, everywhere, clusters } = description;
+  const { provider, everywhere = {}, clusters } = description;
   const fleetWide = allowed({ ...FLEET_DEFAULTS, [PROVIDER]: provider, ...everywhere }, {}, description);
   const global = allowed(description.global ?? {}, {}, description);
   const shared = { ...fleetWide, ...global };
@@ -168,7 +168,7 @@ function configOf(name, settings) {
 
 /** The inventory of a generated fleet. Clusters with equal settings share an override, or a KlusterletConfig. */
 export function documentsOf(description) {
-  const { gitops, hasApprover, isHostLocal, inRing } = description;
+  const { gitops, hasApprover, isHostLocal, inRing = {} } = description;
   const { fleetWide, global, own } = settingsOf(description);
   const [overrides, configs] = [new Map(), new Map()];
   const clusters = own.flatMap(({ name, settings: given }) => {
