@@ -1,6 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import type { Labels } from '../formats/selector';
 import { assertSyntax, DNS_LABEL } from '../formats/syntax';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
@@ -8,7 +9,6 @@ import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import { bootstrapAccountName, bootstrapRoleName } from '../ocm/names';
 import type { HubToken, SecretsProvider } from '../secrets/provider';
 import { keptMetadata, lastMetadata } from '../ocm/marks';
-import { withAnyKey } from './any-key';
 import { buildParts, type Part, piece } from './part';
 import { allow, grant, READ } from './rbac';
 
@@ -28,8 +28,8 @@ export class BootstrapAccount extends Construct {
     super(scope, id);
     assertSyntax('clusterName', clusterName, DNS_LABEL);
     const account = { name: bootstrapAccountName(clusterName), namespace: clusterName };
-    new k8s.KubeNamespace(this, 'Namespace', { metadata: keptMetadata({ name: clusterName }) });
-    new k8s.KubeServiceAccount(this, 'Account', { metadata: keptMetadata(account) });
+    addObject(this, 'Namespace', k8s.KubeNamespace, { metadata: keptMetadata({ name: clusterName }) });
+    addObject(this, 'Account', k8s.KubeServiceAccount, { metadata: keptMetadata(account) });
     grant(this, 'Bootstrap', bootstrapRoleName(clusterName), account, BOOTSTRAP_RULES);
   }
 }
@@ -64,7 +64,7 @@ export class ManagedCluster extends Construct {
       }),
       spec: { hubAcceptsClient, leaseDurationSeconds, taints: taints?.length ? taints : undefined },
     };
-    withAnyKey(object, (safe) => new ApiObject(this, 'Resource', safe));
+    addObject(this, 'Resource', ApiObject, object);
   }
 }
 

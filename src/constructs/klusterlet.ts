@@ -1,5 +1,6 @@
 import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import { mergeCertificates, toBase64 } from '../formats/certificates';
 import { canonicalDuration } from '../formats/duration';
 import type { Labels } from '../formats/selector';
@@ -18,7 +19,6 @@ import type {
 } from '../ocm/types';
 import { lastMetadata } from '../ocm/marks';
 import { assertAddresses } from '../secrets/kubeconfig';
-import { withAnyKey } from './any-key';
 import { mapQuantities } from './quantities';
 
 export interface RegistrationSettings {
@@ -155,6 +155,6 @@ export class Klusterlet extends Construct {
         workConfiguration: unlessEmpty(workConfiguration(props.work)),
       },
     };
-    withAnyKey(object, (safe) => new ApiObject(this, 'Resource', safe));
+    addObject(this, 'Resource', ApiObject, object);
   }
 }

@@ -1,5 +1,6 @@
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import {
   DEFAULT_AFFINITY,
   DEFAULT_RESOURCES,
@@ -11,7 +12,6 @@ import {
 import { agentImages } from '../ocm/images';
 import type { Placement, Resources } from '../ocm/types';
 import { keptMetadata } from '../ocm/marks';
-import { withAnyKey } from './any-key';
 import { mapQuantities } from './quantities';
 
 /** The operator's own settings. Those that the upstream Helm chart also has carry its names. */
@@ -125,6 +125,6 @@ export class KlusterletOperator extends Construct {
         },
       },
     };
-    withAnyKey(deployment, (safe) => new k8s.KubeDeployment(this, 'Resource', safe));
+    addObject(this, 'Resource', k8s.KubeDeployment, deployment);
   }
 }

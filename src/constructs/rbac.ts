@@ -1,5 +1,6 @@
 import { k8s } from 'cdk8s-plus-27';
 import type { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import type { ObjectReference } from '../ocm/types';
 import { keptMetadata } from '../ocm/marks';
 
@@ -20,8 +21,8 @@ export function grant(
   rules: k8s.PolicyRule[],
 ): void {
   const metadata = keptMetadata({ name });
-  new k8s.KubeClusterRole(scope, `${id}Role`, { metadata, rules });
-  new k8s.KubeClusterRoleBinding(scope, `${id}Binding`, {
+  addObject(scope, `${id}Role`, k8s.KubeClusterRole, { metadata, rules });
+  addObject(scope, `${id}Binding`, k8s.KubeClusterRoleBinding, {
     metadata,
     roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name },
     subjects: [{ kind: 'ServiceAccount', name: account.name, namespace: account.namespace }],

@@ -1,11 +1,12 @@
 import { ApiObject, type ApiObjectProps } from 'cdk8s';
 import { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import { type Part, piece } from '../constructs/part';
 
 class Objects extends Construct {
   constructor(scope: Construct, id: string, { objects }: { objects: readonly ApiObjectProps[] }) {
     super(scope, id);
-    objects.forEach((object, index) => new ApiObject(this, String(index), object));
+    for (const [index, object] of objects.entries()) addObject(this, String(index), ApiObject, object);
   }
 }
 

@@ -2,6 +2,7 @@ import { ApiObject, App, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import type { Part, Piece } from '../constructs/part';
 import { deliveryOf } from '../constructs/secrets';
+import { manifestOf } from '../formats/api-objects';
 import { remember } from '../formats/memo';
 import { holesOf } from '../secrets/secret';
 import { HEADER } from './header';
@@ -10,8 +11,10 @@ import { toYaml } from './yaml';
 /** Turns parts into file texts. What several clusters share is built and serialized once. */
 export class Renderer {
   private readonly chart = new Chart(new App(), 'fleet');
-  private readonly typeNumbers = new Map<unknown, number>();
-  private readonly pieces = new Map<string, string>();
+  /** By type, and then by props. */
+  private readonly pieces = new Map<unknown, Map<string, { number: number; text: string }>>();
+  private pieceCount = 0;
+  /** By the numbers of their pieces. */
   private readonly files = new Map<string, string>();
 
   /** Undefined when the part has nothing to write. */
@@ -26,30 +29,30 @@ export class Renderer {
   }
 
   private renderPieces(pieces: readonly Piece[]): string {
-    if (pieces.some(({ isUnique }) => isUnique))
-      return HEADER + toYaml(pieces.flatMap((piece) => this.objectsOf(piece)));
-    const keyed = pieces.map((piece) => ({ piece, key: this.keyOf(piece) }));
-    return remember(this.files, keyed.map(({ key }) => key).join(), () => {
-      const texts = keyed.map(({ piece, key }) => remember(this.pieces, key, () => toYaml(this.objectsOf(piece))));
-      return HEADER + texts.join('');
-    });
+    if (pieces.some(({ isUnique }) => isUnique)) return toYaml(this.objectsOf(pieces), HEADER);
+    const shared = pieces.map((piece) =>
+      remember(
+        remember(this.pieces, piece.type, () => new Map()),
+        JSON.stringify(piece.props),
+        () => ({ number: this.pieceCount++, text: toYaml(this.objectsOf([piece])) }),
+      ),
+    );
+    const key = shared.map(({ number }) => number).join();
+    return remember(this.files, key, () => HEADER + shared.map(({ text }) => text).join(''));
   }
 
-  private keyOf({ type, props }: Piece): string {
-    return JSON.stringify([remember(this.typeNumbers, type, () => this.typeNumbers.size), props]);
-  }
-
-  /** `Chart.toJson` validates the whole App on every call, so each piece is built alone and then taken out again. */
-  private objectsOf({ build }: Piece): object[] {
-    const scope = new Construct(this.chart, 'piece');
-    try {
-      build(scope, 'Default');
-      return scope.node
-        .findAll()
-        .filter((child) => child instanceof ApiObject)
-        .map((object) => object.toJson() as object);
-    } finally {
-      this.chart.node.tryRemoveChild('piece');
+  /** `Chart.toJson` validates the whole App on every call, so the pieces are built alone and then taken out again. */
+  private objectsOf(pieces: readonly Piece[]): object[] {
+    const objects = [];
+    for (const { build } of pieces) {
+      const scope = new Construct(this.chart, 'piece');
+      try {
+        build(scope, 'Default');
+        for (const child of scope.node.findAll()) if (ApiObject.isApiObject(child)) objects.push(manifestOf(child));
+      } finally {
+        this.chart.node.tryRemoveChild('piece');
+      }
     }
+    return objects;
   }
 }

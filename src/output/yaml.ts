@@ -1,5 +1,5 @@
 // Version 4 emits more than twice as fast as version 5, which reads the inventory because it can tell positions.
-import { DEFAULT_SCHEMA, dump, type DumpOptions, Type } from 'js-yaml-4';
+import { DEFAULT_SCHEMA, dump, type DumpOptions, Schema, Type } from 'js-yaml-4';
 import { compareText } from '../formats/text';
 import { goWouldMisread } from '../formats/yaml-scalars';
 
@@ -17,15 +17,36 @@ const misreadByGo = new Type('!misread-by-go', {
   resolve: (text: string) => goWouldMisread(text) || DIGITLESS_FLOAT.test(text),
 });
 
+// A fleet repeats a few hundred keys and values, so the emitter's verdict on a string is kept. It asks the last type only
+// about a string that it is going to write bare, and it writes what the first type claims without another look.
+const bareStrings = new Set<unknown>();
+const MOST_BARE_STRINGS_KEPT = 4096;
+
+const knownAsBare = new Type('!known-as-bare', {
+  kind: 'scalar',
+  resolve: () => false,
+  predicate: (value) => bareStrings.has(value),
+});
+
+const foundBare = new Type('!found-bare', {
+  kind: 'scalar',
+  resolve: (text: string) => {
+    if (bareStrings.size >= MOST_BARE_STRINGS_KEPT) bareStrings.clear();
+    bareStrings.add(text);
+    return false;
+  },
+});
+
 const OPTIONS: DumpOptions = {
   lineWidth: -1,
   noRefs: true,
   quotingType: '"',
   sortKeys: byReviewOrder,
-  schema: DEFAULT_SCHEMA.extend({ implicit: [misreadByGo] }),
+  schema: new Schema({ implicit: [knownAsBare] }).extend(DEFAULT_SCHEMA).extend({ implicit: [misreadByGo, foundBare] }),
 };
 
 /** Objects as YAML documents, each after its own `---`. Every string in them reaches kubectl as that string. */
-export function toYaml(objects: readonly object[]): string {
-  return objects.map((object) => `---\n${dump(object, OPTIONS)}`).join('');
+export function toYaml(objects: readonly object[], header = ''): string {
+  // One join gives one string. Concatenation would keep the emitter's hundreds of pieces alive, for every file.
+  return [header, ...objects.flatMap((object) => ['---\n', dump(object, OPTIONS)])].join('');
 }

@@ -1,6 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import type { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import { prunableMetadata } from '../ocm/marks';
 import { canonicalDuration } from '../formats/duration';
 import { DEFAULT_REFRESH_INTERVAL } from '../ocm/defaults';
@@ -88,14 +89,19 @@ export class ExternalSecrets implements SecretsProvider {
       })),
     };
     const object = { apiVersion: 'external-secrets.io/v1', kind: 'ExternalSecret', metadata: secret.metadata, spec };
-    return { kind: 'constructs', build: (scope) => new ApiObject(scope, 'Resource', object) };
+    return {
+      kind: 'constructs',
+      build: (scope) => {
+        addObject(scope, 'Resource', ApiObject, object);
+      },
+    };
   }
 
   publishToken(scope: Construct, { clusterName, generation }: HubToken): void {
     const account = bootstrapAccountName(clusterName);
     const name = tokenSecretName(clusterName, generation);
     const { key, property } = this.locate({ kind: 'token', clusterName });
-    new k8s.KubeSecret(scope, 'Token', {
+    addObject(scope, 'Token', k8s.KubeSecret, {
       metadata: prunableMetadata({
         name,
         namespace: clusterName,
@@ -103,7 +109,7 @@ export class ExternalSecrets implements SecretsProvider {
       }),
       type: 'kubernetes.io/service-account-token',
     });
-    new ApiObject(scope, 'Push', {
+    addObject(scope, 'Push', ApiObject, {
       apiVersion: 'external-secrets.io/v1alpha1',
       kind: 'PushSecret',
       metadata: prunableMetadata({ name: account, namespace: clusterName }),

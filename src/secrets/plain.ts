@@ -1,4 +1,5 @@
 import { k8s } from 'cdk8s-plus-27';
+import { addObject } from '../formats/api-objects';
 import type { SecretDelivery, SecretsProvider } from './provider';
 import { type CredentialLookup, fillText, mapData, type SecretDescription } from './secret';
 
@@ -15,8 +16,9 @@ export class PlainSecrets implements SecretsProvider {
     const stringData = mapData(secret, (text) => fillText(text, this.#lookUp));
     return {
       kind: 'constructs',
-      build: (scope) =>
-        new k8s.KubeSecret(scope, 'Resource', { metadata: secret.metadata, type: secret.type, stringData }),
+      build: (scope) => {
+        addObject(scope, 'Resource', k8s.KubeSecret, { metadata: secret.metadata, type: secret.type, stringData });
+      },
     };
   }
 }

@@ -1,6 +1,6 @@
 import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
-import { withAnyKey } from '../../constructs/any-key';
+import { addObject } from '../../formats/api-objects';
 import { buildParts, type Part, piece } from '../../constructs/part';
 import { assertSyntax, DNS_LABEL } from '../../formats/syntax';
 import { compareText } from '../../formats/text';
@@ -29,7 +29,7 @@ class GcpObjects extends Construct {
   constructor(scope: Construct, id: string, { objects }: { objects: readonly GcpObject[] }) {
     super(scope, id);
     objects.forEach((object, index) => {
-      withAnyKey(object, (safe) => new ApiObject(this, String(index), safe));
+      addObject(this, String(index), ApiObject, object);
     });
   }
 }

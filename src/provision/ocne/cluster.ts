@@ -1,6 +1,6 @@
 import { ApiObject, type ApiObjectProps } from 'cdk8s';
 import { Construct } from 'constructs';
-import { withAnyKey } from '../../constructs/any-key';
+import { addObject } from '../../formats/api-objects';
 import { buildParts, type Part, type Piece, piece } from '../../constructs/part';
 import { canonicalDuration } from '../../formats/duration';
 import type { Labels } from '../../formats/selector';
@@ -27,7 +27,7 @@ const DEPLOYMENT_LABEL = 'cluster.x-k8s.io/deployment-name';
 class ClusterObject extends Construct {
   constructor(scope: Construct, id: string, props: { clusterName: string; object: ApiObjectProps }) {
     super(scope, id);
-    withAnyKey(props.object, (safe) => new ApiObject(this, 'Resource', safe));
+    addObject(this, 'Resource', ApiObject, props.object);
   }
 }
 
