@@ -1,5 +1,6 @@
 export { type FleetAppOptions, synthFleetApp } from './cli/cdk8s-app';
 export { synth, type SynthOptions, type SynthResult } from './synth';
+export type { Progress } from './formats/progress';
 export { formatProblem, InventoryError, type Problem } from './inventory/problems';
 export type { Position } from './inventory/place';
 export { inventoryJsonSchema } from './inventory/schema/kinds';

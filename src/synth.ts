@@ -1,4 +1,5 @@
 import { isAbsolute, relative, sep } from 'node:path';
+import type { Progress } from './formats/progress';
 import { codeOf, messageOf } from './formats/text';
 import type { Problem } from './inventory/problems';
 import { findChanges } from './output/changes';
@@ -19,6 +20,8 @@ export interface SynthOptions extends WriteOptions {
    * @default false
    */
   readonly check?: boolean;
+  /** Is told what the run is doing. */
+  readonly onProgress?: Progress;
 }
 
 /** Paths are below the output folder. */
@@ -50,12 +53,14 @@ export function synth({
   inventory = [DEFAULT_INVENTORY],
   output = DEFAULT_OUTPUT,
   check,
+  onProgress,
   ...options
 }: SynthOptions = {}): SynthResult {
   refuseOverlap(inventory, output);
-  const { fleet, files, warnings } = renderInventory(inventory);
+  const { fleet, files, warnings } = renderInventory(inventory, onProgress);
   try {
-    const changes = check ? findChanges(output, files) : writeOutput(output, files, options);
+    onProgress?.('Comparing with the output folder');
+    const changes = check ? findChanges(output, files) : writeOutput(output, files, options, onProgress);
     refuseObstacles(output, changes);
     const { added, changed, removed, clustersRemoved } = changes;
     const counts = { clusterCount: fleet.clusters.length, fileCount: files.size };

@@ -8,6 +8,7 @@ import { renderInventory } from '../output/folders';
 import { DEFAULT_INVENTORY, DEFAULT_OUTPUT } from '../paths';
 import { synth, type SynthOptions } from '../synth';
 import { type Io, processIo, reportFailure } from './io';
+import { withProgressLine } from './progress-line';
 import { describeSynth } from './synth-report';
 
 export type FleetAppOptions = Pick<SynthOptions, 'inventory' | 'output'>;
@@ -20,9 +21,12 @@ function isStagingFolder(folder: string): boolean {
 // cdk8s makes a temporary folder for --stdout, but deletes any other output folder before it starts the app.
 const isForStdout = (folder: string): boolean => /^cdk8s-\w{6}$/.test(basename(folder)) && existsSync(folder);
 
-function run({ inventory = [DEFAULT_INVENTORY], output = DEFAULT_OUTPUT }: FleetAppOptions, { env, err }: Io): void {
+function run({ inventory = [DEFAULT_INVENTORY], output = DEFAULT_OUTPUT }: FleetAppOptions, io: Io): void {
+  const { env, err } = io;
   const write = (folder: string): void => {
-    err(describeSynth(synth({ inventory, output: folder, allowRemoval: env.KFLEET_ALLOW_REMOVAL === '1' }), folder));
+    const options = { inventory, output: folder, allowRemoval: env.KFLEET_ALLOW_REMOVAL === '1' };
+    const result = withProgressLine(io, (onProgress) => synth({ ...options, onProgress }));
+    err(describeSynth(result, folder));
   };
   const outdir = env.CDK8S_OUTDIR;
   if (outdir === undefined) {
@@ -34,7 +38,7 @@ function run({ inventory = [DEFAULT_INVENTORY], output = DEFAULT_OUTPUT }: Fleet
     write(output);
   } else if (isForStdout(outdir)) {
     // cdk8s pipes all files at once, which would mix their lines.
-    const { files, warnings } = renderInventory(inventory);
+    const { files, warnings } = withProgressLine(io, (progress) => renderInventory(inventory, progress));
     for (const warning of warnings) err(`${formatProblem(warning)}\n`);
     writeFileSync(join(outdir, 'fleet.yaml'), [...files.values()].join(''));
   } else if (!isStagingFolder(outdir)) {

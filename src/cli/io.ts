@@ -9,6 +9,8 @@ export interface Io {
   readonly env: NodeJS.ProcessEnv;
   /** `out` is a terminal that shows colours. */
   readonly isColoured?: boolean;
+  /** `err` is a terminal that can rewrite a line. */
+  readonly isErrTerminal?: boolean;
   /** From this call on, Ctrl-C aborts the signal instead of ending the process. A second one still ends it. */
   readonly interruption?: () => AbortSignal;
   /** Absent when there is no terminal to ask on. */
@@ -66,6 +68,7 @@ export function processIo(): Io {
     interruption,
     ask: isatty(0) ? ask : undefined,
     isColoured: process.stdout.isTTY && process.stdout.hasColors(),
+    isErrTerminal: process.stderr.isTTY && process.env.TERM !== 'dumb',
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { EXIT, type ExitCode, type Io } from './io';
 import { examples, formatOption, inventoryOption, outputOption, toJson } from './options';
+import { withProgressLine } from './progress-line';
 import { describeSynth, isCurrent, listChanges } from './synth-report';
 
 interface Flags {
@@ -27,12 +28,13 @@ export function addSynth(program: Command, io: Io, finish: (code: ExitCode) => v
     )
     .action(async ({ file, output, check, allowRemoval, format }: Flags) => {
       const { synth } = await import('../synth.js');
-      const result = synth({
+      const options = {
         inventory: file,
         output,
         check,
         allowRemoval: allowRemoval ?? io.env.KFLEET_ALLOW_REMOVAL === '1',
-      });
+      };
+      const result = withProgressLine(io, (onProgress) => synth({ ...options, onProgress }));
       if (format === 'json') io.out(toJson(result));
       else if (check) io.out(listChanges(result, output));
       io.err(describeSynth(result, output, check));

@@ -4,6 +4,7 @@ import { hubParts } from '../constructs/hub-registration';
 import { AgentNamespace } from '../constructs/namespace';
 import { type Part, piece } from '../constructs/part';
 import { remember } from '../formats/memo';
+import type { Progress } from '../formats/progress';
 import { compareText } from '../formats/text';
 import { wiringFolders } from '../gitops/wiring';
 import { InventoryError, type Problem } from '../inventory/problems';
@@ -82,9 +83,10 @@ export class FleetParts {
   }
 }
 
-function* foldersOf(fleet: FleetPlan, renderer: Renderer): Generator<[string, Part[]]> {
+function* foldersOf(fleet: FleetPlan, renderer: Renderer, progress?: Progress): Generator<[string, Part[]]> {
   const parts = new FleetParts(fleet);
-  for (const cluster of fleet.clusters) {
+  for (const [done, cluster] of fleet.clusters.entries()) {
+    progress?.('Rendering clusters', done, fleet.clusters.length);
     yield [
       `clusters/${cluster.name}`,
       [...parts.agent(cluster), ...parts.juju(cluster)].sort((a, b) => compareText(a.id, b.id)),
@@ -94,14 +96,16 @@ function* foldersOf(fleet: FleetPlan, renderer: Renderer): Generator<[string, Pa
   }
   const common = parts.fleet();
   yield ['fleet', common];
-  if (fleet.gitops) yield* wiringFolders(fleet.gitops, fleet.clusters, common.length > 0);
+  if (!fleet.gitops) return;
+  progress?.('Rendering the GitOps wiring');
+  yield* wiringFolders(fleet.gitops, fleet.clusters, common.length > 0);
 }
 
 /** The whole output of a fleet, in memory. */
-export function renderFleet(fleet: FleetPlan): OutputFiles {
+export function renderFleet(fleet: FleetPlan, progress?: Progress): OutputFiles {
   const renderer = new Renderer();
   const files = new Map<string, string>();
-  for (const [folder, parts] of foldersOf(fleet, renderer)) {
+  for (const [folder, parts] of foldersOf(fleet, renderer, progress)) {
     for (const part of parts) {
       const text = renderer.render(part);
       if (text !== undefined) files.set(`${folder}/${part.id}.yaml`, text);
@@ -114,13 +118,17 @@ export function renderFleet(fleet: FleetPlan): OutputFiles {
  * An inventory's output, with all the warnings about it.
  * @throws InventoryError with all that is wrong in the inventory, or in the ciphertext beside it
  */
-export function renderInventory(paths: readonly string[]): {
+export function renderInventory(
+  paths: readonly string[],
+  progress?: Progress,
+): {
   fleet: FleetPlan;
   files: OutputFiles;
   warnings: Problem[];
 } {
+  progress?.('Checking the inventory');
   const fleet = planFleet(paths);
   const problems = [...fleet.warnings, ...checkCiphertext(fleet), ...checkJujuCiphertext(fleet)];
   if (problems.some(({ severity }) => severity === 'error')) throw new InventoryError(problems);
-  return { fleet, files: renderFleet(fleet), warnings: problems };
+  return { fleet, files: renderFleet(fleet, progress), warnings: problems };
 }

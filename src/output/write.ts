@@ -1,5 +1,6 @@
 import { accessSync, constants, mkdirSync, renameSync, unlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Progress } from '../formats/progress';
 import { count, listSome } from '../formats/text';
 import { type Changes, findChanges, parentsOf } from './changes';
 import type { OutputFiles } from './folders';
@@ -33,9 +34,11 @@ function refuseMassRemoval({ clustersRemoved: removed, clustersBefore }: Changes
 }
 
 /** Writes the new texts into the workspace. Returns what to rename: a new folder moves whole, with its files. */
-function stage(workspace: string, files: OutputFiles, changes: Changes): Set<string> {
+function stage(workspace: string, files: OutputFiles, changes: Changes, progress?: Progress): Set<string> {
   const [moves, made] = [new Set<string>(), new Set<string>()];
-  for (const path of [...changes.added, ...changes.changed, ...changes.recoded]) {
+  const paths = [...changes.added, ...changes.changed, ...changes.recoded];
+  for (const [done, path] of paths.entries()) {
+    progress?.('Writing files', done, paths.length);
     const parents = parentsOf(path);
     for (const folder of parents.filter((parent) => !made.has(parent))) {
       mkdirSync(`${workspace}/${folder}`);
@@ -48,12 +51,17 @@ function stage(workspace: string, files: OutputFiles, changes: Changes): Set<str
 }
 
 /** Makes `root` hold the output. All that can fail for want of space or rights comes before the first change. */
-export function writeOutput(root: string, files: OutputFiles, { allowRemoval = false }: WriteOptions = {}): Changes {
+export function writeOutput(
+  root: string,
+  files: OutputFiles,
+  { allowRemoval = false }: WriteOptions = {},
+  progress?: Progress,
+): Changes {
   return withWorkspace(root, (workspace) => {
     const changes = findChanges(root, files);
     refuseObstacles(root, changes);
     if (!allowRemoval) refuseMassRemoval(changes);
-    const moves = stage(workspace, files, changes);
+    const moves = stage(workspace, files, changes, progress);
     for (const folder of new Set(
       [...moves, ...changes.removed, ...changes.spareFolders].map((path) => dirname(path)),
     )) {
