@@ -6,7 +6,8 @@ import typescript from 'typescript-eslint';
 export default defineConfig(
   { ignores: ['lib', 'dist', '.tools', '.cdk8s-staging', 'coverage'] },
   js.configs.recommended,
-  { files: ['**/*.mjs'], languageOptions: { globals: { process: 'readonly', console: 'readonly' } } },
+  { files: ['**/*.{mjs,cjs}'], languageOptions: { globals: { process: 'readonly', console: 'readonly' } } },
+  { files: ['**/*.cjs'], languageOptions: { globals: { __dirname: 'readonly' } } },
   {
     files: ['{src,charts,scripts}/**/*.ts'],
     extends: [typescript.configs.strictTypeChecked],

@@ -1,3 +1,3 @@
-import { synthFleetApp } from '../src';
+import { synthFleetApp } from 'cdk8s-klusterlet';
 
 synthFleetApp({ inventory: ['charts/inventory'], output: 'dist' });

@@ -1,0 +1,76 @@
+// Usage: npm run bench [-- --runs N] [-- --clusters 100,1000]
+import { mkdtempSync, rmSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import '../build-if-stale.cjs';
+import { measure, summarize } from './measure.mjs';
+import { cdk8sSynth, kfleetSynth, plainCdk8s } from './subjects.mjs';
+
+const { values } = parseArgs({
+  options: { runs: { type: 'string', default: '3' }, clusters: { type: 'string', default: '1,100,1000,10000' } },
+});
+const [rounds, sizes] = [Number(values.runs), values.clusters.split(',').map(Number)];
+if (![rounds, ...sizes].every((number) => Number.isInteger(number) && number > 0)) {
+  throw new Error('--runs and --clusters take whole numbers from 1 up.');
+}
+
+const VARIANTS = [
+  { provider: 'plain' },
+  { provider: 'external-secrets' },
+  { provider: 'plain', tool: 'flux' },
+  { provider: 'external-secrets', tool: 'argocd' },
+];
+const BASELINE = 'plain cdk8s';
+const EMPTY_APP = 'cdk8s synth, empty app';
+const nameOf = ({ provider, tool }) => `kfleet synth, ${provider}${tool ? `, ${tool}` : ''}`;
+
+/** The subjects take turns, so that a slow spell of the machine hits all of them. */
+function race(subjects) {
+  const runs = new Map(Object.keys(subjects).map((name) => [name, []]));
+  // Deleting an output keeps the disk busy for a while, so all go at the end.
+  const scratch = mkdtempSync(join(tmpdir(), 'kfleet-bench-'));
+  try {
+    for (let round = 0; round < rounds; round++) {
+      for (const [name, prepare] of Object.entries(subjects)) {
+        runs.get(name).push(measure(...prepare(mkdtempSync(join(scratch, 'run-')))));
+      }
+    }
+  } finally {
+    rmSync(scratch, { recursive: true });
+  }
+  return new Map([...runs].map(([name, each]) => [name, summarize(each)]));
+}
+
+const printRow = (name, ...cells) => console.log(name.padEnd(40) + cells.map((cell) => cell.padStart(16)).join(''));
+
+console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}; the median of ${rounds} runs`);
+let smaller;
+for (const clusters of sizes) {
+  const results = race({
+    [BASELINE]: plainCdk8s(clusters),
+    ...Object.fromEntries(VARIANTS.map((variant) => [nameOf(variant), kfleetSynth({ clusters, ...variant })])),
+    'cdk8s synth, plain': cdk8sSynth({ clusters, provider: 'plain' }),
+    [EMPTY_APP]: cdk8sSynth(),
+  });
+  console.log();
+  printRow(
+    `Clusters: ${clusters}`,
+    'seconds',
+    'peak MB',
+    'times as fast',
+    smaller ? `time / ${smaller.clusters}'s` : '',
+  );
+  for (const [name, { seconds, megabytes }] of results) {
+    const isFleet = name !== EMPTY_APP;
+    printRow(
+      name,
+      seconds.toFixed(2),
+      // The cdk8s command runs the app in a process of its own, whose memory is not seen here.
+      name.startsWith('cdk8s synth') ? '' : megabytes.toFixed(0),
+      isFleet ? (results.get(BASELINE).seconds / seconds).toFixed(1) : '',
+      isFleet && smaller ? (seconds / smaller.results.get(name).seconds).toFixed(1) : '',
+    );
+  }
+  smaller = { clusters, results };
+}

@@ -1,0 +1,42 @@
+import { execFileSync } from 'node:child_process';
+import { copyFileSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const PROJECT = join(import.meta.dirname, '../..');
+const MATERIAL = join(PROJECT, '../shared/bench');
+
+if (!existsSync(MATERIAL)) throw new Error(`The benchmark needs its inventory and its baseline in ${MATERIAL}.`);
+
+// Each of these takes a new, empty folder, prepares what it needs there, and gives the arguments and the folder for Node.
+
+function writeInventory(path, { clusters, provider, tool }) {
+  const generator = [join(MATERIAL, 'fleet.mjs'), String(clusters), provider];
+  const text = execFileSync(process.execPath, generator, { encoding: 'utf8', maxBuffer: Infinity });
+  const gitops = tool ? `  gitops: { tool: ${tool}, repo: 'https://git.example.com/fleet.git' }\n` : '';
+  writeFileSync(path, text.replace(/^spec:\n/m, `$&${gitops}`));
+}
+
+export const plainCdk8s = (clusters) => (folder) => [
+  [join(MATERIAL, 'baseline.mjs'), String(clusters), folder],
+  PROJECT,
+];
+
+export const kfleetSynth = (fleet) => (folder) => {
+  writeInventory(join(folder, 'fleet.yaml'), fleet);
+  return [[join(PROJECT, 'lib/cli/main.js'), 'synth', '-f', 'fleet.yaml'], folder];
+};
+
+/** This repository's app with another inventory or, without one, an app that does nothing. */
+export const cdk8sSynth = (fleet) => (folder) => {
+  mkdirSync(join(folder, 'charts/inventory'), { recursive: true });
+  for (const name of ['package.json', 'tsconfig.json', 'cdk8s.yaml', 'node_modules', 'lib', 'scripts']) {
+    symlinkSync(join(PROJECT, name), join(folder, name));
+  }
+  if (fleet) {
+    writeInventory(join(folder, 'charts/inventory/fleet.yaml'), fleet);
+    copyFileSync(join(PROJECT, 'charts/main.ts'), join(folder, 'charts/main.ts'));
+  } else {
+    writeFileSync(join(folder, 'charts/main.ts'), "require('node:fs').mkdirSync(process.env.CDK8S_OUTDIR);");
+  }
+  return [[join(PROJECT, 'node_modules/cdk8s-cli/bin/cdk8s'), 'synth', '--no-check-upgrade'], folder];
+};
