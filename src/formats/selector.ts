@@ -40,6 +40,12 @@ const REQUIREMENT = new RegExp(
   `^(?:(!?)\\s*${KEY}|${KEY}\\s*(==?|!=|[<>])\\s*${VALUE}|${KEY}\\s+(in|notin)\\s*\\(([-\\w.,\\s]*)\\))$`,
 );
 
+// Such as a no-break space, pasted from a web page. To Kubernetes it is no space.
+const OTHER_SPACE = /[^\S \t\r\n]/;
+
+// Kubernetes reads the commas of a list in twos, and needs a value after each pair.
+const PAIRED_COMMAS = /(?<!,)(?:,,)+$/;
+
 /** Reads the selector syntax of `kubectl -l`. */
 export function parseSelector(text: string): LabelSelector {
   const matchExpressions = text.split(/,(?![^(]*\))/).map((term): LabelRequirement => {
@@ -49,7 +55,8 @@ export function parseSelector(text: string): LabelSelector {
     const order = sign === '>' ? 'Gt' : sign === '<' ? 'Lt' : undefined;
     const isValue = (each: string): boolean =>
       LABEL_VALUE.pattern.test(each) && (!order || integerOf(each) !== undefined);
-    if (!QUALIFIED_NAME.pattern.test(key) || !values.every(isValue)) {
+    const isMalformed = OTHER_SPACE.test(term) || PAIRED_COMMAS.test(list.replace(/\s/g, ''));
+    if (isMalformed || !QUALIFIED_NAME.pattern.test(key) || !values.every(isValue)) {
       throw new Error(
         `${JSON.stringify(text)} is not a label selector, such as ring=canary or "region in (eu,us),!retired".`,
       );

@@ -13,6 +13,8 @@ test.each([
   ['constructor', false],
   ['example.com/region in (eu, us),ring notin(stable)', true],
   ['absent notin (x)', true],
+  ['empty in (a,)', true],
+  ['empty in (a,,,)', true],
   ['tier>9,tier<11', true],
   ['tier>10', false],
   ['ring<1', false],
@@ -21,9 +23,19 @@ test.each([
 });
 
 // An empty selector is most often an unset shell variable, and would choose every cluster.
-test.each(['', ' ', 'ring=canary,', '=x', '!ring=x', 'ring in x', 'ring in (a', 'ring=a b', 'ring=-a', 'tier>x'])(
-  '%j is refused',
-  (text) => {
-    expect(() => parseSelector(text)).toThrow('is not a label selector');
-  },
-);
+test.each([
+  '',
+  ' ',
+  'ring=canary,',
+  '=x',
+  '!ring=x',
+  'ring in x',
+  'ring in (a',
+  'ring=a b',
+  'ring=-a',
+  'tier>x',
+  'ring in (a,,)',
+  'ring\u00a0in (a)',
+])('%j is refused', (text) => {
+  expect(() => parseSelector(text)).toThrow('is not a label selector');
+});

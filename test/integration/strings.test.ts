@@ -2,9 +2,11 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { buildBootstrapKubeconfig } from '../../src';
 import { embeddedScalar, embeddedYaml } from '../../src/formats/embedded-yaml';
+import { LABEL_VALUE } from '../../src/formats/syntax';
 import { toYaml } from '../../src/output/yaml';
-import { cluster, fleet } from '../support/inventory';
-import { render, scratch } from '../support/workspace';
+import { anyFleet, inventoryOf, outputOf, seeded } from '../support/generated-fleet';
+import { cluster, fleet, token } from '../support/inventory';
+import { parseObjects, render, scratch } from '../support/workspace';
 import { output, readWithKubectl } from './support/offline';
 
 const sample = (arbitrary, numRuns = 600) => fc.sample(arbitrary, { seed: 7, numRuns });
@@ -49,10 +51,22 @@ const kustomize = (text) =>
 // kustomize passes every object through JSON and reads that as YAML, which no way of writing these survives.
 const BEYOND_KUSTOMIZE = /[\x7f-\x9f\ufffe\uffff]/;
 
+// It also writes annotations again in a style of its own, in which it cannot read several lines that begin with a tab.
+const BEYOND_KUSTOMIZE_ANNOTATIONS = /^\t[^]*\n/;
+
 const ROUTES = [
   ['directly', (text) => text, () => true],
   ['after kustomize', kustomize, (text) => !BEYOND_KUSTOMIZE.test(text)],
 ];
+
+function viewKubeconfig(config) {
+  const flags = ['--kubeconfig', join(scratch({ config }), 'config'), '--raw', '--minify', '-o', 'json'];
+  return JSON.parse(output('kubectl', ['config', 'view', ...flags]));
+}
+
+/** A document that no YAML emitter had a hand in. */
+const asciiJson = (document) =>
+  `${JSON.stringify(document).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)}\n`;
 
 /** The strings that did not arrive, each with what came in its place. */
 const changed = (strings, arrived) => strings.map((text, index) => [text, arrived[index]]).filter(([a, b]) => a !== b);
@@ -84,14 +98,29 @@ describe.each(ROUTES)('kubectl reads a manifest %s', (_, route, canPass) => {
     ).toEqual([]);
   });
 
-  test('from the inventory to the labels and annotations of a ManagedCluster', () => {
+  test('from the inventory to labels, annotations and the token in a kubeconfig', () => {
     const labels = Object.fromEntries(
-      KNOWN.filter((text) => /^\w([-\w.]*\w)?$/.test(text)).map((text) => [text, text]),
+      KNOWN.filter((text) => LABEL_VALUE.pattern.test(text)).map((text) => [text, text]),
     );
-    const annotations = Object.fromEntries([...KNOWN, '', 'a\n\n', ' a\nb'].map((text, index) => [`k${index}`, text]));
-    const { files } = render([fleet(), `${JSON.stringify(cluster('0123', { labels, annotations }))}\n`]);
-    const [{ metadata }] = readWithKubectl(route(files['hub/0123/50-managed-cluster.yaml']));
-    expect(metadata).toMatchObject({ name: '0123', labels, annotations });
+    // The API server limits the size of an object's annotations.
+    const strings = ['', ...STRINGS.flatMap(([, all]) => all.filter(canPass).slice(0, 200))];
+    const notes = strings.filter((text) => route !== kustomize || !BEYOND_KUSTOMIZE_ANNOTATIONS.test(text));
+    const annotations = Object.fromEntries(notes.map((text, at) => [`agent.open-cluster-management.io/${at}`, text]));
+    // Space around a token is dropped on purpose.
+    const secret = `a${strings.join('')}z`;
+    const documents = [
+      fleet({ secrets: { provider: 'plain' } }),
+      cluster('0123', { labels, annotations }),
+      token('0123', secret),
+    ];
+    const { files } = render(documents.map(asciiJson));
+
+    const paths = ['hub/0123/50-managed-cluster', 'clusters/0123/50-klusterlet', 'clusters/0123/30-bootstrap-secret'];
+    const objects = readWithKubectl(route(paths.map((path) => files[`${path}.yaml`]).join('')));
+    const { ManagedCluster, Klusterlet, Secret } = Object.fromEntries(objects.map((each) => [each.kind, each]));
+    expect(ManagedCluster.metadata).toMatchObject({ name: '0123', labels, annotations });
+    expect(Klusterlet.spec.registrationConfiguration.clusterAnnotations).toEqual(annotations);
+    expect(viewKubeconfig(Secret.stringData.kubeconfig).users[0].user.token).toBe(secret);
   });
 
   test.each(STRINGS)('%s: inside an embedded file', (_, strings) => {
@@ -109,6 +138,18 @@ describe.each(ROUTES)('kubectl reads a manifest %s', (_, route, canPass) => {
   });
 });
 
+test('kubectl reads the output of generated fleets as the other properties do', () => {
+  const outputs = fc.sample(anyFleet, seeded(8)).map((description) => outputOf(inventoryOf(description)));
+  // Stored ciphertext is passed on as it is, and has no --- of its own here.
+  const texts = [...new Set(outputs.flatMap(Object.values))].filter((text) => !text.includes('"Ciphertext"'));
+  const arrived = readWithKubectl(texts.join(''));
+  for (const { metadata } of arrived) {
+    delete metadata.labels['read-by'];
+    if (Object.keys(metadata.labels).length === 0) delete metadata.labels;
+  }
+  expect(arrived).toEqual(texts.flatMap((text) => parseObjects(text)));
+});
+
 test('what is left out after kustomize is lost there even from JSON', () => {
   const json = (spec) => JSON.stringify(holder('SPEC')).replace('"SPEC"', spec);
   for (const code of ['007f', '0080', '009f', 'fffe', 'ffff']) {
@@ -118,12 +159,16 @@ test('what is left out after kustomize is lost there even from JSON', () => {
   expect(readWithKubectl(kustomize(json('{"<<": {"a": "b"}}')))[0].spec).not.toHaveProperty('<<');
 });
 
+test('kustomize refuses such an annotation although it is quoted', () => {
+  const text = 'apiVersion: v1\nkind: A\nmetadata:\n  name: a\n  annotations: { a: "\\ta\\nb" }\n';
+  expect(() => kustomize(text)).toThrow('found a tab character');
+});
+
 test("client-go reads awkward strings as a kubeconfig's cluster name and token", () => {
   const strings = ['no', '0123', '0X1F', '1_0e3', '2024-01-01', '=', '<<', '*a', 'a: b', '"a"\nb', 'a\x7f\x85é'];
   const arrived = strings.map((text) => {
     const config = buildBootstrapKubeconfig({ server: 'https://hub.example.com', id: text, token: text });
-    const flags = ['--kubeconfig', join(scratch({ config }), 'config'), '--raw', '--minify', '-o', 'json'];
-    const { clusters, users } = JSON.parse(output('kubectl', ['config', 'view', ...flags]));
+    const { clusters, users } = viewKubeconfig(config);
     return [clusters[0].name, users[0].user.token];
   });
   expect(arrived).toEqual(strings.map((text) => [text, text]));

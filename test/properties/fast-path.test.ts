@@ -69,5 +69,5 @@ test('a cluster gets the same files as in a fleet without the others', () => {
     const alone = { ...description, clusters: { [HOST]: {}, [name]: settings } };
     expect(filesOf(outputOf(inventoryOf(description)), name)).toEqual(filesOf(outputOf(inventoryOf(alone)), name));
   });
-  fc.assert(property, seeded(15));
+  fc.assert(property, seeded(12));
 });

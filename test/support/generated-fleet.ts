@@ -80,10 +80,10 @@ export const anyFleet = fc.record({
     .map(([names, relatives]) => clustersOf(names, relatives)),
 });
 
-/** The fleet with a cluster `base` in place of its own, and a twin of that for each value of each setting. */
+/** The fleet with the cluster `the-base` in place of its own, and a twin of that for each value of each setting. */
 export function withAllTwins(description, base = {}) {
   const twins = CHOICES.map((choice, index) => [`twin-${index}`, { ...base, ...choice }]);
-  return { ...description, clusters: { [HOST]: {}, base, ...Object.fromEntries(twins) } };
+  return { ...description, clusters: { [HOST]: {}, 'the-base': base, ...Object.fromEntries(twins) } };
 }
 
 /** Parameters for `fc.assert`. Properties that take `anyFleet` first all see the same fleets. */
@@ -217,6 +217,7 @@ export const storedObject = (clusterName, { metadata: { name, namespace } }) => 
 /** An inventory folder with these files, and with the records that `credentials sync` would have stored beside them. */
 export function inventoryFolder(files) {
   const folder = scratch({ 'sealing.crt': CA.next, ...files });
+  if (!/sops|sealed-secrets/.test(JSON.stringify(files))) return folder;
   const plan = planFleet([folder]);
   for (const each of plan.clusters) {
     for (const { path, provider, secrets, secret } of slotsOf(plan, each)) {
@@ -228,7 +229,9 @@ export function inventoryFolder(files) {
   return folder;
 }
 
-export const inventoryOf = (description) => inventoryFolder({ 'fleet.yaml': documentsOf(description) });
+// JSON, because writing YAML would take longer than the run.
+export const inventoryOf = (description) =>
+  inventoryFolder({ 'fleet.yaml': documentsOf(description).map((document) => `${JSON.stringify(document)}\n`) });
 
 /** The output of an inventory folder, in memory. */
 export const outputOf = (folder) => Object.fromEntries(renderInventory([folder]).files);
