@@ -1,9 +1,10 @@
 import { type Command, Option } from 'commander';
+import { printableJson } from '../formats/display';
 import { listSome, messageOf } from '../formats/text';
 import type { Round, Verdict } from '../operations/accept';
 import { type ExitCode, EXIT, type Io } from './io';
 import { conclude, liveCommand, type LiveFlags, runLive, timeoutOption } from './live';
-import { examples, toJson } from './options';
+import { examples } from './options';
 
 interface Flags extends LiveFlags {
   wait?: boolean;
@@ -56,7 +57,7 @@ async function acceptInCluster(io: Io, names: string[], flags: Flags): Promise<E
 async function acceptFromInventory(io: Io, names: string[], flags: Flags): Promise<ExitCode> {
   const [{ acceptClusters }, { selectClusters }] = await Promise.all([
     import('../operations/accept-fleet.js'),
-    import('../operations/session.js'),
+    import('../operations/selection.js'),
   ]);
   return runLive(io, names, flags, async ({ session, fleet, selection }) => {
     const { verdicts, ...listeners } = reporter(io, flags);
@@ -69,7 +70,7 @@ async function acceptFromInventory(io: Io, names: string[], flags: Flags): Promi
     const wasStopped = session.options.signal?.aborted ?? false;
     if (flags.watch) return conclude(io, wasStopped ? [] : failures);
     if (wasStopped) throw new Error('Interrupted.');
-    if (flags.format === 'json') io.out(toJson({ verdicts, waiting, failures }));
+    if (flags.format === 'json') io.out(printableJson({ verdicts, waiting, failures }));
     if (waiting.length > 0) io.err(`No request that could be approved came from ${listSome(waiting, 20)}.\n`);
     else if (verdicts.length + failures.length === 0) io.err('No request is pending.\n');
     return conclude(io, failures, waiting.length > 0);

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
+import { printableJson } from '../formats/display';
 import type { ExitCode, Io } from './io';
 import { conclude, formatSteps, liveCommand, type LiveFlags, runLive } from './live';
-import { examples, toJson } from './options';
+import { examples } from './options';
 
 export function addApply(program: Command, io: Io, finish: (code: ExitCode) => void): void {
   liveCommand(program, 'apply')
@@ -21,7 +22,7 @@ export function addApply(program: Command, io: Io, finish: (code: ExitCode) => v
       const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
         const report = await apply(session, fleet, selection, mode);
         const all = [{ name: WHOLE_FLEET, steps: report.fleet }, ...report.clusters];
-        io.out(flags.format === 'json' ? toJson(report) : formatSteps(all, mode.plan));
+        io.out(flags.format === 'json' ? printableJson(report) : formatSteps(all, mode.plan));
         return conclude(io, report.failures, mode.plan && all.some(({ steps }) => steps.some(differs)));
       });
       finish(code);

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { printableJson } from '../formats/display';
 import { compareText, table } from '../formats/text';
 import { formatProblem } from '../inventory/problems';
 import type { CredentialStatus } from '../operations/credentials/status';
@@ -6,7 +7,7 @@ import type { SyncReport } from '../operations/credentials/sync';
 import type { Failure } from '../operations/session';
 import type { ExitCode, Io } from './io';
 import { conclude, liveCommand, type LiveFlags, runLive } from './live';
-import { collect, examples, toJson } from './options';
+import { collect, examples } from './options';
 
 function formatSync({ stored, revoked, removed }: SyncReport): string {
   const lines = stored.map(({ cluster, secret, reasons, tokenExpires }) => {
@@ -62,7 +63,7 @@ function addSync(parent: Command, io: Io, finish: (code: ExitCode) => void): voi
       const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
         const policy = { files: readFileCredentials(flags.fromFile ?? []), refresh: flags.refresh ?? false };
         const report = await syncCredentials(session, fleet, selection, policy);
-        io.out(flags.format === 'json' ? toJson(report) : formatSync(report));
+        io.out(flags.format === 'json' ? printableJson(report) : formatSync(report));
         for (const warning of report.warnings) io.err(`warning: ${warning}\n`);
         for (const problem of checkCiphertext(fleet))
           if (problem.severity === 'warning') io.err(`${formatProblem(problem)}\n`);
@@ -85,7 +86,7 @@ function addStatus(parent: Command, io: Io, finish: (code: ExitCode) => void): v
       const { credentialStatus } = await import('../operations/credentials/status.js');
       const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
         const report = await credentialStatus(session, fleet, selection, flags);
-        io.out(flags.format === 'json' ? toJson(report) : formatStatus(report.clusters, report.failures));
+        io.out(flags.format === 'json' ? printableJson(report) : formatStatus(report.clusters, report.failures));
         for (const warning of report.warnings) io.err(`warning: ${warning}\n`);
         return conclude(
           io,

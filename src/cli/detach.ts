@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { printable } from '../formats/display';
+import { printable, printableJson } from '../formats/display';
 import { count } from '../formats/text';
 import type { Departure, DetachOptions } from '../operations/detach/prepare';
 import type { ExitCode, Io } from './io';
 import { conclude, formatSteps, liveCommand, type LiveFlags, runLive, timeoutOption } from './live';
-import { examples, toJson } from './options';
+import { examples } from './options';
 
 interface Flags extends LiveFlags {
   yes?: boolean;
@@ -68,7 +68,9 @@ export function addDetach(program: Command, io: Io, finish: (code: ExitCode) => 
         }
         const { clusters, failures } = await detach(session, departures, options);
         io.out(
-          flags.format === 'json' ? toJson({ clusters, failures: [...refusals, ...failures] }) : formatSteps(clusters),
+          flags.format === 'json'
+            ? printableJson({ clusters, failures: [...refusals, ...failures] })
+            : formatSteps(clusters),
         );
         return conclude(io, [...refusals, ...failures]);
       });

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { OwnFiles } from '../operations/juju/own-values';
-import { DEFAULT_INVENTORY } from '../paths';
 import type { Io } from './io';
 import { examples, inventoryOption } from './options';
+import { readFleet } from './read-fleet';
 
 interface Flags extends OwnFiles {
   file?: string[];
@@ -33,12 +33,11 @@ export function addJujuPrepare(parent: Command, io: Io): void {
       ),
     )
     .action(async (names: string[], { file, ...flags }: Flags) => {
-      const [{ planFleet }, { prepareControllers }, { formatPrepared }] = await Promise.all([
-        import('../plan/fleet.js'),
+      const [{ prepareControllers }, { formatPrepared }] = await Promise.all([
         import('../operations/juju/prepare.js'),
         import('../operations/juju/prepare-report.js'),
       ]);
-      const fleet = planFleet(file ?? [DEFAULT_INVENTORY]);
+      const fleet = await readFleet(io, file);
       for await (const prepared of prepareControllers(fleet, names, { ...flags, env: io.env }))
         io.out(formatPrepared(prepared));
       if (fleet.clusters.every(({ jujuControllers }) => jujuControllers.length === 0))

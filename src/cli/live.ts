@@ -2,12 +2,13 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { durationSeconds } from '../formats/duration';
 import { remember } from '../formats/memo';
 import { listSome, table } from '../formats/text';
-import type { Failure, Selection, Session } from '../operations/session';
+import type { Selection } from '../operations/selection';
+import type { Failure, Session } from '../operations/session';
 import type { Step } from '../operations/steps';
-import { DEFAULT_INVENTORY } from '../paths';
 import type { FleetPlan } from '../plan/fleet';
 import { EXIT, type ExitCode, type Io } from './io';
 import { formatOption, inventoryOption } from './options';
+import { readFleet } from './read-fleet';
 
 export interface LiveFlags {
   file?: string[];
@@ -58,11 +59,8 @@ export async function runLive(
   flags: LiveFlags,
   work: (run: Run) => Promise<ExitCode>,
 ): Promise<ExitCode> {
-  const [{ planFleet }, { Session }] = await Promise.all([
-    import('../plan/fleet.js'),
-    import('../operations/session.js'),
-  ]);
-  const fleet = planFleet(flags.file ?? [DEFAULT_INVENTORY]);
+  const { Session } = await import('../operations/session.js');
+  const fleet = await readFleet(io, flags.file);
   const progress = (line: string): void => {
     io.err(`${line}\n`);
   };

@@ -2,7 +2,10 @@ import type { Command } from 'commander';
 import type { Io } from './io';
 import { examples } from './options';
 
-const OUTPUT = ['-o, --output <FILE>', 'a file to write, which only you can read (default: stdout)'] as const;
+const OUTPUT = [
+  '-o, --output <FILE>',
+  'a file to write, which only you can read and Git does not see (default: stdout)',
+] as const;
 
 const EDIT = 'kfleet provision ignition edit bootstrap.ign --api-int-ip 10.0.0.2 --api-ip 203.0.113.7 -o edited.ign';
 const SHIM = 'kfleet provision ignition shim --url-file signed-url.txt -o shim.ign';

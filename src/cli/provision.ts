@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { printable } from '../formats/display';
+import { printable, printableJson } from '../formats/display';
 import type { ExitCode, Io } from './io';
 import { conclude, liveCommand, type LiveFlags, runLive } from './live';
-import { examples, toJson } from './options';
+import { examples } from './options';
 import { addIgnition } from './provision-ignition';
 
 export function addProvision(program: Command, io: Io, finish: (code: ExitCode) => void): void {
@@ -22,7 +22,7 @@ export function addProvision(program: Command, io: Io, finish: (code: ExitCode) 
           [`${name} (${kind})`, ...lines.map((line) => `  ${printable(line)}`), ''].join('\n'),
         );
         const data = clusters.map(({ name, kind, isDone, details }) => ({ name, kind, isDone, ...details }));
-        io.out(flags.format === 'json' ? toJson({ clusters: data, failures }) : blocks.join('\n'));
+        io.out(flags.format === 'json' ? printableJson({ clusters: data, failures }) : blocks.join('\n'));
         return conclude(
           io,
           failures,

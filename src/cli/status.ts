@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
-import { printable } from '../formats/display';
+import { printable, printableJson } from '../formats/display';
 import { table } from '../formats/text';
 import type { ClusterStatus, StatusReport } from '../operations/status';
 import type { ExitCode, Io } from './io';
 import { conclude, liveCommand, type LiveFlags, runLive } from './live';
-import { examples, toJson } from './options';
+import { examples } from './options';
 
 const UNKNOWN = '-';
 const yesOrNo = (value: boolean | undefined): string => (value === undefined ? UNKNOWN : value ? 'yes' : 'no');
@@ -64,7 +64,7 @@ export function addStatus(program: Command, io: Io, finish: (code: ExitCode) => 
           hubOnly: flags.hubOnly ?? false,
           nodeGroups: flags.nodeGroups ?? false,
         });
-        io.out(flags.format === 'json' ? toJson(report) : formatStatus(report));
+        io.out(flags.format === 'json' ? printableJson(report) : formatStatus(report));
         return conclude(io, report.failures, !report.clusters.every(isHealthy));
       });
       finish(code);

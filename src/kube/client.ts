@@ -1,16 +1,16 @@
+import { dig } from '../formats/values';
 import { changedFields, forApply } from './content';
 import { apiPath, Discovery } from './discovery';
 import { hasStatus, unlessAbsent } from './errors';
 import { contextTarget, podTarget } from './kubeconfig';
 import {
   describeObject,
-  dig,
   isCrd,
   type KubeObject,
   mapsAt,
   type ObjectRef,
   type PlanOptions,
-  textAt,
+  textOrEmpty,
 } from './objects';
 import { type ClientOptions, type RequestOptions, Transport } from './transport';
 import { plainVersion } from './versions';
@@ -92,7 +92,7 @@ export class KubeClient {
   /** `major.minor.patch`, without a vendor's suffix. */
   async serverVersion(): Promise<string> {
     const action = 'read the version';
-    const version = plainVersion(textAt(await this.request('GET', '/version', { action }), 'gitVersion'));
+    const version = plainVersion(textOrEmpty(await this.request('GET', '/version', { action }), 'gitVersion'));
     if (!version) throw this.transport.error(action, 'the answer holds none');
     return version;
   }
@@ -121,7 +121,7 @@ export class KubeClient {
           const query = { labelSelector, fieldSelector, limit, continue: next };
           const page = await this.request('GET', path, { query, accept, action });
           for (const item of mapsAt(page, 'items')) items.push({ ...item, apiVersion, kind } as KubeObject);
-          next = textAt(page, 'metadata', 'continue');
+          next = textOrEmpty(page, 'metadata', 'continue');
         } while (next);
         return items;
       } catch (error) {
@@ -234,12 +234,12 @@ export class KubeClient {
       const crd = await this.get(ref);
       const condition = (type: string) => mapsAt(crd, 'status', 'conditions').find((one) => one.type === type);
       const names = condition('NamesAccepted');
-      if (names?.status === 'False') throw this.transport.error(action, textAt(names, 'message'));
+      if (names?.status === 'False') throw this.transport.error(action, textOrEmpty(names, 'message'));
       if (condition('Established')?.status !== 'True') return false;
       const spec = dig(crd, 'spec');
       for (const version of mapsAt(spec, 'versions').filter(({ served }) => served)) {
-        const apiVersion = `${textAt(spec, 'group')}/${textAt(version, 'name')}`;
-        if (!(await this.serves(apiVersion, textAt(spec, 'names', 'kind')))) return false;
+        const apiVersion = `${textOrEmpty(spec, 'group')}/${textOrEmpty(version, 'name')}`;
+        if (!(await this.serves(apiVersion, textOrEmpty(spec, 'names', 'kind')))) return false;
       }
       return true;
     });
@@ -254,6 +254,6 @@ function holders(object: KubeObject): string[] {
   const finalizers = [...(object.metadata.finalizers ?? []), ...own];
   const conditions = (isNamespace ? mapsAt(object, 'status', 'conditions') : [])
     .filter(({ status }) => status === 'True')
-    .map((condition) => `${textAt(condition, 'type')}: ${textAt(condition, 'message')}`);
+    .map((condition) => `${textOrEmpty(condition, 'type')}: ${textOrEmpty(condition, 'message')}`);
   return [...(finalizers.length ? [`finalizers: ${finalizers.join(', ')}`] : []), ...conditions];
 }

@@ -1,5 +1,6 @@
+import { dig } from '../formats/values';
 import { unlessAbsent } from './errors';
-import { dig, mapsAt, textAt } from './objects';
+import { mapsAt, textOrEmpty } from './objects';
 import type { Transport } from './transport';
 
 export interface Resource {
@@ -41,9 +42,9 @@ export class Discovery {
     if (answer === undefined) await this.find('v1', 'Namespace', action);
     const kinds = new Map<string, Resource>();
     for (const resource of mapsAt(answer, 'resources')) {
-      const plural = textAt(resource, 'name');
+      const plural = textOrEmpty(resource, 'name');
       const namespaced = resource.namespaced === true;
-      if (!plural.includes('/')) kinds.set(textAt(resource, 'kind'), { plural, namespaced });
+      if (!plural.includes('/')) kinds.set(textOrEmpty(resource, 'kind'), { plural, namespaced });
     }
     this.known.set(apiVersion, kinds);
     return kinds;

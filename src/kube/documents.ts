@@ -1,6 +1,6 @@
 import { DEFAULT_SCHEMA, loadAll, Type } from 'js-yaml-4';
+import { dig } from '../formats/values';
 import { KubeError } from './errors';
-import { dig } from './objects';
 
 const scalar = (name: string, pattern: RegExp, construct: (text: string) => unknown) =>
   new Type(`tag:yaml.org,2002:${name}`, {

@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { isMap } from '../formats/text';
-import { dig, mapsAt, textAt } from './objects';
+import { dig } from '../formats/values';
+import { mapsAt, textOrEmpty } from './objects';
 
 export interface Conflict {
   manager: string;
@@ -50,15 +51,15 @@ export function refusal(prefix: string, status: number, answer: unknown, sent: S
   const conflicts = mapsAt(answer, 'details', 'causes')
     .filter((cause) => cause.reason === 'FieldManagerConflict')
     .map((cause) => ({
-      manager: /"((?:[^"\\]|\\.)*)"/.exec(textAt(cause, 'message'))?.[1] ?? 'another manager',
-      field: textAt(cause, 'field'),
+      manager: /"((?:[^"\\]|\\.)*)"/.exec(textOrEmpty(cause, 'message'))?.[1] ?? 'another manager',
+      field: textOrEmpty(cause, 'field'),
     }));
   const said = conflicts.length
     ? conflicts.map(({ manager, field }) => `${field} is owned by "${manager}"`).join(', ')
-    : redact(textAt(answer, 'kind') === 'Status' ? textAt(answer, 'message') : '', sent);
+    : redact(textOrEmpty(answer, 'kind') === 'Status' ? textOrEmpty(answer, 'message') : '', sent);
   const title = STATUS_CODES[status] ?? 'Error';
   const message = `${prefix}: ${status} ${title}${said && said !== title ? `: ${said}` : ''}`;
-  return new KubeError(message, { status, reason: textAt(answer, 'reason') || undefined, conflicts });
+  return new KubeError(message, { status, reason: textOrEmpty(answer, 'reason') || undefined, conflicts });
 }
 
 const HIDDEN = '(hidden)';

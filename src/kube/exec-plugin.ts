@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import { codeOf } from '../formats/text';
+import { dig } from '../formats/values';
 import type { Target } from './kubeconfig';
-import { dig, mapsAt, textAt } from './objects';
+import { mapsAt, textOrEmpty } from './objects';
 
 export interface Limits {
   env: NodeJS.ProcessEnv;
@@ -16,7 +17,7 @@ export interface Limits {
  */
 export async function runPlugin({ server, cluster, user }: Target, ca: string, { env, signal, timeoutMs }: Limits) {
   const { exec } = user.fields;
-  const command = textAt(exec, 'command');
+  const command = textOrEmpty(exec, 'command');
   const failure = (why: string) => new Error(`the credential plugin "${command}" ${why}`);
   const args = dig(exec, 'args');
   const clusterInfo = dig(exec, 'provideClusterInfo') === true && {
@@ -33,7 +34,7 @@ export async function runPlugin({ server, cluster, user }: Target, ca: string, {
     kind: 'ExecCredential',
     spec: { interactive: false, ...clusterInfo },
   };
-  const added = mapsAt(exec, 'env').map((entry) => [textAt(entry, 'name'), textAt(entry, 'value')] as const);
+  const added = mapsAt(exec, 'env').map((entry) => [textOrEmpty(entry, 'name'), textOrEmpty(entry, 'value')] as const);
 
   const output = await new Promise<string>((done, fail) => {
     const path = /[/\\]/.test(command) ? resolve(user.folder, command) : command;
@@ -53,7 +54,7 @@ export async function runPlugin({ server, cluster, user }: Target, ca: string, {
     let text = '';
     child.stdout.setEncoding('utf8').on('data', (chunk: string) => (text += chunk));
     child.on('error', (error) => {
-      stop(`could not be run: ${String(codeOf(error))}. ${textAt(exec, 'installHint')}`.replace(/\.?\s*$/, ''));
+      stop(`could not be run: ${String(codeOf(error))}. ${textOrEmpty(exec, 'installHint')}`.replace(/\.?\s*$/, ''));
     });
     child.on('close', (code, killedBy) => {
       clearTimeout(timer);
@@ -68,8 +69,8 @@ export async function runPlugin({ server, cluster, user }: Target, ca: string, {
   } catch {
     throw failure('did not print JSON');
   }
-  const [token, cert] = [textAt(status, 'token'), textAt(status, 'clientCertificateData')];
+  const [token, cert] = [textOrEmpty(status, 'token'), textOrEmpty(status, 'clientCertificateData')];
   if (!token && !cert) throw failure('gave neither a token nor a certificate');
-  const expires = Date.parse(textAt(status, 'expirationTimestamp')) || Infinity;
-  return { token, cert, key: textAt(status, 'clientKeyData'), expires };
+  const expires = Date.parse(textOrEmpty(status, 'expirationTimestamp')) || Infinity;
+  return { token, cert, key: textOrEmpty(status, 'clientKeyData'), expires };
 }

@@ -4,7 +4,7 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import { codeOf, isMap } from '../formats/text';
 import { readDocuments } from './documents';
 import { KubeError } from './errors';
-import { mapsAt, textAt } from './objects';
+import { mapsAt, textOrEmpty } from './objects';
 
 /** The fields of a cluster, user or context, and the folder that its paths start from. */
 export interface Entry {
@@ -70,9 +70,11 @@ export function contextTarget(context: string, env: NodeJS.ProcessEnv): Target {
     throw new KubeError(`${label}${section === 'context' ? '' : `: its ${section} "${name}"`} is not in ${where}`);
   };
   const { fields } = find('context', context);
-  const cluster = find('cluster', textAt(fields, 'cluster'));
-  const user = textAt(fields, 'user') ? find('user', textAt(fields, 'user')) : { fields: {}, folder: cluster.folder };
-  return { label, server: serverOf(textAt(cluster.fields, 'server'), label), cluster, user };
+  const cluster = find('cluster', textOrEmpty(fields, 'cluster'));
+  const user = textOrEmpty(fields, 'user')
+    ? find('user', textOrEmpty(fields, 'user'))
+    : { fields: {}, folder: cluster.folder };
+  return { label, server: serverOf(textOrEmpty(cluster.fields, 'server'), label), cluster, user };
 }
 
 export function podTarget(env: NodeJS.ProcessEnv, folder = '/var/run/secrets/kubernetes.io/serviceaccount'): Target {

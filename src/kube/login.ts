@@ -3,9 +3,10 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import type { Agent, RequestOptions } from 'node:https';
 import { resolve } from 'node:path';
 import { isMap } from '../formats/text';
+import { dig } from '../formats/values';
 import { type Limits, runPlugin } from './exec-plugin';
 import type { Entry, Target } from './kubeconfig';
-import { dig, textAt } from './objects';
+import { textOrEmpty } from './objects';
 
 /** What a request needs in order to be let in. */
 export interface Login {
@@ -20,18 +21,18 @@ const base64 = (data: string | Buffer) => Buffer.from(data).toString('base64');
 
 /** A field that is given either inline or as a file, in base64. */
 async function dataOf({ fields, folder }: Entry, field: string): Promise<string> {
-  const file = textAt(fields, field);
-  return textAt(fields, `${field}-data`) || (file && base64(await readFile(resolve(folder, file))));
+  const file = textOrEmpty(fields, field);
+  return textOrEmpty(fields, `${field}-data`) || (file && base64(await readFile(resolve(folder, file))));
 }
 
 export async function logIn(target: Target, limits: Limits): Promise<Login> {
   const { server, cluster, user } = target;
   const caData = await dataOf(cluster, 'certificate-authority');
-  const tokenFile = textAt(user.fields, 'tokenFile');
-  const token = tokenFile ? await readFile(resolve(user.folder, tokenFile), 'utf8') : textAt(user.fields, 'token');
+  const tokenFile = textOrEmpty(user.fields, 'tokenFile');
+  const token = tokenFile ? await readFile(resolve(user.folder, tokenFile), 'utf8') : textOrEmpty(user.fields, 'token');
   const plugin = isMap(user.fields.exec) && !token ? await runPlugin(target, caData, limits) : undefined;
   const authProvider = user.fields['auth-provider'];
-  const proxyUrl = textAt(cluster.fields, 'proxy-url');
+  const proxyUrl = textOrEmpty(cluster.fields, 'proxy-url');
   // Checked here, because the parser's error would quote the proxy's password.
   if (proxyUrl && !URL.canParse(proxyUrl)) throw new Error('the address of the proxy is not a URL');
 
@@ -45,7 +46,7 @@ export async function logIn(target: Target, limits: Limits): Promise<Login> {
       caData,
       proxyUrl,
       skipTLSVerify: cluster.fields['insecure-skip-tls-verify'] === true,
-      tlsServerName: textAt(cluster.fields, 'tls-server-name'),
+      tlsServerName: textOrEmpty(cluster.fields, 'tls-server-name'),
     },
     {
       name: 'user',
@@ -56,11 +57,13 @@ export async function logIn(target: Target, limits: Limits): Promise<Login> {
     },
   );
   const headers: OutgoingHttpHeaders = impersonation(user);
-  const username = textAt(user.fields, 'username');
-  if (username) headers.Authorization = `Basic ${base64(`${username}:${textAt(user.fields, 'password')}`)}`;
+  const username = textOrEmpty(user.fields, 'username');
+  if (username) headers.Authorization = `Basic ${base64(`${username}:${textOrEmpty(user.fields, 'password')}`)}`;
   const options: RequestOptions = { headers, timeout: limits.timeoutMs };
   await config.applyToHTTPSOptions(options).catch((error: unknown) => {
-    throw authProvider ? new Error(`the auth-provider "${textAt(authProvider, 'name')}" gave no credential`) : error;
+    throw authProvider
+      ? new Error(`the auth-provider "${textOrEmpty(authProvider, 'name')}" gave no credential`)
+      : error;
   });
   // client-node has no options for these: keep connections, and let an abort reach a proxy that does not answer.
   const agent = Object.assign(options.agent as Agent, {

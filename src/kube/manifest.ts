@@ -1,7 +1,7 @@
 import { isMap } from '../formats/text';
 import { readDocuments } from './documents';
 import { KubeError } from './errors';
-import { type KubeObject, textAt } from './objects';
+import { type KubeObject, textOrEmpty } from './objects';
 
 /** Puts `---` between the parts, on a line of its own. Nothing is parsed. */
 export function joinManifests(...parts: string[]): string {
@@ -26,16 +26,19 @@ export function parseObject(text: string): KubeObject {
 /** The object itself, or the members of a list, to any depth. `place` names the value in errors. */
 export function flatten(value: unknown, place = 'The value'): KubeObject[] {
   if (!isMap(value)) throw new KubeError(`${place} is not a Kubernetes object`);
-  const kind = textAt(value, 'kind');
+  const kind = textOrEmpty(value, 'kind');
   // A custom kind may end in "List" too; it has a name, which a list has not.
-  if (kind.endsWith('List') && (Array.isArray(value.items) || (!value.items && !textAt(value, 'metadata', 'name')))) {
+  if (
+    kind.endsWith('List') &&
+    (Array.isArray(value.items) || (!value.items && !textOrEmpty(value, 'metadata', 'name')))
+  ) {
     // The server leaves the type out of the members of a typed list.
     const type = kind === 'List' ? {} : { apiVersion: value.apiVersion, kind: kind.slice(0, -'List'.length) };
     return (Array.isArray(value.items) ? value.items : []).flatMap((item: unknown, index) =>
       flatten(isMap(item) ? { ...type, ...item } : item, `${place}, item ${index + 1}`),
     );
   }
-  const missing = ['apiVersion', 'kind', 'metadata.name'].find((path) => !textAt(value, ...path.split('.')));
+  const missing = ['apiVersion', 'kind', 'metadata.name'].find((path) => !textOrEmpty(value, ...path.split('.')));
   if (missing) throw new KubeError(`${place} has no ${missing}`);
   return [value as KubeObject];
 }

@@ -1,6 +1,6 @@
 import { compareText } from '../formats/text';
 import type { KubeClient } from './client';
-import { textAt } from './objects';
+import { textOrEmpty } from './objects';
 import { compareVersions, plainVersion } from './versions';
 
 /** The first that a node has names its group. */
@@ -26,7 +26,7 @@ export async function nodeGroupVersions(
     if (group !== undefined && name !== group) continue;
     const versions = groups.get(name) ?? new Set();
     // A node that has not reported yet has none.
-    const version = plainVersion(textAt(node, 'status', 'nodeInfo', 'kubeletVersion'));
+    const version = plainVersion(textOrEmpty(node, 'status', 'nodeInfo', 'kubeletVersion'));
     groups.set(name, version ? versions.add(version) : versions);
   }
   return new Map(

@@ -1,4 +1,5 @@
 import { isMap } from '../formats/text';
+import { listAt, textAt } from '../formats/values';
 
 export interface ObjectRef {
   apiVersion: string;
@@ -43,18 +44,9 @@ export function describeAction(verb: string, ref: ObjectRef, { plan }: PlanOptio
 export const isCrd = (ref: ObjectRef): boolean =>
   ref.kind === 'CustomResourceDefinition' && ref.apiVersion.startsWith('apiextensions.k8s.io/');
 
-/** The value under a chain of keys, if there is one. */
-export const dig = (value: unknown, ...keys: string[]): unknown =>
-  keys.reduce((inner, key) => (isMap(inner) ? inner[key] : undefined), value);
-
-/** The string under a chain of keys, or ''. */
-export function textAt(value: unknown, ...keys: string[]): string {
-  const found = dig(value, ...keys);
-  return typeof found === 'string' ? found : '';
-}
+/** As in Go, which the API is defined in, an absent string is an empty one. */
+export const textOrEmpty = (value: unknown, ...keys: string[]): string => textAt(value, ...keys) ?? '';
 
 /** The maps in the array under a chain of keys. */
-export function mapsAt(value: unknown, ...keys: string[]): Record<string, unknown>[] {
-  const found = dig(value, ...keys);
-  return Array.isArray(found) ? found.filter(isMap) : [];
-}
+export const mapsAt = (value: unknown, ...keys: string[]): Record<string, unknown>[] =>
+  listAt(value, ...keys).filter(isMap);

@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { request, type RequestOptions as HttpsOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, messageOf } from '../formats/text';
 import { KubeError, refusal } from './errors';
 import type { Limits } from './exec-plugin';
 import type { Target } from './kubeconfig';
 import { type Login, logIn } from './login';
-import { textAt } from './objects';
+import { textOrEmpty } from './objects';
+import { pause, poll } from './waiting';
 
 export interface ClientOptions {
   /** Gives KUBECONFIG and HOME, and is the environment of credential plugins. Default: `process.env`. */
@@ -82,7 +82,7 @@ export class Transport {
         const code = codeOf(error);
         const passing = NEVER_SENT.has(code) || (repeatable && DROPPED.has(code));
         if (!passing || attempt >= this.retries) throw this.error(action, causeOf(error));
-        await this.pause(backOff(attempt++));
+        await pause(backOff(attempt++), this.limits.signal);
         continue;
       }
       const { status } = answer;
@@ -92,25 +92,20 @@ export class Transport {
         continue;
       }
       // The server answers 500 to an apply that does not fit the schema, and would again.
-      const fault = status >= 500 && status !== 501 && !textAt(answer.body, 'message').includes('typed patch object');
+      const fault =
+        status >= 500 && status !== 501 && !textOrEmpty(answer.body, 'message').includes('typed patch object');
       if (attempt >= this.retries || !(status === 429 || (fault && repeatable))) {
         const authorization = String(login.headers.Authorization ?? '');
         const isSecret = /\/secrets(?:[/?]|$)/.test(path);
         throw refusal(this.prefix(action), status, answer.body, { body, isSecret, authorization });
       }
-      await this.pause(backOff(attempt++, answer.retryAfter));
+      await pause(backOff(attempt++, answer.retryAfter), this.limits.signal);
     }
   }
 
-  /** Repeats `check` until it gives true, and one last time when the time is up. False if it never did. */
-  async poll(timeoutMs: number, check: () => Promise<boolean>): Promise<boolean> {
-    const deadline = performance.now() + timeoutMs;
-    for (let pause = 100; !(await check()); pause = Math.min(pause * 1.5, 2000)) {
-      const left = deadline - performance.now();
-      if (left <= 0) return false;
-      await this.pause(Math.min(pause, left));
-    }
-    return true;
+  /** False if `check` gave true at no time. */
+  poll(timeoutMs: number, check: () => Promise<boolean>): Promise<boolean> {
+    return poll(check, timeoutMs, this.limits.signal);
   }
 
   close(): void {
@@ -119,13 +114,6 @@ export class Transport {
 
   private prefix(action: string): string {
     return `${this.target.label} (${this.server}): cannot ${action}`;
-  }
-
-  private async pause(ms: number): Promise<void> {
-    const { signal } = this.limits;
-    await sleep(ms, undefined, { signal }).catch(() => {
-      signal.throwIfAborted();
-    });
   }
 
   /** Concurrent requests share one login, and one renewal of it. */
@@ -202,7 +190,7 @@ function closeIdle({ agent }: Login): void {
 }
 
 function causeOf(error: unknown): string {
-  const [message, code] = [messageOf(error), textAt(error, 'code')];
+  const [message, code] = [messageOf(error), textOrEmpty(error, 'code')];
   if (message.startsWith('Bad response: ')) return message.replace('Bad response:', 'the proxy answered');
   return message.includes(code) ? message : `${message} (${code})`.trim();
 }

@@ -7,7 +7,7 @@ const API_VERSIONS = {
   Secret: 'v1',
   ConfigMap: 'v1',
   ServiceAccount: 'v1',
-  Node: 'v1',
+  Service: 'v1',
   Deployment: 'apps/v1',
   StatefulSet: 'apps/v1',
   ClusterRole: 'rbac.authorization.k8s.io/v1',

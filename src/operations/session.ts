@@ -1,12 +1,7 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import { remember } from '../formats/memo';
-import { suggest } from '../formats/nearest';
-import { matchesSelector, parseSelector } from '../formats/selector';
 import { messageOf } from '../formats/text';
-import { show } from '../inventory/wording';
 import { KubeClient } from '../kube';
-import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 
 export interface SessionOptions {
@@ -18,33 +13,9 @@ export interface SessionOptions {
   readonly progress: (line: string) => void;
 }
 
-/** Without names or a selector, every cluster is chosen. */
-export interface Selection {
-  readonly names: readonly string[];
-  readonly selector?: string;
-}
-
 export interface Failure {
   readonly cluster: string;
   readonly error: string;
-}
-
-export const choosesAll = ({ names, selector }: Selection): boolean => names.length === 0 && selector === undefined;
-
-export function selectClusters({ clusters }: FleetPlan, { names, selector }: Selection): ClusterPlan[] {
-  const known = new Set(clusters.map(({ name }) => name));
-  const unknown = names.find((name) => !known.has(name));
-  if (unknown !== undefined) {
-    throw new Error(
-      `Cluster ${show(unknown)} is not in the inventory. ${suggest(unknown, known, 'Check the name, and -f.')}`,
-    );
-  }
-  const labels = selector === undefined ? {} : parseSelector(selector);
-  const chosen = clusters.filter(
-    (plan) => (names.length === 0 || names.includes(plan.name)) && matchesSelector(labels, plan.labels),
-  );
-  if (chosen.length === 0 && selector !== undefined) throw new Error(`No cluster matches ${show(selector)}.`);
-  return chosen;
 }
 
 export function hubContextOf({ hubContext }: Pick<FleetPlan, 'hubContext'>): string {
@@ -103,19 +74,5 @@ export class Session {
 
   async close(): Promise<void> {
     for (const hub of await Promise.allSettled(this.hubs.values())) if (hub.status === 'fulfilled') hub.value.close();
-  }
-}
-
-/** Asks until there is an answer, or gives undefined when the time is up. */
-export async function poll<T>(
-  ask: () => Promise<T | undefined>,
-  timeoutMs: number,
-  signal?: AbortSignal,
-): Promise<T | undefined> {
-  const deadline = Date.now() + timeoutMs;
-  for (let pause = 100; ; pause = Math.min(pause * 2, 2000)) {
-    const answer = await ask();
-    if (answer !== undefined || Date.now() >= deadline) return answer;
-    await sleep(Math.min(pause, Math.max(0, deadline - Date.now())), undefined, { signal });
   }
 }

@@ -1,16 +1,16 @@
 import { printable } from '../formats/display';
 import { remember } from '../formats/memo';
-import { matchesSelector, parseSelector } from '../formats/selector';
 import { dig, textAt } from '../formats/values';
 import { type KubeClient, type KubeObject, nodeGroupVersions } from '../kube';
 import { agentImages, imageVersion } from '../ocm/images';
 import { agentNames } from '../ocm/names';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
-import { FleetApplier } from './apply';
+import { FleetApplier } from './fleet-applier';
 import { holds, listOf, ref, requireHub } from './kinds';
 import { isPending, requesterOf, requestsByCluster } from './requests';
-import { type Failure, hubContextOf, selectClusters, type Selection, type Session } from './session';
+import { chooserOf, selectClusters, type Selection } from './selection';
+import { type Failure, hubContextOf, type Session } from './session';
 import { differs, type Step } from './steps';
 
 export interface StatusOptions {
@@ -117,13 +117,13 @@ export async function status(
   const failures = await session.forEach(rows, inspect);
 
   const declared = new Set(fleet.clusters.map(({ name }) => name));
-  const selector = selection.selector === undefined ? {} : parseSelector(selection.selector);
+  const isChosen = chooserOf(selection);
   const unknown = [...managed.values()].filter(
-    ({ metadata }) => !declared.has(metadata.name) && matchesSelector(selector, metadata.labels ?? {}),
+    ({ metadata: { name, labels = {} } }) => !declared.has(name) && isChosen({ name, labels }),
   );
   return {
     clusters: rows.map(({ row }) => row),
-    unknown: selection.names.length > 0 ? [] : unknown.map(({ metadata }) => metadata.name),
+    unknown: unknown.map(({ metadata }) => metadata.name),
     failures,
   };
 }

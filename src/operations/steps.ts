@@ -50,10 +50,9 @@ export class Applier {
     }
   }
 
-  async apply(object: KubeObject): Promise<Step['outcome']> {
+  async apply(object: KubeObject): Promise<void> {
     const { outcome, detail } = await this.attempt(object);
     this.note(object, outcome, detail);
-    return outcome;
   }
 
   async remove(object: KubeObject, reason: string): Promise<void> {

@@ -1,9 +1,11 @@
-import { textAt, dig } from '../formats/values';
+import { dig, textAt } from '../formats/values';
 import type { KubeClient, KubeObject } from '../kube';
+import { poll } from '../kube/waiting';
 import { bootstrapAccountName, tokenSecretName, tokenSecretPrefix } from '../ocm/names';
+import type { ClusterPlan } from '../plan/cluster';
 import type { HubToken } from '../secrets/provider';
+import { jsonOrNothing } from './json';
 import { listOf, ref, secretText } from './kinds';
-import { poll } from './session';
 
 /** All that is known of a token but its value. Times are RFC 3339. */
 export interface TokenFacts {
@@ -25,14 +27,15 @@ const FILL_TIMEOUT_MS = 30_000;
 export const bindingPrefix = (clusterName: string): string => `${bootstrapAccountName(clusterName)}-binding-`;
 const bindingName = ({ clusterName, generation }: HubToken): string => `${bindingPrefix(clusterName)}${generation}`;
 
+export const tokenOf = ({ name, registration }: ClusterPlan): HubToken => ({
+  clusterName: name,
+  generation: registration.tokenGeneration,
+});
+
 /** What a service account token says of itself, or undefined if it is none. */
 export function readToken(token: string): TokenFacts | undefined {
-  let claims: unknown;
-  try {
-    claims = JSON.parse(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString());
-  } catch {
-    return undefined;
-  }
+  const claims = jsonOrNothing(Buffer.from(token.split('.')[1] ?? '', 'base64url').toString());
+  if (claims === undefined) return undefined;
   const time = (claim: string): string | undefined => {
     const seconds = dig(claims, claim);
     return typeof seconds === 'number' ? new Date(seconds * 1000).toISOString().replace('.000', '') : undefined;

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { generateCa } from '../../src/operations/juju/ca';
+import { commitAll } from '../review/git';
 import { cluster, ESO, fleet, token } from '../support/inventory';
 import { kfleet, parseObjects, readTree, scratch, writeFiles } from '../support/workspace';
 
@@ -121,6 +122,12 @@ describe('the file outside Git', () => {
     const before = readTree(home);
     expect(await prepare(['-o', path])).toMatchObject(refused(message));
     expect(readTree(home)).toEqual(before);
+  });
+
+  test('is not in a work tree even if it is ignored, since git clean would delete it', async () => {
+    const { home, prepare } = setUp({ files: { 'repo/.gitignore': 's.yaml\n' } });
+    commitAll(join(home, 'repo'));
+    expect(await prepare(['-o', '@repo/s.yaml'])).toMatchObject(refused('Git work tree'));
   });
 
   test('needs -o when the home is in Git, or unknown', async () => {

@@ -1,22 +1,10 @@
-import { dirname } from 'node:path';
 import type { KubeClient } from '../../kube';
 import type { Slot } from '../../output/ciphertext';
-import type { FleetPlan } from '../../plan/fleet';
 import { holesOf } from '../../secrets/secret';
 import { whyStale } from '../../secrets/stored';
-import type { Session } from '../session';
 import { isTokenDue, whyTokenIsDue } from '../tokens';
-import { type Cipher, cipherOf } from './ciphers';
+import type { Cipher } from './ciphers';
 import { type FilePolicy, sourceName, whySourceIsStale } from './sources';
-
-/** sops looks for `.sops.yaml` from the Fleet's folder upwards. */
-export function cipherFor({ options: { env, signal } }: Session, fleet: FleetPlan): Cipher {
-  const options = { cwd: dirname(fleet.storeFolder), env, signal };
-  return {
-    recipients: (slot) => cipherOf(slot.secrets, options).recipients(slot),
-    encrypt: (slot, ...rest) => cipherOf(slot.secrets, options).encrypt(slot, ...rest),
-  };
-}
 
 export interface Assessor extends FilePolicy {
   readonly cipher: Cipher;

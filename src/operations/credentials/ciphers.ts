@@ -1,19 +1,17 @@
 import { realpathSync } from 'node:fs';
 import { devNull } from 'node:os';
-import { relative, resolve } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import { CORE_SCHEMA, load } from 'js-yaml-4';
 import { toBase64 } from '../../formats/certificates';
 import { compareText, isMap } from '../../formats/text';
 import { dig, listAt } from '../../formats/values';
 import { sealingRecipients, type Slot } from '../../output/ciphertext';
 import { toYaml } from '../../output/yaml';
-import type { SecretsPlan } from '../../plan/provider';
+import type { FleetPlan } from '../../plan/fleet';
+import type { StoredRecord } from '../../secrets/stored';
 import { type ProgramOptions, runProgram } from './programs';
 
-export interface Encrypted {
-  readonly manifest: string;
-  readonly recipients: string[];
-}
+type Encrypted = Pick<StoredRecord, 'provider' | 'recipients' | 'manifest'>;
 
 /** All that a cipher reads of a slot. */
 type Place = Pick<Slot, 'path' | 'secret' | 'secrets'>;
@@ -64,7 +62,7 @@ function sops(given: ProgramOptions): Cipher {
       throw new Error('sops left a value unencrypted, so nothing was stored. Check .sops.yaml.');
     }
     // The marker keeps our header out of the document, whose comments the checksum could cover.
-    return { manifest: `---\n${text}`, recipients: sopsRecipients(dig(encrypted, 'sops')) };
+    return { provider: 'sops', manifest: `---\n${text}`, recipients: sopsRecipients(dig(encrypted, 'sops')) };
   };
   // Only sops knows how its rules apply to a path.
   return { encrypt, recipients: async (slot) => (await encrypt(slot, PROBE, [])).recipients };
@@ -85,6 +83,7 @@ function kubeseal(certFile: string, options: ProgramOptions): Cipher {
       // Deleting a SealedSecret deletes its Secret, so it carries the same marks.
       const spec = { encryptedData: dig(sealed, 'spec', 'encryptedData'), template: { metadata, type } };
       return {
+        provider: 'sealed-secrets',
         manifest: toYaml([{ apiVersion: 'bitnami.com/v1alpha1', kind: 'SealedSecret', metadata, spec }]),
         recipients,
       };
@@ -92,5 +91,13 @@ function kubeseal(certFile: string, options: ProgramOptions): Cipher {
   };
 }
 
-export const cipherOf = (secrets: SecretsPlan, options: ProgramOptions): Cipher =>
-  secrets.provider === 'sealed-secrets' ? kubeseal(secrets.certFile, options) : sops(options);
+/** Uses each slot's own provider. sops looks for `.sops.yaml` from the Fleet's folder upwards. */
+export function cipherFor(fleet: FleetPlan, { env, signal }: Omit<ProgramOptions, 'cwd'>): Cipher {
+  const options = { cwd: dirname(fleet.storeFolder), env, signal };
+  const cipherOf = ({ secrets }: Place): Cipher =>
+    secrets.provider === 'sealed-secrets' ? kubeseal(secrets.certFile, options) : sops(options);
+  return {
+    recipients: (slot) => cipherOf(slot).recipients(slot),
+    encrypt: (slot, ...rest) => cipherOf(slot).encrypt(slot, ...rest),
+  };
+}

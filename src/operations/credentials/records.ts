@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { compareText } from '../../formats/text';
 import { removeIfEmpty } from '../../output/workspace';
 import { toYaml } from '../../output/yaml';
 import type { StoredRecord } from '../../secrets/stored';
+import { replaceFiles } from '../drafts';
 
 const HEADER = '# Stored by kfleet credentials sync. Commit it, and do not edit it.';
 
@@ -13,21 +14,14 @@ export const recordText = (header: string, record: StoredRecord): string =>
 
 /** The ciphertext and what is known of it share a file, which is replaced in one step. */
 export function writeRecord(path: string, record: StoredRecord): void {
-  const draft = `${path}.${process.pid}.tmp`;
-  mkdirSync(dirname(path), { recursive: true });
-  try {
-    writeFileSync(draft, recordText(HEADER, record));
-    renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
-  }
+  replaceFiles([{ path, text: recordText(HEADER, record) }], { isPrivate: false });
 }
 
 /** Deletes the records in one cluster's folder that are not among `needed`, and gives their paths. */
 export function removeOtherRecords(folder: string, needed: readonly string[]): string[] {
   if (!existsSync(folder)) return [];
   const spare = readdirSync(folder, { withFileTypes: true })
-    .filter((entry) => entry.isFile() && /\.yaml(\.\d+\.tmp)?$/.test(entry.name))
+    .filter((entry) => entry.isFile() && entry.name.endsWith('.yaml'))
     .map(({ name }) => join(folder, name))
     .filter((path) => !needed.includes(path) && readFileSync(path, 'utf8').startsWith(HEADER));
   for (const path of spare) rmSync(path);

@@ -1,6 +1,4 @@
-import { spawnSync } from 'node:child_process';
-import { existsSync, realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { statSync } from 'node:fs';
 import { canonicalJson } from '../../formats/display';
 import { isMap } from '../../formats/text';
 import { readText, whyUnreadable } from '../../inventory/files';
@@ -8,9 +6,11 @@ import type { KubeClient } from '../../kube';
 import { readBootstrapKubeconfig } from '../../secrets/kubeconfig';
 import { type Credential, credentialId } from '../../secrets/secret';
 import type { StoredRecord } from '../../secrets/stored';
+import { jsonOrNothing } from '../json';
 import { ref, secretText } from '../kinds';
+import { isSeenByGit } from '../outside-git';
 
-export type NamedCredential = Extract<Credential, { kind: 'secret' }>;
+type NamedCredential = Extract<Credential, { kind: 'secret' }>;
 type Source = StoredRecord['sources'][string];
 
 /** Texts by `<namespace>/<name>` of the Secret that each stands in for. */
@@ -18,26 +18,15 @@ export type FileCredentials = ReadonlyMap<string, string>;
 
 export const sourceName = ({ namespace, name }: NamedCredential): string => `${namespace}/${name}`;
 
-const isInRepository = (folder: string): boolean =>
-  existsSync(join(folder, '.git')) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
-
-function refuseIfGitSees(path: string): void {
-  // A pipe, as in `<(pass show proxy)`, is in no repository.
-  if (!statSync(path).isFile()) return;
-  const real = realpathSync(path);
-  if (!isInRepository(dirname(real))) return;
-  const { status } = spawnSync('git', ['check-ignore', '--quiet', '--', `./${basename(real)}`], { cwd: dirname(real) });
-  // Where Git is missing or fails, nothing says that the file is ignored.
-  if (status !== 0) throw new Error('it lies in a Git repository, and is not ignored. Move it out');
-}
-
 /** Reads each `<namespace>/<name>=<file>`. A wrong one is not shown, since it may be the credential itself. */
 export function readFileCredentials(assignments: readonly string[]): FileCredentials {
   const entries = assignments.map((assignment) => {
     const [, name, path] = /^([-a-z0-9]+\/[-a-z0-9.]+)=(.+)$/s.exec(assignment) ?? [];
     if (name === undefined || path === undefined) throw new Error('--from-file takes <namespace>/<name>=<file>.');
     try {
-      refuseIfGitSees(path);
+      // A pipe, as in `<(pass show proxy)`, is in no repository.
+      if (statSync(path).isFile() && isSeenByGit(path))
+        throw new Error('it lies in a Git repository, and is not ignored. Move it out');
       const text = readText(path);
       if (text.trim() === '') throw new Error('it is empty');
       return [name, text] as const;
@@ -68,20 +57,12 @@ export interface FilePolicy {
 /** `--refresh` is about the files that are given. Without any, it goes back to the hub's Secrets. */
 const returnsToHub = ({ files, refresh }: FilePolicy): boolean => refresh && files.size === 0;
 
-function isJsonObject(text: string): boolean {
-  try {
-    return isMap(JSON.parse(text));
-  } catch {
-    return false;
-  }
-}
-
 /** Once it is encrypted, no review can show that it was the wrong file. */
 function fromFile(text: string, credential: NamedCredential): string {
   // Editors end a file with a line break, which is no part of a password.
   if (credential.key === 'password') return text.replace(/\r?\n$/, '');
   const isKubeconfig = credential.key === 'kubeconfig';
-  if (isKubeconfig ? readBootstrapKubeconfig(text) : isJsonObject(text)) return text;
+  if (isKubeconfig ? readBootstrapKubeconfig(text) : isMap(jsonOrNothing(text))) return text;
   const expected = isKubeconfig ? 'a kubeconfig with a current context' : 'a Docker configuration in JSON';
   throw new Error(`The file for ${sourceName(credential)} is not ${expected}.`);
 }

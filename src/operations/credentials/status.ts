@@ -5,8 +5,10 @@ import type { KubeClient } from '../../kube';
 import { slotsOf } from '../../output/ciphertext';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
-import { type Failure, selectClusters, type Selection, type Session } from '../session';
-import { cipherFor, whyDue } from './assess';
+import { selectClusters, type Selection } from '../selection';
+import type { Failure, Session } from '../session';
+import { whyDue } from './assess';
+import { cipherFor } from './ciphers';
 
 export interface CredentialStatus {
   readonly name: string;
@@ -67,7 +69,7 @@ export async function credentialStatus(
       const token = slots.map(({ record }) => record?.token).find(Boolean);
       row.tokenExpires = token && (token.expires ?? 'never');
       const assessor = {
-        cipher: cipherFor(session, fleet),
+        cipher: cipherFor(fleet, session.options),
         hub: await hubOf(plan),
         now,
         files: new Map<string, string>(),

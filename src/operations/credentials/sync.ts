@@ -6,16 +6,16 @@ import { count, listSome } from '../../formats/text';
 import { type KubeClient, parseManifest } from '../../kube';
 import { type Slot, slotsOf, storesCiphertext } from '../../output/ciphertext';
 import { Renderer } from '../../output/renderer';
-import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
 import { credentialId, fillText, holesOf, mapData, type SecretText } from '../../secrets/secret';
 import { outlineOf, RECORD_VERSION, type StoredRecord } from '../../secrets/stored';
 import { requireHub } from '../kinds';
-import { choosesAll, type Failure, hubContextOf, selectClusters, type Selection, type Session } from '../session';
+import { choosesAll, selectClusters, type Selection } from '../selection';
+import { type Failure, hubContextOf, type Session } from '../session';
 import { Applier } from '../steps';
-import { obtainToken, outdatedTokenSecrets, readToken } from '../tokens';
-import { cipherFor, whyDue } from './assess';
-import { type Cipher, PROBE } from './ciphers';
+import { obtainToken, outdatedTokenSecrets, readToken, tokenOf } from '../tokens';
+import { whyDue } from './assess';
+import { type Cipher, cipherFor, PROBE } from './ciphers';
 import { removeDeparted, removeOtherRecords, writeRecord } from './records';
 import { fetchCredential, type FileCredentials, type FilePolicy, sourceName } from './sources';
 
@@ -68,14 +68,7 @@ async function encryptSlot(
   const fill = (text: SecretText): string => fillText(text, (credential) => values.get(credentialId(credential)) ?? '');
   const asWritten = holesOf(slot.secret).map((hole) => fill([hole]));
   const encrypted = await cipher.encrypt(slot, mapData(slot.secret, fill), [...values.values(), ...asWritten]);
-  return {
-    version: RECORD_VERSION,
-    provider: slot.provider,
-    secret: outlineOf(slot.secret),
-    token,
-    sources,
-    ...encrypted,
-  };
+  return { version: RECORD_VERSION, secret: outlineOf(slot.secret), token, sources, ...encrypted };
 }
 
 function refuseUnusedFiles(slots: readonly Slot[], files: FileCredentials): void {
@@ -106,16 +99,8 @@ export async function syncCredentials(
   const unread = new Set<string>();
   const renderer = new Renderer();
 
-  const syncOne = async ({
-    name,
-    plan,
-    slots,
-  }: {
-    name: string;
-    plan: ClusterPlan;
-    slots: Slot[];
-  }): Promise<string> => {
-    const [hub, cipher] = [await session.hub(plan), cipherFor(session, fleet)];
+  const syncOne = async ({ name, plan, slots }: (typeof chosen)[number]): Promise<string> => {
+    const [hub, cipher] = [await session.hub(plan), cipherFor(fleet, session.options)];
     await requireHub(hub);
     const due: { slot: Slot; reasons: string[] }[] = [];
     for (const slot of slots) {
@@ -130,10 +115,7 @@ export async function syncCredentials(
     const account = renderer.render({ id: 'account', pieces: [piece(BootstrapAccount, { clusterName: name })] });
     for (const object of parseManifest(account ?? '')) if (!(await hub.get(object))) await onHub.apply(object);
     // First, so that no trouble with another credential leaves a leaked token valid.
-    for (const secret of await outdatedTokenSecrets(hub, {
-      clusterName: name,
-      generation: plan.registration.tokenGeneration,
-    })) {
+    for (const secret of await outdatedTokenSecrets(hub, tokenOf(plan))) {
       await onHub.remove(secret, 'its token is revoked');
       report.revoked.push({ cluster: name, secret: secret.metadata.name });
     }

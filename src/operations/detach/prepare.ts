@@ -1,5 +1,4 @@
 import { suggest } from '../../formats/nearest';
-import { matchesSelector, parseSelector } from '../../formats/selector';
 import { DNS_LABEL } from '../../formats/syntax';
 import { messageOf } from '../../formats/text';
 import { OWN_SERVER } from '../../gitops/layout';
@@ -8,9 +7,11 @@ import type { KubeClient } from '../../kube';
 import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
 import { isKept } from '../../ocm/marks';
 import { bootstrapAccountName } from '../../ocm/names';
+import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
 import { holds, listOf, ref, requireHub } from '../kinds';
-import { choosesAll, type Failure, hubContextOf, type Selection, type Session } from '../session';
+import { chooserOf, choosesAll, type Selection } from '../selection';
+import { type Failure, hubContextOf, type Session } from '../session';
 import { applicationsFor } from './gitops-guard';
 import { contextFromHub, findAgent, recordedSite, type Site } from './site';
 import { worksOf } from './works';
@@ -42,7 +43,7 @@ async function namesOf(session: Session, fleet: FleetPlan, selection: Selection)
   const wrong = names.find((name) => !DNS_LABEL.pattern.test(name));
   if (wrong !== undefined) throw new Error(`${show(wrong)} is not the name of a cluster.`);
   if (selector === undefined) return [...new Set(names)];
-  const [labels, hub] = [parseSelector(selector), await session.hub(fleet)];
+  const [isChosen, hub] = [chooserOf(selection), await session.hub(fleet)];
   // A selector such as !keep must not sweep up the clusters that somebody else has put on the hub.
   const onHub = (await listOf(hub, 'ManagedCluster'))
     .filter(({ metadata }) => metadata.annotations?.[CLUSTER_ANNOTATIONS.declared] === 'true')
@@ -51,21 +52,33 @@ async function namesOf(session: Session, fleet: FleetPlan, selection: Selection)
       labels: metadata.labels ?? {},
     }));
   // Where both know a cluster, the inventory's labels count.
-  const known = [...new Map([...onHub, ...fleet.clusters].map((cluster) => [cluster.name, cluster.labels]))];
-  const chosen = known.filter(
-    ([name, its]) => matchesSelector(labels, its) && (names.length === 0 || names.includes(name)),
-  );
+  const known = new Map([...onHub, ...fleet.clusters].map((cluster) => [cluster.name, cluster]));
+  const chosen = [...known.values()].filter(isChosen);
   if (chosen.length === 0) throw new Error(`No cluster matches ${show(selector)}.`);
-  return chosen.map(([name]) => name);
+  return chosen.map(({ name }) => name);
 }
+
+/** The inventory, indexed once for all the clusters of a run. */
+interface Declared {
+  readonly fleet: FleetPlan;
+  readonly plans: ReadonlyMap<string, ClusterPlan>;
+  /** The addresses at which agents outside the hub reach it. */
+  readonly hubServers: ReadonlySet<string | undefined>;
+}
+
+const indexOf = (fleet: FleetPlan): Declared => ({
+  fleet,
+  plans: new Map(fleet.clusters.map((plan) => [plan.name, plan])),
+  hubServers: new Set(fleet.clusters.filter(({ isLocal }) => !isLocal).map(({ agent }) => agent.hub?.server)),
+});
 
 async function inspect(
   session: Session,
-  fleet: FleetPlan,
+  { fleet, plans, hubServers }: Declared,
   name: string,
   { hubOnly }: DetachOptions,
 ): Promise<Departure> {
-  const plan = fleet.clusters.find((each) => each.name === name);
+  const plan = plans.get(name);
   if (plan && fleet.gitops) {
     throw new Error(
       'It is still in the inventory, so the GitOps tool would put it back. Remove it there, and merge that first.',
@@ -78,25 +91,20 @@ async function inspect(
   const recorded = recordedSite(namespace);
   const account = await hub.get(ref('ServiceAccount', bootstrapAccountName(name), name));
   const isOnHub = [managed, recorded, account, plan && isKept(namespace?.metadata)].some(Boolean);
-  const advice = suggest(
-    name,
-    fleet.clusters.map((each) => each.name),
-    'Check the name.',
-  );
+  const noSuchCluster = (): string => `The hub has no such cluster. ${suggest(name, plans.keys(), 'Check the name.')}`;
   // A slip of the finger must not delete some other namespace of the hub.
-  if (!isOnHub && !plan && (namespace || hubOnly)) throw new Error(`The hub has no such cluster. ${advice}`);
+  if (!isOnHub && !plan && (namespace || hubOnly)) throw new Error(noSuchCluster());
 
   const applications = await applicationsFor(hub, name, [managed, isOnHub ? namespace : undefined]);
-  const context = plan ? fleet.agentContext(plan) : (recorded?.context ?? (await contextFromHub(hub, fleet, name)));
+  const context = plan
+    ? fleet.agentContext(plan)
+    : (recorded?.context ?? (await contextFromHub(hub, hubContext, plans, name)));
   const known = recorded?.context === context ? recorded.agent : undefined;
   const look = async (client: KubeClient) => {
     const isHub = context === hubContext || client.server === hub.server;
-    const hubServers = [
-      hub.server,
-      ...fleet.clusters.filter(({ isLocal }) => !isLocal).map(({ agent }) => agent.hub?.server),
-      ...(isHub ? [OWN_SERVER, `${OWN_SERVER}:443`] : []),
-    ];
-    const wanted = { name, plan, hubServers, accountUid: account?.metadata.uid, recorded: known };
+    const ownServers = [hub.server, ...(isHub ? [OWN_SERVER, `${OWN_SERVER}:443`] : [])];
+    const isHubServer = (server: string): boolean => ownServers.includes(server) || hubServers.has(server);
+    const wanted = { name, plan, isHubServer, accountUid: account?.metadata.uid, recorded: known };
     const { agent, klusterlet } = await findAgent(client, wanted);
     if (!klusterlet && !known && holds(managed, 'ManagedClusterJoined')) {
       throw new Error(
@@ -109,7 +117,7 @@ async function inspect(
   const { agent, server } = hubOnly
     ? { agent: known, server: undefined }
     : await session.withCluster(context, look).catch((error: unknown) => {
-        throw isOnHub || plan ? error : new Error(`The hub has no such cluster. ${advice} ${messageOf(error)}`);
+        throw isOnHub || plan ? error : new Error(`${noSuchCluster()} ${messageOf(error)}`);
       });
   if (applications.length > 0) {
     const which = [...new Set(applications)].join(' and ');
@@ -127,11 +135,12 @@ export async function prepareDetach(
   options: DetachOptions,
 ): Promise<{ departures: Departure[]; failures: Failure[] }> {
   const names = await namesOf(session, fleet, selection);
+  const declared = indexOf(fleet);
   const found = new Map<string, Departure>();
   const failures = await session.forEach(
     names.map((name) => ({ name })),
     async ({ name }) => {
-      found.set(name, await inspect(session, fleet, name, options));
+      found.set(name, await inspect(session, declared, name, options));
       return 'checked';
     },
   );

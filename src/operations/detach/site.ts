@@ -8,11 +8,10 @@ import { DEFAULT_AGENT_NAMESPACE } from '../../ocm/defaults';
 import { isKept } from '../../ocm/marks';
 import { agentNames, BOOTSTRAP_SECRET, OPERATOR_ROLES } from '../../ocm/names';
 import type { ClusterPlan } from '../../plan/cluster';
-import type { FleetPlan } from '../../plan/fleet';
 import { isLocalCluster } from '../../plan/identity';
 import { readBootstrapKubeconfig } from '../../secrets/kubeconfig';
+import { jsonOrNothing } from '../json';
 import { listOf, ref, secretText } from '../kinds';
-import { hubContextOf } from '../session';
 import { readToken } from '../tokens';
 
 /** On the cluster's hub Namespace, which goes last. It lets a second run finish when the objects that told are gone. */
@@ -34,24 +33,25 @@ export type InstalledAgent = z.infer<typeof agentSchema>;
 /** Where a cluster's agent runs, and what it is made of. */
 export type Site = z.infer<typeof siteSchema>;
 
-export function recordedSite(namespace: KubeObject | undefined): Site | undefined {
-  try {
-    return siteSchema.parse(JSON.parse(namespace?.metadata.annotations?.[SITE_ANNOTATION] ?? ''));
-  } catch {
-    return undefined;
-  }
-}
+export const recordedSite = (namespace: KubeObject | undefined): Site | undefined =>
+  siteSchema.safeParse(jsonOrNothing(namespace?.metadata.annotations?.[SITE_ANNOTATION] ?? '')).data;
 
 /** The context of a cluster that has left the inventory, from what the hub still knows of it and of its host. */
-export async function contextFromHub(hub: KubeClient, fleet: FleetPlan, name: string, isHost = false): Promise<string> {
-  const known = fleet.clusters.find((plan) => plan.name === name);
+export async function contextFromHub(
+  hub: KubeClient,
+  hubContext: string,
+  plans: ReadonlyMap<string, ClusterPlan>,
+  name: string,
+  isHost = false,
+): Promise<string> {
+  const known = plans.get(name);
   if (known) return known.context;
   const { annotations = {}, labels } = (await hub.get(ref('ManagedCluster', name)))?.metadata ?? {};
   const host = /hosted$/i.test(annotations[CLUSTER_ANNOTATIONS.mode] ?? '')
     ? annotations[CLUSTER_ANNOTATIONS.host]
     : undefined;
-  if (host !== undefined && !isHost) return contextFromHub(hub, fleet, host, true);
-  return annotations[CLUSTER_ANNOTATIONS.context] ?? (isLocalCluster(labels) ? hubContextOf(fleet) : name);
+  if (host !== undefined && !isHost) return contextFromHub(hub, hubContext, plans, host, true);
+  return annotations[CLUSTER_ANNOTATIONS.context] ?? (isLocalCluster(labels) ? hubContext : name);
 }
 
 const isHosted = (klusterlet: KubeObject): boolean =>
@@ -67,8 +67,8 @@ export const namespaceOf = (klusterlet: KubeObject): string =>
 export interface Wanted {
   readonly name: string;
   readonly plan?: ClusterPlan;
-  /** Every address that the hub is known by. */
-  readonly hubServers: readonly (string | undefined)[];
+  /** Whether the hub is known by this address. */
+  readonly isHubServer: (server: string) => boolean;
   /** That of the cluster's bootstrap account. */
   readonly accountUid?: string;
   /** What an earlier run found in this context. */
@@ -76,7 +76,7 @@ export interface Wanted {
 }
 
 /** Another hub may know a cluster by the same name, and after a move it has the very same agent. */
-async function hubOf(client: KubeClient, klusterlet: KubeObject, { hubServers, accountUid, recorded }: Wanted) {
+async function hubOf(client: KubeClient, klusterlet: KubeObject, { isHubServer, accountUid, recorded }: Wanted) {
   const read = async (name: string) => {
     const secret = await client.get(ref('Secret', name, namespaceOf(klusterlet)));
     return readBootstrapKubeconfig(secretText(secret, 'kubeconfig') ?? '');
@@ -84,7 +84,7 @@ async function hubOf(client: KubeClient, klusterlet: KubeObject, { hubServers, a
   const login = (await read(BOOTSTRAP_SECRET)) ?? (await read('hub-kubeconfig-secret'));
   const server = login?.server ?? klusterlet.metadata.annotations?.[CONNECTION_ANNOTATIONS.server];
   const hasOurToken = accountUid !== undefined && readToken(login?.token ?? '')?.accountUid === accountUid;
-  const isOurs = server === undefined || hasOurToken || [...hubServers, recorded?.hubServer].includes(server);
+  const isOurs = server === undefined || hasOurToken || isHubServer(server) || server === recorded?.hubServer;
   return { klusterlet, server, isOurs };
 }
 

@@ -1,21 +1,17 @@
 import { listSome } from '../../formats/text';
 import { dig } from '../../formats/values';
-import { type KubeClient, KubeError, type KubeObject } from '../../kube';
+import type { KubeClient, KubeObject } from '../../kube';
+import { unlessAbsent } from '../../kube/errors';
+import { poll } from '../../kube/waiting';
 import { conditionOf, listOf } from '../kinds';
-import { poll } from '../session';
 
 const AGENT_FINALIZER = 'cluster.open-cluster-management.io/manifest-work-cleanup';
 
 export const worksOf = (hub: KubeClient, cluster: string): Promise<KubeObject[]> =>
   listOf(hub, 'ManifestWork', { namespace: cluster });
 
-async function patchIfThere(hub: KubeClient, work: KubeObject, patch: object): Promise<void> {
-  try {
-    await hub.patch(work, patch);
-  } catch (error) {
-    if (!(error instanceof KubeError && error.status === 404)) throw error;
-  }
-}
+const patchIfThere = (hub: KubeClient, work: KubeObject, patch: object): Promise<unknown> =>
+  unlessAbsent(hub.patch(work, patch));
 
 /** Tells the agent to leave the workloads of a cluster's ManifestWorks when those are deleted. */
 export async function orphanWorkloads(hub: KubeClient, cluster: string): Promise<void> {
@@ -45,7 +41,7 @@ export async function awaitOrphaning(
   };
   const behind = async (): Promise<string[]> =>
     (await worksOf(hub, cluster)).filter(isBehind).map(({ metadata }) => metadata.name);
-  if (await poll(async () => (await behind()).length === 0 || undefined, timeoutMs, signal)) return;
+  if (await poll(async () => (await behind()).length === 0, timeoutMs, signal)) return;
   throw new Error(
     `The agent has not confirmed that it keeps the workloads of ${listSome(await behind())}. Nothing was deleted.`,
   );

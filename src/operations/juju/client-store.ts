@@ -1,9 +1,10 @@
-import { randomUUID } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Document, isMap, isScalar, parseDocument, visit, YAMLMap } from 'yaml';
 import { codeOf, messageOf } from '../../formats/text';
 import { show } from '../../inventory/wording';
+import { replaceFiles } from '../drafts';
+import { jujuDataFolder } from './user-folders';
 
 type Entry = Readonly<Record<string, unknown>>;
 
@@ -23,10 +24,8 @@ interface StoreFile {
 
 /** Where the Juju client keeps its files. */
 export function storeFolder(env: NodeJS.ProcessEnv): string {
-  if (env.JUJU_DATA) return resolve(env.JUJU_DATA);
-  if (process.platform === 'win32' && env.APPDATA) return resolve(env.APPDATA, 'Juju');
-  if (env.XDG_DATA_HOME) return resolve(env.XDG_DATA_HOME, 'juju');
-  if (env.HOME) return resolve(env.HOME, '.local', 'share', 'juju');
+  const folder = jujuDataFolder(env);
+  if (folder) return resolve(folder);
   throw new Error("There is no telling where Juju's files are. Set JUJU_DATA or HOME.");
 }
 
@@ -90,22 +89,15 @@ function refuseKnown({ path, controllers }: StoreFile, name: string, uuid: strin
   }
 }
 
-/** All drafts are written before the first is renamed, so that a full disk changes nothing. */
 function save(folder: string, files: readonly StoreFile[]): void {
-  const drafts: (readonly [draft: string, target: string])[] = [];
   try {
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    for (const { path, document } of files) {
+    const texts = files.map(({ path, document }) => ({
       // A link, as from a dotfiles folder, stays a link.
-      const target = existsSync(path) ? realpathSync(path) : path;
-      const draft = `${target}.${randomUUID()}.tmp`;
-      drafts.push([draft, target]);
-      const text = document.toString({ lineWidth: 0, flowCollectionPadding: false });
-      writeFileSync(draft, text, { mode: 0o600, flag: 'wx', flush: true });
-    }
-    for (const [draft, target] of drafts) renameSync(draft, target);
+      path: existsSync(path) ? realpathSync(path) : path,
+      text: document.toString({ lineWidth: 0, flowCollectionPadding: false }),
+    }));
+    replaceFiles(texts, { isPrivate: true });
   } catch (cause) {
-    for (const [draft] of drafts) if (existsSync(draft)) rmSync(draft);
     throw new Error(`Juju's files in ${folder} cannot be written: ${messageOf(cause)}`, { cause });
   }
 }

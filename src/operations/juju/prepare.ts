@@ -1,19 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { suggest } from '../../formats/nearest';
+import { resolve } from 'node:path';
+import { storesCiphertext } from '../../output/ciphertext';
 import { toYaml } from '../../output/yaml';
-import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
 import type { JujuSecretValues } from '../../provision/juju/names';
 import { describeJujuSecret, findJujuRecord, jujuRecordPath, strayRemedy } from '../../provision/juju/secret';
-import { outlineOf, RECORD_VERSION, type StoredRecord } from '../../secrets/stored';
-import { cipherOf } from '../credentials/ciphers';
+import { outlineOf, RECORD_VERSION } from '../../secrets/stored';
+import { cipherFor } from '../credentials/ciphers';
 import { recordText } from '../credentials/records';
+import { isTaken, writeOnce } from '../drafts';
+import { checkOutsideGit } from '../outside-git';
 import { generateCa } from './ca';
+import { type Controller, controllersOf, findController } from './controllers';
 import { givesOwnValues, type OwnFiles, type OwnValues, readOwnValues } from './own-values';
 import { dataFolder } from './user-folders';
-import { checkOutsideGit, isTaken, writeOnce } from './write-once';
 
 const RECORD_HEADER = '# Stored by kfleet juju prepare. Commit it, and do not edit it: it cannot be made again.';
 const PLAIN_HEADER = '# Written by kfleet juju prepare. It holds secrets in plain text: keep it out of Git.';
@@ -22,11 +23,6 @@ export interface PrepareOptions extends OwnFiles {
   /** The file for plain text, under a provider that stores no ciphertext. */
   readonly output?: string;
   readonly env: NodeJS.ProcessEnv;
-}
-
-interface Controller {
-  readonly name: string;
-  readonly cluster: ClusterPlan;
 }
 
 interface Target extends Controller {
@@ -40,18 +36,10 @@ export interface Prepared extends Target {
 }
 
 function selectControllers(fleet: FleetPlan, names: readonly string[]): Controller[] {
-  const all = fleet.clusters.flatMap((cluster) => cluster.jujuControllers.map(({ name }) => ({ name, cluster })));
-  const known = all.map(({ name }) => name);
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined) {
-    const remedy = suggest(unknown, known, 'Add it, or name its file with -f.');
-    throw new Error(`JujuController "${unknown}" is not in the inventory. ${remedy}`);
-  }
-  return names.length === 0 ? all : all.filter(({ name }) => names.includes(name));
+  const all = controllersOf(fleet);
+  const named = new Set(names.map((name) => findController(all, name)));
+  return names.length === 0 ? all : all.filter((each) => named.has(each));
 }
-
-const cipherProviderOf = ({ secrets: { provider } }: ClusterPlan): StoredRecord['provider'] | undefined =>
-  provider === 'sops' || provider === 'sealed-secrets' ? provider : undefined;
 
 /** Two fleets may have one name, and so one default file. */
 const ownerLine = ({ name, cluster }: Controller): string => `# For the controller ${name} on ${cluster.name}.`;
@@ -63,17 +51,20 @@ function defaultPlainPath(fleet: FleetPlan, name: string, env: NodeJS.ProcessEnv
 
 function targetOf(fleet: FleetPlan, controller: Controller, { output, env }: PrepareOptions): Target {
   const { name, cluster } = controller;
-  const [record, provider] = [jujuRecordPath(fleet.storeFolder, cluster.name, name), cipherProviderOf(cluster)];
+  const record = jujuRecordPath(fleet.storeFolder, cluster.name, name);
   const stray = isTaken(record) ? undefined : findJujuRecord(fleet.storeFolder, name);
   if (stray) throw new Error(`${name} already has secrets. ${strayRemedy(stray, record)}`);
-  if (provider && output !== undefined)
-    throw new Error(`Under ${provider} the secrets of ${name} are stored as ciphertext in ${record}. Leave out -o.`);
+  if (storesCiphertext(cluster) && output !== undefined)
+    throw new Error(
+      `Under ${cluster.secrets.provider} the secrets of ${name} are stored as ciphertext in ${record}. Leave out -o.`,
+    );
   // A record from before a change of provider holds the values that the controller runs with.
-  if (provider || isTaken(record)) return { ...controller, path: record, isCiphertext: true };
+  if (storesCiphertext(cluster) || isTaken(record)) return { ...controller, path: record, isCiphertext: true };
   if (output === '-') throw new Error('Secrets are not written to stdout. Name a file with -o.');
   const path = output === undefined ? defaultPlainPath(fleet, name, env) : resolve(output);
   if (path === undefined) throw new Error('Neither XDG_DATA_HOME nor HOME is set. Name a file with -o.');
-  checkOutsideGit(path);
+  // These values cannot be made again, and git clean deletes what is ignored.
+  checkOutsideGit(path, { mayBeIgnored: false });
   if (isTaken(path) && !statSync(path, { throwIfNoEntry: false })?.isFile())
     throw new Error(`${path} is not a regular file. Name another with -o.`);
   if (isTaken(path) && !readFileSync(path, 'utf8').includes(ownerLine(controller)))
@@ -93,28 +84,20 @@ function refuseSecondSet(fleet: FleetPlan, { name }: Target, env: NodeJS.Process
 
 async function textOf(
   fleet: FleetPlan,
-  { name, cluster, path }: Target,
+  target: Target,
   values: JujuSecretValues,
   env: NodeJS.ProcessEnv,
 ): Promise<string> {
-  const [secret, provider] = [describeJujuSecret(cluster.name, name), cipherProviderOf(cluster)];
-  if (!provider) {
+  const { name, cluster, path } = target;
+  const secret = describeJujuSecret(cluster.name, name);
+  if (!storesCiphertext(cluster)) {
     const metadata = { name: secret.metadata.name, namespace: secret.metadata.namespace };
     const manifest = { apiVersion: 'v1', kind: 'Secret', metadata, type: secret.type, stringData: values };
-    return `${PLAIN_HEADER}\n${ownerLine({ name, cluster })}\n${toYaml([manifest])}`;
+    return `${PLAIN_HEADER}\n${ownerLine(target)}\n${toYaml([manifest])}`;
   }
   const place = { path, secret, secrets: cluster.secrets };
-  const cipher = cipherOf(cluster.secrets, { cwd: dirname(fleet.storeFolder), env });
-  const { manifest, recipients } = await cipher.encrypt(place, values, Object.values(values));
-  const outline = outlineOf(secret);
-  return recordText(RECORD_HEADER, {
-    version: RECORD_VERSION,
-    provider,
-    secret: outline,
-    recipients,
-    sources: {},
-    manifest,
-  });
+  const encrypted = await cipherFor(fleet, { env }).encrypt(place, values, Object.values(values));
+  return recordText(RECORD_HEADER, { version: RECORD_VERSION, secret: outlineOf(secret), sources: {}, ...encrypted });
 }
 
 /** Gives each controller that has none an admin secret and a CA. It yields as it goes, since a later one may fail. */
@@ -139,7 +122,7 @@ export async function* prepareControllers(
         ...(ca ?? (await generateCa())),
       };
       const text = await textOf(fleet, target, values, options.env);
-      if (writeOnce(target.path, text, { isPrivate: !target.isCiphertext })) {
+      if (writeOnce({ path: target.path, text }, { isPrivate: !target.isCiphertext })) {
         yield { ...target, taken: { adminSecret: adminSecret !== undefined, ca: ca !== undefined, defaultFiles } };
         continue;
       }

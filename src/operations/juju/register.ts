@@ -1,11 +1,9 @@
-import { suggest } from '../../formats/nearest';
-import { show } from '../../inventory/wording';
-import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
 import { cloudName } from '../../provision/juju/names';
 import type { JujuControllerSettings } from '../../provision/juju/props';
 import type { Session } from '../session';
 import { addController, storeFolder, type StoreEntries } from './client-store';
+import { controllersOf, findController } from './controllers';
 import { readController, type RunningController } from './running-controller';
 
 export interface Registration {
@@ -17,16 +15,6 @@ export interface Registration {
 }
 
 const MODEL = 'admin/controller';
-
-function findController({ clusters }: FleetPlan, name: string): [ClusterPlan, JujuControllerSettings] {
-  for (const cluster of clusters) {
-    const settings = cluster.jujuControllers.find((each) => each.name === name);
-    if (settings) return [cluster, settings];
-  }
-  const known = clusters.flatMap(({ jujuControllers }) => jujuControllers.map((each) => each.name));
-  const remedy = suggest(name, known, 'Check the name, and -f.');
-  throw new Error(`JujuController ${show(name)} is not in the inventory. ${remedy}`);
-}
 
 function entriesOf(running: RunningController, settings: JujuControllerSettings, server: string): StoreEntries {
   const { uuid, modelUuid, agentVersion, caCert, password, endpoints, proxy } = running;
@@ -73,7 +61,7 @@ export async function registerController(
   name: string,
   localName: string,
 ): Promise<Registration> {
-  const [cluster, settings] = findController(fleet, name);
+  const { cluster, settings } = findController(controllersOf(fleet), name);
   const folder = storeFolder(session.options.env);
   return session.withCluster(cluster.context, async (client) => {
     const running = await readController(client, name, cluster.name);

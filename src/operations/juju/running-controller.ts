@@ -1,14 +1,16 @@
 import { X509Certificate } from 'node:crypto';
 import { isIPv6 } from 'node:net';
-import { fromBase64, parseCertificates } from '../../formats/certificates';
+import { parseCertificates } from '../../formats/certificates';
 import { messageOf } from '../../formats/text';
-import { listAt } from '../../formats/values';
+import { dig, listAt } from '../../formats/values';
 import { describeObject, type KubeClient, type KubeObject } from '../../kube';
-import { dig, mapsAt, textAt } from '../../kube/objects';
+import { mapsAt, textOrEmpty } from '../../kube/objects';
 import { bootstrapNamespace, controllerNamespace, JUJU_SECRET_NAME } from '../../provision/juju/names';
+import { jsonOrNothing } from '../json';
+import { type KnownKind, ref, secretText } from '../kinds';
 
 /** What a client needs to reach a ClusterIP Service through the Kubernetes API. */
-export interface PortForward {
+interface PortForward {
   readonly namespace: string;
   readonly service: string;
   readonly port: string;
@@ -30,7 +32,7 @@ export interface RunningController {
 }
 
 /** Reads an object, or fails with the advice. */
-type Need = (kind: string, name: string, advice: string) => Promise<KubeObject>;
+type Need = (kind: KnownKind, name: string, advice: string) => Promise<KubeObject>;
 
 const API_PORT = 17070;
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
@@ -38,7 +40,7 @@ const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
 const VERSION_TAG = /:(\d+\.\d+(?:\.|-[a-z]+)\d+(?:\.\d+)?)(?:@|$)/;
 
 function uuidAt(namespace: KubeObject, annotation: string): string {
-  const uuid = textAt(namespace, 'metadata', 'annotations', annotation);
+  const uuid = textOrEmpty(namespace, 'metadata', 'annotations', annotation);
   if (UUID.test(uuid)) return uuid;
   throw new Error(
     `${describeObject(namespace)} has no UUID in its annotation ${annotation}, so Juju 3 did not make it. ` +
@@ -47,7 +49,7 @@ function uuidAt(namespace: KubeObject, annotation: string): string {
 }
 
 function valueIn(secret: KubeObject, key: string, advice = ''): string {
-  const value = fromBase64(textAt(secret, 'data', key));
+  const value = secretText(secret, key);
   if (value) return value;
   throw new Error(`${describeObject(secret)} has no ${key}. ${advice}`.trim());
 }
@@ -78,7 +80,7 @@ function hostsOf(service: KubeObject): string[] {
   const texts = (...values: unknown[]): string[] =>
     values.filter((value): value is string => typeof value === 'string' && value !== '' && value !== 'None');
   const externalIps = listAt(service, 'spec', 'externalIPs');
-  switch (textAt(service, 'spec', 'type')) {
+  switch (textOrEmpty(service, 'spec', 'type')) {
     case 'LoadBalancer': {
       const ingress = mapsAt(service, 'status', 'loadBalancer', 'ingress');
       return texts(...ingress.flatMap(({ ip, hostname }) => [ip, hostname]), ...externalIps);
@@ -93,7 +95,7 @@ function hostsOf(service: KubeObject): string[] {
 function endpointsOf(service: KubeObject): string[] {
   const hosts = [...new Set(hostsOf(service))];
   if (hosts.length === 0) {
-    const isBalanced = textAt(service, 'spec', 'type') === 'LoadBalancer';
+    const isBalanced = textOrEmpty(service, 'spec', 'type') === 'LoadBalancer';
     const advice = isBalanced ? ' Wait for its load balancer, or check that the cluster can make one.' : '';
     throw new Error(`${describeObject(service)} has no address yet.${advice}`);
   }
@@ -102,21 +104,13 @@ function endpointsOf(service: KubeObject): string[] {
   return hosts.map((host) => `${isIPv6(host) ? `[${host}]` : host}:${port}`);
 }
 
-function jsonOrNothing(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 async function readProxy(need: Need): Promise<PortForward> {
   const advice = 'Juju makes it while it bootstraps, and a ClusterIP Service cannot be reached without it.';
   const configMap = await need('ConfigMap', 'controller-proxy', advice);
   const secret = await need('Secret', 'controller-proxy', advice);
-  const config = jsonOrNothing(textAt(configMap, 'data', 'config'));
+  const config = jsonOrNothing(textOrEmpty(configMap, 'data', 'config'));
   const setting = (key: string): string => {
-    const value = textAt(config, key);
+    const value = textOrEmpty(config, key);
     if (value) return value;
     throw new Error(`The config of ${describeObject(configMap)} is not JSON with a ${key}.`);
   };
@@ -136,11 +130,10 @@ export async function readController(client: KubeClient, name: string, cluster: 
   const needIn =
     (namespace?: string): Need =>
     async (kind, objectName, advice) => {
-      const apiVersion = kind === 'StatefulSet' ? 'apps/v1' : 'v1';
-      const ref = { apiVersion, kind, metadata: { name: objectName, namespace } };
-      const object = await client.get(ref);
+      const wanted = ref(kind, objectName, namespace);
+      const object = await client.get(wanted);
       if (object) return object;
-      throw new Error(`Cluster ${cluster} has no ${describeObject(ref)}. ${advice}`);
+      throw new Error(`Cluster ${cluster} has no ${describeObject(wanted)}. ${advice}`);
     };
   const need = needIn(controllerNamespace(name));
   const notYet = `The controller is not bootstrapped yet: look at the Job in the namespace ${bootstrapNamespace(name)}.`;
@@ -163,11 +156,11 @@ export async function readController(client: KubeClient, name: string, cluster: 
   return {
     uuid,
     modelUuid,
-    agentVersion: VERSION_TAG.exec(textAt(apiServer, 'image'))?.[1],
+    agentVersion: VERSION_TAG.exec(textOrEmpty(apiServer, 'image'))?.[1],
     isReady: Boolean(dig(statefulSet, 'status', 'readyReplicas')),
     endpoints,
     caCert: trustedCa(secret, serverSecret),
     password: valueIn(secret, 'admin-secret'),
-    proxy: textAt(service, 'spec', 'type') === 'ClusterIP' ? await readProxy(need) : undefined,
+    proxy: textOrEmpty(service, 'spec', 'type') === 'ClusterIP' ? await readProxy(need) : undefined,
   };
 }

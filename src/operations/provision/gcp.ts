@@ -1,5 +1,5 @@
 import { isMap } from '../../formats/text';
-import { listAt, textAt } from '../../formats/values';
+import { dig, listAt, textAt } from '../../formats/values';
 import type { KubeClient, KubeObject, ObjectRef } from '../../kube';
 import { hasStatus } from '../../kube/errors';
 import { CLUSTER_API } from '../../provision/cluster-api';
@@ -30,7 +30,7 @@ function whyNotReady(object: KubeObject): string | undefined {
   const failure = textAt(status, 'failureMessage') ?? textAt(status, 'failureReason');
   if (failure) return `has failed: ${failure}`;
   if (object.apiVersion.includes('.cnrm.')) {
-    const generation: unknown = Reflect.get(object.metadata, 'generation');
+    const generation = dig(object, 'metadata', 'generation');
     if (Number(status.observedGeneration) < Number(generation))
       return 'has a change that Config Connector has not seen';
     if (holds(object, 'Ready')) return undefined;

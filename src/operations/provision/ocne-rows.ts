@@ -1,4 +1,6 @@
-import { dig, type KubeObject, mapsAt, textAt } from '../../kube/objects';
+import { dig } from '../../formats/values';
+import { type KubeObject, mapsAt, textOrEmpty } from '../../kube/objects';
+import { holds } from '../kinds';
 
 /** The rows of the provider's Reconcile, in the order in which it tries them, and what each means for a person. */
 export const ROWS = {
@@ -45,10 +47,7 @@ export function hasNodes(owner: KubeObject): boolean {
   return mapsAt(owner, 'status', 'nodeRefs').length === Number(dig(owner, 'spec', 'replicas') ?? 1);
 }
 
-export const isInitialised = (cluster: KubeObject | undefined): boolean =>
-  mapsAt(cluster, 'status', 'conditions').some(
-    ({ type, status }) => type === 'ControlPlaneInitialized' && status === 'True',
-  );
+export const isInitialised = (cluster: KubeObject | undefined): boolean => holds(cluster, 'ControlPlaneInitialized');
 
 export const isPaused = (cluster: KubeObject | undefined): boolean => dig(cluster, 'spec', 'paused') === true;
 
@@ -62,8 +61,8 @@ export function rowOf({ cluster, owner, config, isLockedOut }: Situation): Row {
   if (dig(cluster, 'status', 'infrastructureReady') !== true) return 'infrastructure';
 
   const isReady = dig(config, 'status', 'ready') === true;
-  const isNoted = isReady && textAt(config, 'status', 'dataSecretName') !== '';
-  if (textAt(bootstrapOf(owner), 'dataSecretName') && !isNoted) return 'adopt-data';
+  const isNoted = isReady && textOrEmpty(config, 'status', 'dataSecretName') !== '';
+  if (textOrEmpty(bootstrapOf(owner), 'dataSecretName') && !isNoted) return 'adopt-data';
   const join = dig(config, 'spec', 'joinConfiguration');
   if (isReady) {
     if (!dig(join, 'discovery', 'bootstrapToken')) return 'ready';

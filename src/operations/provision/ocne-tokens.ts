@@ -1,5 +1,6 @@
 import { type KubeClient, KubeError, type KubeObject } from '../../kube';
-import { textAt } from '../../kube/objects';
+import { textOrEmpty } from '../../kube/objects';
+import { ref, secretText } from '../kinds';
 
 /** It holds neither half of the token. */
 export interface TokenState {
@@ -16,17 +17,16 @@ export class JoinTokens {
   constructor(private readonly cluster?: KubeClient) {}
 
   async stateOf(config: KubeObject | undefined): Promise<TokenState> {
-    const token = textAt(config, 'spec', 'joinConfiguration', 'discovery', 'bootstrapToken', 'token');
+    const token = textOrEmpty(config, 'spec', 'joinConfiguration', 'discovery', 'bootstrapToken', 'token');
     const [, id] = /^([a-z0-9]{6})\.[a-z0-9]{16}$/.exec(token) ?? [];
     if (!id) return { state: 'malformed' };
     if (!this.cluster) return { state: 'unchecked', reason: 'there is no context for the new cluster' };
     // A cluster that does not answer would cost a timeout for each machine.
     if (this.failure) return { state: 'unchecked', reason: this.failure };
     try {
-      const metadata = { namespace: 'kube-system', name: `bootstrap-token-${id}` };
-      const secret = await this.cluster.get({ apiVersion: 'v1', kind: 'Secret', metadata });
+      const secret = await this.cluster.get(ref('Secret', `bootstrap-token-${id}`, 'kube-system'));
       if (!secret) return { state: 'missing' };
-      const expiration = Buffer.from(textAt(secret, 'data', 'expiration'), 'base64').toString();
+      const expiration = secretText(secret, 'expiration');
       if (!expiration) return { state: 'valid' };
       const time = Date.parse(expiration);
       // Kubernetes takes a time that it cannot read for one that has passed.

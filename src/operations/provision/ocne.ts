@@ -1,10 +1,12 @@
-import { printable } from '../../formats/display';
+import { dig } from '../../formats/values';
 import type { KubeClient, KubeObject } from '../../kube';
-import { dig, textAt } from '../../kube/objects';
+import { textOrEmpty } from '../../kube/objects';
 import { CLUSTER_API, CLUSTER_NAME_LABEL } from '../../provision/cluster-api';
 import type { OcneClusterProps } from '../../provision/ocne/cluster';
 import { OCNE_BOOTSTRAP_API, OCNE_BOOTSTRAP_GROUP } from '../../provision/ocne/kinds';
 import { CONTROL_PLANE, groupName } from '../../provision/ocne/names';
+import { jsonOrNothing } from '../json';
+import { ref } from '../kinds';
 import { bootstrapOf, hasNodes, isControlPlane, isInitialised, isPaused, type Row, rowOf, ROWS } from './ocne-rows';
 import { describeToken, JoinTokens, type TokenState } from './ocne-tokens';
 import type { ProvisionClients, ProvisionReport } from './report';
@@ -29,30 +31,18 @@ interface OwnerState {
 function configName(owner: KubeObject): string {
   const reference = dig(bootstrapOf(owner), 'configRef');
   const isOurs =
-    textAt(reference, 'kind') === 'OCNEConfig' &&
-    textAt(reference, 'apiVersion').startsWith(`${OCNE_BOOTSTRAP_GROUP}/`);
-  return isOurs ? textAt(reference, 'name') : '';
-}
-
-function holderOf(lock: KubeObject): string {
-  try {
-    return textAt(JSON.parse(textAt(lock, 'data', 'lock-information')), 'machineName');
-  } catch {
-    return '';
-  }
+    textOrEmpty(reference, 'kind') === 'OCNEConfig' &&
+    textOrEmpty(reference, 'apiVersion').startsWith(`${OCNE_BOOTSTRAP_GROUP}/`);
+  return isOurs ? textOrEmpty(reference, 'name') : '';
 }
 
 async function readLock(
   { clusterName, namespace }: OcneClusterProps,
   client: KubeClient,
 ): Promise<InitLock | undefined> {
-  const lock = await client.get({
-    apiVersion: 'v1',
-    kind: 'ConfigMap',
-    metadata: { namespace, name: `${clusterName}-lock` },
-  });
+  const lock = await client.get(ref('ConfigMap', `${clusterName}-lock`, namespace));
   if (!lock) return undefined;
-  const holder = holderOf(lock);
+  const holder = textOrEmpty(jsonOrNothing(textOrEmpty(lock, 'data', 'lock-information')), 'machineName');
   if (!holder) return { holderExists: false };
   const machine = { apiVersion: CLUSTER_API, kind: 'Machine', metadata: { namespace, name: holder } };
   return { holder, holderExists: await client.exists(machine) };
@@ -126,16 +116,18 @@ export async function ocneStatus(props: OcneClusterProps, clients: ProvisionClie
     readLock(props, management),
   ]);
 
+  const configsByName = new Map(configs.map((config) => [config.metadata.name, config]));
   const tokens = new JoinTokens(clients.cluster);
   const owners: OwnerState[] = [];
   for (const owner of [...machines, ...pools].filter(configName)) {
     const { name } = owner.metadata;
-    const config = configs.find(({ metadata }) => metadata.name === configName(owner));
+    const config = configsByName.get(configName(owner));
     const row = rowOf({ cluster, owner, config, isLockedOut: lock !== undefined && lock.holder !== name });
     // A machine that has joined needs its token no more, and the provider lets it expire.
     const token = row === 'refresh-token' || row === 'rotate-token' ? await tokens.stateOf(config) : undefined;
     // Only the reason: a message can quote bootstrap data.
-    const failure = textAt(owner, 'status', 'failureReason') || textAt(config, 'status', 'failureReason') || undefined;
+    const failure =
+      textOrEmpty(owner, 'status', 'failureReason') || textOrEmpty(config, 'status', 'failureReason') || undefined;
     owners.push({ kind: owner.kind, name, config: configName(owner), row, hasNodes: hasNodes(owner), token, failure });
   }
 
@@ -153,7 +145,7 @@ export async function ocneStatus(props: OcneClusterProps, clients: ProvisionClie
   ];
   return {
     isDone: state === 'is initialised' && missing.length === 0 && owners.every(isSettled),
-    lines: lines.map(printable),
+    lines,
     details: { cluster: { namespace, name: clusterName, state }, lock, missing, owners },
   };
 }

@@ -1,11 +1,12 @@
 import { KubeClient } from '../../kube';
 import type { FleetPlan } from '../../plan/fleet';
-import { choosesAll, type Failure, selectClusters, type Selection, type Session } from '../session';
+import { choosesAll, selectClusters, type Selection } from '../selection';
+import type { Failure, Session } from '../session';
 import { gcpStatus } from './gcp';
 import { ocneStatus } from './ocne';
 import type { ProvisionReport } from './report';
 
-export type ProvisionStatus = ProvisionReport & { readonly name: string; readonly kind: string };
+type ProvisionStatus = ProvisionReport & { readonly name: string; readonly kind: string };
 
 /** Asks the management cluster how far each provisioned cluster has come. It writes nothing. */
 export async function provisionStatus(
@@ -16,7 +17,8 @@ export async function provisionStatus(
   const chosen = selectClusters(fleet, selection).flatMap(({ provision, ...plan }) =>
     provision ? { ...plan, provision } : [],
   );
-  const other = selection.names.find((name) => !chosen.some((plan) => plan.name === name));
+  const provisioned = new Set(chosen.map(({ name }) => name));
+  const other = selection.names.find((name) => !provisioned.has(name));
   if (other !== undefined || (chosen.length === 0 && !choosesAll(selection))) {
     throw new Error(`The inventory has no OCNECluster or GCPOpenShiftCluster for ${other ?? 'these clusters'}.`);
   }

@@ -1,0 +1,80 @@
+import { spawnSync } from 'node:child_process';
+import { type Dirent, existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { hasHeader } from '../output/header';
+import { DEFAULT_OUTPUT } from '../paths';
+
+/** The nearest first. */
+const foldersAround = (path: string): string[] =>
+  dirname(path) === path ? [] : [dirname(path), ...foldersAround(dirname(path))];
+
+const realPathOf = (path: string): string =>
+  existsSync(path) || dirname(path) === path ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
+
+const folderWith = (name: string, path: string): string | undefined =>
+  foldersAround(path).find((folder) => existsSync(join(folder, name)));
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+/** Whatever `synth -o` named it, an output has our files in a folder for each cluster under `hub`. */
+function isOutput(folder: string): boolean {
+  const hub = join(folder, 'hub');
+  const holdsOurFile = (below: string): boolean =>
+    entriesOf(below).some(
+      (file) => file.isFile() && file.name.endsWith('.yaml') && hasHeader(readFileSync(join(below, file.name), 'utf8')),
+    );
+  return (
+    basename(folder) === basename(DEFAULT_OUTPUT) || entriesOf(hub).some(({ name }) => holdsOurFile(join(hub, name)))
+  );
+}
+
+/** Where Git is missing or fails, nothing says that the file is ignored. A tracked file never is. */
+function isIgnored(root: string, path: string, options: readonly string[] = []): boolean {
+  const args = [...options, 'check-ignore', '--quiet', '--', `./${relative(root, path)}`];
+  return spawnSync('git', args, { cwd: root }).status === 0;
+}
+
+/** Git applies ignore rules only for a repository, so it is lent an empty one. */
+function willBeIgnored(project: string, path: string): boolean {
+  const repository = mkdtempSync(join(tmpdir(), 'kfleet-git-'));
+  try {
+    const options = ['--git-dir', repository, '--work-tree', project];
+    spawnSync('git', ['--git-dir', repository, 'init', '--bare']);
+    return isIgnored(project, path, options);
+  } finally {
+    rmSync(repository, { recursive: true, force: true });
+  }
+}
+
+/** Whether a file lies in a work tree that does not ignore it. */
+export function isSeenByGit(path: string): boolean {
+  const real = realPathOf(resolve(path));
+  const tree = folderWith('.git', real);
+  return tree !== undefined && !isIgnored(tree, real);
+}
+
+/** Refuses a place from which a credential could get into Git. */
+export function checkOutsideGit(path: string, { mayBeIgnored }: { mayBeIgnored: boolean }): void {
+  const refusal = (place: string): Error =>
+    new Error(`${path} is in ${place}. Name a file elsewhere with -o${mayBeIgnored ? ', or have Git ignore it' : ''}.`);
+  const real = realPathOf(resolve(path));
+  const output = [resolve(path), real].flatMap(foldersAround).find(isOutput);
+  if (output !== undefined)
+    throw new Error(`${path} is in ${output}, which goes into Git. Name a file elsewhere with -o.`);
+  const tree = folderWith('.git', real);
+  if (tree !== undefined) {
+    if (mayBeIgnored && isIgnored(tree, real)) return;
+    throw refusal(`the Git work tree ${tree}`);
+  }
+  // A new project has no .git yet.
+  const project = folderWith('cdk8s.yaml', real);
+  if (project !== undefined && !(mayBeIgnored && willBeIgnored(project, real)))
+    throw refusal(`the project ${project}, which goes into Git`);
+}

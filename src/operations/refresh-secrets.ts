@@ -1,0 +1,21 @@
+import { refreshSecrets } from '../kube';
+import type { FleetPlan } from '../plan/fleet';
+import { choosesAll, selectClusters, type Selection } from './selection';
+import type { Failure, Session } from './session';
+
+/** Has the chosen clusters store all their Secrets again, and counts them. */
+export async function refreshClusterSecrets(
+  session: Session,
+  fleet: FleetPlan,
+  selection: Selection,
+  { plan }: { plan?: boolean },
+): Promise<{ clusters: { name: string; secrets: number }[]; failures: Failure[] }> {
+  if (choosesAll(selection)) throw new Error('Name the clusters, or choose them with -l.');
+  const [chosen, options] = [selectClusters(fleet, selection), { timestamp: new Date().toISOString(), plan }];
+  const done = new Map<string, { name: string; secrets: number }>();
+  const failures = await session.forEach(chosen, async ({ name, context }) => {
+    done.set(name, { name, secrets: await session.withCluster(context, (client) => refreshSecrets(client, options)) });
+    return 'done';
+  });
+  return { clusters: chosen.flatMap(({ name }) => done.get(name) ?? []), failures };
+}
