@@ -1,6 +1,6 @@
 import type { Report } from './check';
 import { decode, decodeWithin, type FoundFile, readBytes, whyUnreadable } from './files';
-import { heapToKeep } from './footprint';
+import { heapToCheck, heapToKeep } from './footprint';
 import { type Budget, LIMITS, showNumber } from './limits';
 import { eachObject, essenceOf, type RawObject } from './objects';
 import { type Parsed, Parser } from './parse';
@@ -79,7 +79,6 @@ export class DocumentReader {
       const { value, values, characters } = essenceOf(parsed, LIMITS.valuesInObject);
       if (values > LIMITS.valuesInObject) {
         const message = `This object has more than ${showNumber(LIMITS.valuesInObject)} values.`;
-        this.budget.spend('aliasedValues', values, place);
         this.refuse(place, message, 'Make it smaller, or leave it out.');
         return;
       }
@@ -87,6 +86,7 @@ export class DocumentReader {
       written -= characters - aliased;
       if (aliased > 0) this.budget.spend('aliasedCharacters', aliased, place);
       this.budget.keepHeap(heapToKeep(values, aliased), place);
+      this.budget.needHeap(heapToCheck(values), place);
       this.visit({ value, place });
     };
     documents.forEach((document, index) => {

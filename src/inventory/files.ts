@@ -1,8 +1,8 @@
-import { isAscii } from 'node:buffer';
 import { closeSync, fstatSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, compareText, messageOf } from '../formats/text';
+import { heapToDecode } from './footprint';
 import { type Budget, LIMITS, showSize } from './limits';
 import type { Position } from './place';
 import type { Problems } from './problems';
@@ -40,7 +40,7 @@ export const readText = (path: string): string => decode(readBytes(path));
 
 /** The text of a file that is kept for the whole run. */
 export function decodeWithin(budget: Budget, bytes: Uint8Array, position: Position): string {
-  budget.keepHeap(bytes.length * (isAscii(bytes) ? 1 : 2), position);
+  budget.keepHeap(heapToDecode(bytes), position);
   return decode(bytes);
 }
 

@@ -60,6 +60,10 @@ export class Budget {
 
   constructor(private readonly heapBytes = getHeapStatistics().heap_size_limit) {}
 
+  get heapLeft(): number {
+    return this.heapBytes - HEAP_NOT_FOR_DATA - this.heapKept;
+  }
+
   spend(total: Total, amount: number, position: Position): void {
     const spent = (this.spent[total] = (this.spent[total] ?? 0) + amount);
     if (spent > LIMITS[total]) throw new LimitError(position, TOTALS[total][0], TOTALS[total][1]);
@@ -70,7 +74,7 @@ export class Budget {
    * because the heap's real use includes garbage, and differs from run to run.
    */
   needHeap(bytes: number, position: Position): void {
-    if (this.heapKept + bytes <= this.heapBytes - HEAP_NOT_FOR_DATA) return;
+    if (bytes <= this.heapLeft) return;
     throw new LimitError(
       position,
       `The inventory has too much text or too many values for Node's heap of ${showSize(this.heapBytes)}.`,

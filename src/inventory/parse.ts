@@ -4,8 +4,8 @@ import type { Report } from './check';
 import { heapToParse } from './footprint';
 import { type Budget, LIMITS } from './limits';
 import type { Position } from './place';
-import type { Key, SourceText } from './positions';
-import { reportKeyType, reportSyntaxError } from './syntax-errors';
+import { type Key, SourceText } from './positions';
+import { isTooDeep, reportKeyType, reportSyntaxError } from './syntax-errors';
 import { KEY_IS_NOT_TEXT, yamlSchema } from './yaml-schema';
 
 export interface Parsed {
@@ -55,8 +55,8 @@ export class Parser {
   /** Undefined means that the document was reported as unreadable. */
   parseDocument(source: SourceText, report: Report<Position>): Parsed | undefined {
     const isLarge = source.text.length > LARGE_TEXT;
-    if (isLarge) this.budget.needHeap(heapToParse(source.text), { file: source.file, line: source.firstLine });
     try {
+      if (isLarge) this.makeRoom(source);
       const events = source.parse();
       if (isLarge) source.outline(events);
       const parsed = this.constructDespiteKeys(source, events, report);
@@ -67,6 +67,17 @@ export class Parser {
       reportSyntaxError(source, error, report);
       return undefined;
     }
+  }
+
+  private makeRoom({ file, text, firstLine }: SourceText): void {
+    const bytes = heapToParse(text, this.budget.heapLeft);
+    try {
+      // Endless nesting looks like endless values, but shows in the head, and more memory would not help.
+      if (bytes > this.budget.heapLeft) new SourceText(file, text.slice(0, LARGE_TEXT)).parse();
+    } catch (error) {
+      if (error instanceof yaml.YAMLException && isTooDeep(error.reason)) throw error;
+    }
+    this.budget.needHeap(bytes, { file, line: firstLine });
   }
 
   private construct(source: SourceText, events: yaml.Event[]): unknown[] {

@@ -2,7 +2,7 @@ import type { Budget } from './limits';
 import { countLines, SourceText } from './positions';
 
 // YAML forbids these markers inside a value, so cutting there is exact. One broken document then hides no other.
-const DOCUMENT_START = /(?<=^|\n)(?:%[A-Z].*\r?\n(?:[%#].*\r?\n|\r?\n){0,1000})?\uFEFF?---(?=\s|$)/g;
+const DOCUMENT_START = /\n\uFEFF?---(?=\s|$)/g;
 
 // Each call of the parser costs as much as a small document does.
 const BATCH_LENGTH = 2 ** 15;
@@ -30,14 +30,26 @@ function batch(file: string, text: string, starts: readonly number[], end: numbe
   return { together: isPlain ? new SourceText(file, whole, firstLine) : undefined, apart };
 }
 
+/** Directives belong to the document whose marker follows them, with only comments and empty lines between. */
+function withDirectives(text: string, marker: number): number {
+  let start = marker;
+  for (let line = marker; line > 0;) {
+    line = line < 2 ? 0 : text.lastIndexOf('\n', line - 2) + 1;
+    if (!'%#\r\n'.includes(text.charAt(line))) break;
+    if (text[line] === '%' && /[A-Z]/.test(text.charAt(line + 1))) start = line;
+  }
+  return start;
+}
+
 export function splitDocuments(file: string, text: string, budget: Budget): Batch[] {
   const position = { file };
   const starts = [0];
   budget.spend('documents', 1, position);
   for (const { index } of text.matchAll(DOCUMENT_START)) {
-    if (index === 0) continue;
+    const start = withDirectives(text, index + 1);
+    if (start === 0) continue;
     budget.spend('documents', 1, position);
-    starts.push(index);
+    starts.push(start);
   }
   const endOf = (index: number): number => starts[index + 1] ?? text.length;
   const batches: Batch[] = [];

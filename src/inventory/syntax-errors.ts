@@ -26,8 +26,10 @@ function reportRepeatedKeys(source: SourceText, report: Report<Position>): boole
   return isFound;
 }
 
+export const isTooDeep = (reason: string): boolean => reason.startsWith('nesting exceeded');
+
 function remedyFor(reason: string, text: string): string {
-  if (reason.startsWith('nesting exceeded')) return `Nest lists and maps at most ${LIMITS.depth} deep.`;
+  if (isTooDeep(reason)) return `Nest lists and maps at most ${LIMITS.depth} deep.`;
   if (/^(its aliases|merge keys exceeded)/.test(reason)) return 'Use fewer aliases and merge keys.';
   return /(?:^ *|:)\u00A0/m.test(text)
     ? 'Replace the no-break spaces in this document, which come from pasting, with plain ones.'

@@ -47,6 +47,15 @@ test('one run reports every mistake, each at its line and with its cluster', () 
   );
 });
 
+test('a key without quotes hides no other problem of its document, and causes none', () => {
+  const faulty = inventoryText([cluster('a', { labels: { KEY: 'a', ring: 'not valid' }, spec: { KEY: 'b' } })]);
+  expect(errorsOf([fleet(), faulty.replaceAll('KEY', '5'), cluster('b', annotated(USES_CONFIG, 'absent'))])).toEqual([
+    expect.stringMatching(/a key that reads as a number.*Also at/s),
+    expect.stringMatching(/"not valid"/),
+    expect.stringMatching(/"absent" is not in the inventory/),
+  ]);
+});
+
 test('a mistake that many clusters share is told once', () => {
   const clusters = [...'abcdef'].map((name) => cluster(name));
   expect(errorsOf([fleet(), config('global', BUNDLED), ...clusters])).toEqual([

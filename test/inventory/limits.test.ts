@@ -1,0 +1,189 @@
+import { readFileSync, truncateSync } from 'node:fs';
+import { join } from 'node:path';
+import { Budget, LIMITS, showNumber, showSize } from '../../src/inventory/limits';
+import { loadInventory } from '../../src/inventory/load';
+import { formatProblem, Problems } from '../../src/inventory/problems';
+import { errorsOf } from '../support/agent';
+import { cluster, fleet } from '../support/inventory';
+import { kfleet, PROJECT, render, scratch } from '../support/workspace';
+
+const MIB = 2 ** 20;
+const CLUSTER = 'apiVersion: cluster.open-cluster-management.io/v1\nkind: ManagedCluster\n';
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const withStatus = (name, status) => `${CLUSTER}metadata: { name: ${name} }\nstatus:\n${status}`;
+
+/** Aliases that expand to about 670,000 values, which one document may have. */
+const BOMB = times(6, (level) => `  a${level}: &a${level} [${Array(9).fill(level ? `*a${level - 1}` : 'x')}]\n`).join(
+  '',
+);
+
+/** Sparse files, which take no time to write and no room. */
+function zeros(sizes) {
+  const folder = scratch(Object.fromEntries(Object.keys(sizes).map((name) => [name, ''])));
+  for (const [name, size] of Object.entries(sizes)) truncateSync(join(folder, name), size);
+  return folder;
+}
+
+function problemsOf(path, budget = new Budget()) {
+  const problems = new Problems();
+  loadInventory([path], problems, budget);
+  return problems.list().map(formatProblem);
+}
+
+const problemsIn = (content, budget) => problemsOf(scratch({ 'a.yaml': content }), budget);
+
+/** A budget of which earlier files have left only so much, since using it all up takes seconds. */
+function leaving(total, left) {
+  const budget = new Budget();
+  budget.spend(total, LIMITS[total] - left, { file: '' });
+  return budget;
+}
+
+test('the manual states each limit', () => {
+  const manual = readFileSync(join(PROJECT, 'docs/inventory.md'), 'utf8').split('## Limits')[1];
+  const stated = Object.values(LIMITS).map((limit) => (limit % MIB === 0 ? showSize(limit) : showNumber(limit)));
+  expect(stated.filter((limit) => !manual.includes(` ${limit} `))).toEqual([]);
+});
+
+describe('size', () => {
+  test('a file that is too large gives exit 2, the file and the cause', async () => {
+    const folder = zeros({ 'a.yaml': LIMITS.fileBytes + 1 });
+    const { status, stderr } = await kfleet(['synth', '-f', folder, '-o', scratch()]);
+    expect(status).toBe(2);
+    expect(stderr).toMatch(/^\S+a\.yaml: error: .*larger than 256 MiB\.\n.*\nThe inventory has 1 error\.\n$/);
+  });
+
+  test('a device that never ends is cut off', () => {
+    expect(problemsOf('/dev/zero')).toEqual([expect.stringMatching(/^\/dev\/zero: .*larger than 256 MiB/)]);
+  });
+
+  test('files that add up are refused before any is read', () => {
+    const folder = zeros(Object.fromEntries(times(6, (index) => [`${index}.yaml`, 250 * MIB])));
+    expect(problemsOf(folder)).toEqual([expect.stringMatching(/4\.yaml: .*add up to more than 1024 MiB/)]);
+  });
+
+  test('a large binary file is called binary, whatever the heap', () => {
+    expect(problemsOf(zeros({ 'a.yaml': 30 * MIB }), new Budget(90 * MIB))).toEqual([expect.stringMatching(/binary/)]);
+  });
+
+  test.each([0, 1, 2, 3])('a character at the end of the head is no damage, at offset %i', (shift) => {
+    expect(problemsIn([`${'#'.repeat(1 + shift)}${'😀'.repeat(20_000)}\n`, fleet()])).toEqual([]);
+  });
+
+  test('a caFile that is too large is named', () => {
+    const caFile = join(zeros({ 'ca.crt': LIMITS.fileBytes + 1 }), 'ca.crt');
+    expect(errorsOf([fleet({ hub: { ca: undefined, caFile } }), cluster('a')])).toEqual([
+      expect.stringMatching(/:\d+: .*caFile .*larger than 256 MiB/),
+    ]);
+  });
+});
+
+describe('number', () => {
+  test('documents are counted before they are parsed', () => {
+    expect(problemsIn('---\n[\n'.repeat(LIMITS.documents + 1))).toEqual([
+      expect.stringMatching(/a\.yaml: .*more than 1,000,000 documents/),
+    ]);
+  });
+
+  test('clusters are counted, also in a List', () => {
+    const list = { kind: 'List', items: times(3, (index) => cluster(`c${index}`)) };
+    expect(problemsIn([fleet(), list], leaving('clusters', 3))).toEqual([]);
+    expect(problemsIn([fleet(), list], leaving('clusters', 2))).toEqual([expect.stringMatching(/150,000 clusters/)]);
+  });
+
+  test('reading stops after too many errors', () => {
+    expect(problemsIn('- a\n'.repeat(50), leaving('errors', 10))).toEqual([
+      expect.stringMatching(/:1: .*not an object.*6 more places/s),
+      expect.stringMatching(/:11: .*Reading stopped here/),
+    ]);
+  });
+
+  test('checking an object stops after too many errors', () => {
+    const taints = `${CLUSTER}metadata: { name: a }\nspec: { taints: [${'1,'.repeat(LIMITS.errorsInObject + 1)}] }\n`;
+    expect(errorsOf([fleet(), taints])).toEqual([
+      expect.stringMatching(/Checking stopped after 10,000 errors/),
+      expect.stringMatching(/taints\[0\] is 1.*9996 more places/s),
+    ]);
+  });
+
+  test('the values of an object are limited, but for those that a server fills in', () => {
+    const document = withStatus('a', BOMB);
+    expect(problemsIn([fleet(), document])).toEqual([]);
+    expect(problemsIn([fleet(), document.replace('status:', 'spec:')])).toEqual([
+      expect.stringMatching(/more than 500,000 values/),
+    ]);
+  });
+
+  test.each([
+    ['scalars in brackets', `[${'a,'.repeat(200_000)}]`],
+    ['scalars in a block', '- a\n'.repeat(200_000)],
+    ['JSON', `[${'{"a":1},'.repeat(100_000)}]`],
+    ['escapes', `"${'\\n'.repeat(500_000)}"`],
+    ['lines', `${'\n'.repeat(500_000)}[`],
+    ['objects', times(20_000, (index) => `apiVersion: v1\nkind: Secret\nmetadata: { name: s${index} }\n`)],
+  ])('more %s than the heap holds are refused', (_, content) => {
+    expect(problemsIn(content, new Budget(90 * MIB))).toEqual([
+      expect.stringMatching(/a\.yaml:\d+: .*heap of 90 MiB.*\n.*max-old-space-size/),
+    ]);
+  });
+});
+
+describe('nesting', () => {
+  test.each([
+    ['brackets', '['.repeat(200)],
+    ['indentation', times(200, (depth) => `${' '.repeat(depth)}a:\n`).join('')],
+    ['more brackets than the heap holds', '['.repeat(MIB)],
+  ])('of %s is refused', (_, content) => {
+    expect(problemsIn(content, new Budget(90 * MIB))).toEqual([expect.stringMatching(/nesting.*\n.*at most 100 deep/)]);
+  });
+
+  test.each([
+    [1000, /must be a map/],
+    [100_000, /must be (JSON|a map)/],
+    [MIB, /larger than 1 MiB/],
+  ])('of %i lists in an annotation is one error', (depth, message) => {
+    const json = '['.repeat(depth) + ']'.repeat(depth);
+    const document = JSON.stringify(cluster('a', { annotations: { 'open-cluster-management/tolerations': json } }));
+    expect(errorsOf([fleet(), document])).toEqual([expect.stringMatching(message)]);
+  });
+});
+
+describe('aliases', () => {
+  const TOO_MANY = /a\.yaml:\d+: .*aliases expand to more than 20,000,000 values/;
+
+  test('add up over documents', () => {
+    const documents = [fleet(), ...times(3, (index) => withStatus(`c${index}`, BOMB))];
+    expect(problemsIn(documents, leaving('aliasedValues', 1_500_000))).toEqual([expect.stringMatching(TOO_MANY)]);
+  });
+
+  test('add up over documents that are refused', () => {
+    expect(problemsIn(times(100, () => '&a [*a]\n'))).toEqual([
+      expect.stringMatching(/refer to themselves/),
+      expect.stringMatching(TOO_MANY),
+    ]);
+  });
+
+  test('count as merge keys, even where they add nothing', () => {
+    const merges = `  a: &a { ${times(100, (index) => `k${index}: 1`)} }\n  b: { <<: [${Array(100).fill('*a')}] }\n`;
+    expect(problemsIn([withStatus('a', merges)], leaving('aliasedValues', 5000))).toEqual([
+      expect.stringMatching(TOO_MANY),
+    ]);
+  });
+
+  test('of one long text are limited', () => {
+    const annotations = `k: &s ${'x'.repeat(MIB)}, ${times(300, (index) => `k${index}: *s`)}`;
+    expect(problemsIn(`${CLUSTER}metadata: { name: a, annotations: { ${annotations} } }`)).toEqual([
+      expect.stringMatching(/more than 256 MiB of text/),
+    ]);
+  });
+
+  test('may merge a map into itself', () => {
+    expect(errorsOf([fleet(), `&a\n<<: *a\n${CLUSTER}`])).toEqual([expect.stringMatching(/metadata is missing/)]);
+  });
+
+  test('work among documents without any', () => {
+    const aliased = `${CLUSTER}metadata: { name: &n b, labels: { site: *n } }\n`;
+    const { find } = render([fleet(), cluster('a'), aliased, cluster('c')]);
+    expect(find('hub/b', 'ManagedCluster').metadata.labels).toEqual({ site: 'b' });
+  });
+});
