@@ -1,9 +1,10 @@
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { remember } from '../../src/formats/memo';
 import { MODE, OTHER_HUBS, PROXY, SETTINGS } from '../support/fleet-settings';
 import { anyFleet, documentsOf, HOST, inventoryFolder, inventoryOf, MARKED } from '../support/generated-fleet';
-import { outputOf, seeded, settingsOf } from '../support/generated-fleet';
-import { config, inventoryText } from '../support/inventory';
+import { outputOf, seeded, settingsOf, withAllTwins } from '../support/generated-fleet';
+import { config, fleet, inventoryText } from '../support/inventory';
 import { pemKey, PRIVATE_KEY } from '../support/mixed-fleet';
 import { kfleet, scratch, writeFiles } from '../support/workspace';
 
@@ -42,6 +43,8 @@ const WITH_ALL = {
     b: { [MODE]: 'Hosted', [OTHER_HUBS]: SETTINGS[OTHER_HUBS][0] },
   },
 };
+
+const LOGIN = config('unused', { hubKubeAPIServerConfig: { proxyURL: SETTINGS[PROXY].at(-1) } });
 
 /** What a hand does to a line of YAML. */
 const SLIPS = {
@@ -107,7 +110,7 @@ describe('promise 3: no credential shows', () => {
         for (const each of searched.get(text)) delivered.add(each);
       }
     });
-    fc.assert(property, { ...seeded(12), examples: [[WITH_ALL]] });
+    fc.assert(property, { ...seeded(8), examples: [[WITH_ALL], [withAllTwins({ provider: 'external-secrets' })]] });
     // The search does find them there, but for the private key, which no provider delivers.
     expect(
       [...delivered]
@@ -140,20 +143,35 @@ describe('promise 3: no credential shows', () => {
     await fc.assert(property, { ...seeded(4), examples: [[WITH_ALL]], endOnFailure: true });
   });
 
+  test('in the errors of any slip in the very line that holds one', async () => {
+    expect.hasAssertions();
+    const wanted = ['proxy', 'legacy', 'admin', `${HOST}-bootstrap-sa-token-1`];
+    const holders = [
+      LOGIN,
+      ...documentsOf(WITH_ALL).filter(({ kind, metadata }) => kind === 'Secret' && wanted.includes(metadata.name)),
+    ];
+    const [inventory, start] = [scratch(), inventoryText([fleet()])];
+    for (const text of holders.map((holder) => inventoryText([start, holder]))) {
+      for (const slip of Object.keys(SLIPS)) {
+        writeFiles(inventory, { 'fleet.yaml': withSlip(text, { slip, credential: 0, linesAbove: 0 }) });
+        await expectSilence(['synth', '--check', '-f', inventory, '-o', join(inventory, '.dist')]);
+      }
+    }
+  });
+
   test('in the errors of an inventory with a slip near one', async () => {
     const statuses = [];
-    const texts = [WITH_ALL, ...fc.sample(anyFleet, seeded(3))].map((description) => {
-      const login = config('unused', { hubKubeAPIServerConfig: { proxyURL: SETTINGS[PROXY].at(-1) } });
-      return inventoryText([...documentsOf(description), login]);
-    });
+    const texts = [WITH_ALL, ...fc.sample(anyFleet, seeded(3))].map((each) =>
+      inventoryText([...documentsOf(each), LOGIN]),
+    );
     const [inventory, dist] = [inventoryOf(WITH_ALL), scratch()];
     const commands = fc.constantFrom(['synth', '--check', '-o', dist], ['explain', HOST]);
     const property = fc.asyncProperty(fc.nat(texts.length - 1), anySlip, commands, async (which, slip, command) => {
       writeFiles(inventory, { 'fleet.yaml': withSlip(texts[which], slip) });
       statuses.push(await expectSilence([...command, '-f', inventory]));
     });
-    await fc.assert(property, seeded(120));
-    expect(statuses.filter((status) => status === 2).length).toBeGreaterThan(60);
+    await fc.assert(property, seeded(50));
+    expect(statuses.filter((status) => status === 2).length).toBeGreaterThan(25);
   });
 
   test('in the diff of an output with a slip near one', async () => {
