@@ -8,9 +8,9 @@ import { Field } from './field';
 import { findFiles } from './files';
 import { type Budget, LIMITS, showSize } from './limits';
 import type { RawObject } from './objects';
-import type { Position } from './place';
+import type { Place, Position } from './place';
 import type { Problems } from './problems';
-import { type DocumentOf, isKind, type Kind, KINDS, remainsOf, schemaOf } from './schema/kinds';
+import { type DocumentOf, identityOf, isKind, type Kind, KINDS, remainsOf, schemaOf } from './schema/kinds';
 import { show, showPath } from './wording';
 
 export type Found = { [K in Kind]: Field<DocumentOf<K>>[] };
@@ -40,6 +40,8 @@ function dropHugeAnnotations({ value: { metadata }, place }: RawObject, report: 
     Reflect.deleteProperty(annotations, key);
   }
 }
+
+const namespaceOf = (top: Place): Place => top.child('metadata').child('namespace');
 
 function reportKind({ value: { kind }, place }: RawObject, report: Report): void {
   const remedy = `An inventory holds only ${KINDS.join(', ')} and List.`;
@@ -78,9 +80,11 @@ export function collectDocuments(
       budget.spend('clusters', 1, place);
       dropHugeAnnotations(object, report);
     }
-    const document = check(schemaOf(kind), value, place, report, remainsOf(kind));
+    // Checking takes the wrong parts out of the value.
+    const identity = identityOf(kind, value);
+    const document = check(schemaOf(kind), value, place, report, remainsOf(kind)) ?? identity;
     if (document) (found[kind] as Field<unknown>[]).push(Field.at(document, place));
-    const isNameInDoubt = !document || (place.isTainted && place.child('metadata').child('namespace').isTainted);
+    const isNameInDoubt = !identity && (!document || (place.isTainted && namespaceOf(place).isTainted));
     // Nothing else needs a cluster in order to be right.
     if (isNameInDoubt && kind !== 'ManagedCluster' && kind !== 'Fleet') state.isComplete = false;
   });

@@ -56,6 +56,18 @@ test('a key without quotes hides no other problem of its document, and causes no
   ]);
 });
 
+test.each([
+  ['OCNECluster', { version: 5 }],
+  ['GCPOpenShiftCluster', { phase: 'soon' }],
+  ['JujuController', { cluster: 'absent' }],
+])('a %s that lacks required fields hides no name that is not found', (kind, spec) => {
+  const faulty = { apiVersion: 'kfleet/v1', kind, metadata: { name: 'absent' }, spec };
+  const errors = errorsOf([fleet(), faulty, cluster('b', annotated(USES_CONFIG, 'gone'))]).join('\n');
+  expect(errors).toMatch(/is missing/);
+  expect(errors).toMatch(/has no ManagedCluster of its name|ManagedCluster "absent" is not in the inventory/);
+  expect(errors).toMatch(/"gone" is not in the inventory/);
+});
+
 test('a mistake that many clusters share is told once', () => {
   const clusters = [...'abcdef'].map((name) => cluster(name));
   expect(errorsOf([fleet(), config('global', BUNDLED), ...clusters])).toEqual([

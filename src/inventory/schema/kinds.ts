@@ -1,9 +1,11 @@
 import * as z from 'zod';
 import { remember } from '../../formats/memo';
+import { DNS_LABEL } from '../../formats/syntax';
 import type * as gcp from '../../provision/gcp/schema';
 import type * as juju from '../../provision/juju/schema';
 import type * as ocne from '../../provision/ocne/schema';
 import { configMapSchema, secretSchema } from './core';
+import { text } from './fields';
 import { fleetRemains, fleetSchema } from './fleet';
 import { klusterletConfigSchema } from './klusterlet-config';
 import { managedClusterSchema } from './managed-cluster';
@@ -45,6 +47,20 @@ export function remainsOf(kind: Kind): (() => z.ZodType) | undefined {
   const build = REMAINS[kind];
   return build && (() => remember(builtRemains, kind, build));
 }
+
+const named = z.object({ metadata: z.object({ name: text(DNS_LABEL) }) });
+
+const IDENTITIES: Partial<Record<Kind, z.ZodType>> = {
+  OCNECluster: named,
+  GCPOpenShiftCluster: named,
+  JujuController: named.extend({ spec: z.object({ cluster: text(DNS_LABEL) }) }),
+};
+
+/**
+ * What ties a document to its cluster. It stands in for one that lacks a required field, so that this tie is still
+ * checked, and no other name is in doubt. The rules look no further into a faulty document of these kinds.
+ */
+export const identityOf = (kind: Kind, value: unknown): unknown => IDENTITIES[kind]?.safeParse(value).data;
 
 /** A JSON Schema of one inventory document, for editors. Rules that span fields or documents are not in it. */
 export function inventoryJsonSchema(): object {
