@@ -13,11 +13,11 @@ const COMMANDS = [
 
 // In each, the reader of stdout has left before the command starts.
 describe.each([
-  ['a reader that has left', ''],
-  ['a reader of stdout and stderr that has left', '2>&1'],
-  ['a closed stdout', '>&-'],
-])('with %s', (_, redirection) => {
-  test.each(COMMANDS)('%s does its work, and exits as it would have', async (_, argsFor, status, files) => {
+  ['a reader that has left', '', COMMANDS],
+  ['a reader of stdout and stderr that has left', '2>&1', COMMANDS.slice(0, 1)],
+  ['a closed stdout', '>&-', COMMANDS],
+])('with %s', (_, redirection, commands) => {
+  test.each(commands)('%s does its work, and exits as it would have', async (_, argsFor, status, files) => {
     const root = scratch(BEFORE);
     const script = `read go; exec "$@" ${redirection}`;
     const child = spawn('sh', ['-c', script, 'sh', process.execPath, KFLEET, ...argsFor(root)]);

@@ -4,9 +4,9 @@ import { buildBootstrapKubeconfig } from '../../src';
 import { embeddedScalar, embeddedYaml } from '../../src/formats/embedded-yaml';
 import { LABEL_VALUE } from '../../src/formats/syntax';
 import { toYaml } from '../../src/output/yaml';
-import { anyFleet, inventoryOf, outputOf, seeded } from '../support/generated-fleet';
+import { anyFleet, inventoryOf, objectsIn, outputOf, seeded } from '../support/generated-fleet';
 import { cluster, fleet, token } from '../support/inventory';
-import { parseObjects, render, scratch } from '../support/workspace';
+import { render, scratch } from '../support/workspace';
 import { output, readWithKubectl } from './support/offline';
 
 const sample = (arbitrary, numRuns = 600) => fc.sample(arbitrary, { seed: 7, numRuns });
@@ -147,7 +147,7 @@ test('kubectl reads the output of generated fleets as the other properties do', 
     delete metadata.labels['read-by'];
     if (Object.keys(metadata.labels).length === 0) delete metadata.labels;
   }
-  expect(arrived).toEqual(texts.flatMap((text) => parseObjects(text)));
+  expect(arrived).toEqual(objectsIn({ 'all/all.yaml': texts.join('') }, 'all'));
 });
 
 test('what is left out after kustomize is lost there even from JSON', () => {

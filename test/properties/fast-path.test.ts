@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { App, Chart } from 'cdk8s';
 import fc from 'fast-check';
 import { ExternalSecrets, HubRegistration, KlusterletAgent, NoSecrets, PlainSecrets } from '../../src';
@@ -42,7 +43,11 @@ function expectPlainObjects(description) {
   const folder = inventoryOf(description);
   const [fleet, files] = [planFleet([folder]), outputOf(folder)];
   expect(fleet.clusters.map(({ name }) => name)).toEqual(Object.keys(description.clusters).sort());
-  for (const plan of fleet.clusters) expect(fastPath(files, plan)).toEqual(plainApp(fleet, plan));
+  for (const plan of fleet.clusters) {
+    const [actual, expected] = [fastPath(files, plan), plainApp(fleet, plan)];
+    // Jest's own comparison is slow, so it is left to explain a difference.
+    expect(isDeepStrictEqual(actual, expected) ? expected : actual).toEqual(expected);
+  }
 }
 
 describe('a fleet gets the objects of one plain cdk8s App for each cluster', () => {

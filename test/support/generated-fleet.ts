@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
+import { CORE_SCHEMA, loadAll } from 'js-yaml-4';
 import { bootstrapAccountName, buildBootstrapKubeconfig } from '../../src';
 import { remember } from '../../src/formats/memo';
 import { writeRecord } from '../../src/operations/credentials/records';
@@ -11,7 +12,7 @@ import { CONFIG_NAME, DESTINATION, DRIVER, MODE, OTHER_HUBS } from './fleet-sett
 import { PROVIDER, PROXY, PROXY_LOGIN, SETTINGS } from './fleet-settings';
 import { CA, cluster, config, configMap, ESO, fleet, secret, token } from './inventory';
 import { pemKey } from './mixed-fleet';
-import { parseObjects, scratch } from './workspace';
+import { scratch } from './workspace';
 
 // A generated fleet is a small description, which fast-check can shrink and a test can edit. `documentsOf` spells it out.
 
@@ -243,7 +244,7 @@ export const objectsIn = (files, folder) =>
   Object.keys(files)
     .filter((path) => path.startsWith(`${folder}/`))
     .sort()
-    .flatMap((path) => remember(parsed, files[path], () => parseObjects(files[path])));
+    .flatMap((path) => remember(parsed, files[path], () => loadAll(files[path], undefined, { schema: CORE_SCHEMA })));
 
 /** The cluster that a file of the output is there for. */
 export const ownerOf = (path) =>
