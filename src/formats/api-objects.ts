@@ -5,7 +5,7 @@ import { isMap } from './text';
 /** `ApiObject` itself, or one of the typed `k8s` classes. */
 interface ObjectClass<Props> {
   new (scope: Construct, id: string, props: Props): ApiObject;
-  readonly manifest?: (props: Props) => unknown;
+  readonly manifest?: (props: NoInfer<Props>) => unknown;
 }
 
 // `constructor` is a valid label, but cdk8s takes it for the map's class and fails.
@@ -48,13 +48,13 @@ const isFinalMetadata = (metadata: unknown): boolean =>
 const finalManifests = new WeakMap<ApiObject, () => unknown>();
 
 /** Creates an object that nothing patches afterwards, and whose maps may have any key that Kubernetes allows. */
-export function addObject<Props extends { readonly metadata?: unknown }>(
+export function addObject<Props>(
   scope: Construct,
   id: string,
   type: ObjectClass<Props>,
   props: NoInfer<Props>,
 ): void {
-  if (isFinal(props) && isFinalMetadata(props.metadata)) {
+  if (isMap(props) && isFinal(props) && isFinalMetadata(props.metadata)) {
     finalManifests.set(new type(scope, id, props), () => type.manifest?.(props) ?? props);
   } else {
     const patches: JsonPatch[] = [];

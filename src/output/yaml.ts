@@ -1,5 +1,5 @@
 // Version 4 emits more than twice as fast as version 5, which reads the inventory because it can tell positions.
-import { DEFAULT_SCHEMA, dump, type DumpOptions, Schema, Type } from 'js-yaml-4';
+import { DEFAULT_SCHEMA, dump, type DumpOptions, Schema, type SchemaDefinition, Type } from 'js-yaml-4';
 import { compareText } from '../formats/text';
 import { goWouldMisread } from '../formats/yaml-scalars';
 
@@ -42,7 +42,9 @@ const OPTIONS: DumpOptions = {
   noRefs: true,
   quotingType: '"',
   sortKeys: byReviewOrder,
-  schema: new Schema({ implicit: [knownAsBare] }).extend(DEFAULT_SCHEMA).extend({ implicit: [misreadByGo, foundBare] }),
+  schema: new Schema({ implicit: [knownAsBare] })
+    .extend(DEFAULT_SCHEMA as SchemaDefinition)
+    .extend({ implicit: [misreadByGo, foundBare] }),
 };
 
 /** Objects as YAML documents, each after its own `---`. Every string in them reaches kubectl as that string. */
