@@ -1,10 +1,34 @@
 import { spawnSync } from 'node:child_process';
-import { chmodSync, rmSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 
-// tsc leaves the output of a deleted source file behind.
-rmSync('lib', { recursive: true, force: true });
-const tsc = createRequire(import.meta.url).resolve('typescript/lib/tsc.js');
-const { status } = spawnSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { stdio: 'inherit' });
-if (status === 0) chmodSync('lib/cli/main.js', 0o755);
-else process.exitCode = 1;
+// npm runs this twice for an install from Git, and again for npm pack and npx. Only the first needs the compiler.
+const STAMP = 'node_modules/.cache/kfleet-build';
+const INPUTS = ['src', 'package.json', 'package-lock.json', 'tsconfig.json', 'tsconfig.build.json'];
+
+function filesIn(path) {
+  if (!existsSync(path)) return [];
+  return statSync(path).isDirectory() ? readdirSync(path).flatMap((name) => filesIn(join(path, name))) : [path];
+}
+
+function hashOf(paths) {
+  const hash = createHash('sha256');
+  for (const file of paths.flatMap(filesIn).sort()) hash.update(`\0${file}\0`).update(readFileSync(file));
+  return hash.digest('hex');
+}
+
+const inputs = hashOf(INPUTS);
+const stamp = () => `${inputs} ${hashOf(['lib'])}\n`;
+
+if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp()) {
+  // tsc leaves the output of a deleted source file behind.
+  rmSync('lib', { recursive: true, force: true });
+  const tsc = createRequire(import.meta.url).resolve('typescript/lib/tsc.js');
+  const { status } = spawnSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { stdio: 'inherit' });
+  if (status !== 0) process.exit(1);
+  mkdirSync(dirname(STAMP), { recursive: true });
+  writeFileSync(STAMP, stamp());
+}
+chmodSync('lib/cli/main.js', 0o755);
