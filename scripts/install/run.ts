@@ -1,7 +1,7 @@
 // Installs this package as a new user would, from a tarball and from Git, outside the checkout.
 import assert from 'node:assert/strict';
-import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -22,21 +22,24 @@ async function snapshot(folder: string, run: Run): Promise<void> {
   await run(folder, 'git', 'init');
   await run(folder, 'git', 'add', '.');
   await run(folder, 'git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '-m', 'Snapshot');
+  // For npm pack, which then builds only if the checkout's build is stale. The install from Git sees neither.
   symlinkSync(join(CHECKOUT, 'node_modules'), join(folder, 'node_modules'));
+  if (existsSync(join(CHECKOUT, 'lib'))) cpSync(join(CHECKOUT, 'lib'), join(folder, 'lib'), { recursive: true });
 }
 
-/** Without a package.json, npm would install into the nearest parent folder that has one. */
-function emptyProject(folder: string): string {
+/** An empty folder, prepared as the README says. */
+async function emptyProject(folder: string, run: Run): Promise<string> {
   mkdirSync(folder);
-  writeFileSync(join(folder, 'package.json'), '{}\n');
+  await run(folder, 'npm', 'init', '-y');
+  await run(folder, 'npm', 'pkg', 'set', 'allowScripts.backport=false', '--json');
   return folder;
 }
 
 /** `init` in another folder, which gets a copy of the package and must need nothing of where that came from. */
 async function fromTarball(scratch: string, source: string, run: Run): Promise<string> {
-  const first = emptyProject(join(scratch, 'first'));
+  const first = await emptyProject(join(scratch, 'first'), run);
   const tarball = (await run(source, 'npm', 'pack', '--pack-destination', first)).trim().split('\n').at(-1) ?? '';
-  await run(first, 'npm', ...INSTALL, '--omit=optional', `./${tarball}`);
+  await run(first, 'npm', ...INSTALL, `./${tarball}`);
   const packed = installedFiles(first);
   const project = join(scratch, 'from-tarball');
   await run(first, 'npx', 'kfleet', 'init', project);
@@ -48,8 +51,8 @@ async function fromTarball(scratch: string, source: string, run: Run): Promise<s
 
 /** `init` in the folder where the package has just been installed. */
 async function fromGit(scratch: string, source: string, run: Run): Promise<string> {
-  const project = emptyProject(join(scratch, 'from-git'));
-  await run(project, 'npm', ...INSTALL, '--omit=optional', `git+${pathToFileURL(source).href}`);
+  const project = await emptyProject(join(scratch, 'from-git'), run);
+  await run(project, 'npm', ...INSTALL, `git+${pathToFileURL(source).href}`);
   await run(project, 'npx', 'kfleet', 'init');
   await run(project, 'npm', ...INSTALL);
   return project;
