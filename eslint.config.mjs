@@ -2,18 +2,22 @@ import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import jest from 'eslint-plugin-jest';
 import typescript from 'typescript-eslint';
+import layers from './eslint.layers.mjs';
 
 export default defineConfig(
   { ignores: ['lib', 'dist', '.tools', '.cdk8s-staging', 'coverage'] },
   js.configs.recommended,
   { files: ['**/*.{mjs,cjs}'], languageOptions: { globals: { process: 'readonly', console: 'readonly' } } },
-  { files: ['**/*.cjs'], languageOptions: { globals: { __dirname: 'readonly' } } },
   {
     files: ['{src,charts,scripts}/**/*.ts'],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
-    rules: { '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }] },
+    rules: {
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      'no-duplicate-imports': ['error', { allowSeparateTypeImports: false }],
+    },
   },
+  layers,
   {
     files: ['test/**/*.ts'],
     extends: [typescript.configs.recommended, jest.configs['flat/recommended']],

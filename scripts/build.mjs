@@ -4,7 +4,7 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, st
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 
-// npm runs this twice for an install from Git, and again for npm pack and npx. Only the first needs the compiler.
+// This runs before every cdk8s synth, npm pack and npx, and twice for an install from Git. Few of those need the compiler.
 const STAMP = 'node_modules/.cache/kfleet-build';
 const INPUTS = ['src', 'package.json', 'package-lock.json', 'tsconfig.json', 'tsconfig.build.json'];
 

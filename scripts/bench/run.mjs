@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import '../build-if-stale.cjs';
+import '../build.mjs';
 import { measure, summarize } from './measure.mjs';
 import { cdk8sSynth, kfleetSynth, plainCdk8s } from './subjects.mjs';
 

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 const PROJECT = join(import.meta.dirname, '../..');
@@ -29,7 +29,7 @@ export const kfleetSynth = (fleet) => (folder) => {
 /** This repository's app with another inventory or, without one, an app that does nothing. */
 export const cdk8sSynth = (fleet) => (folder) => {
   mkdirSync(join(folder, 'charts/inventory'), { recursive: true });
-  for (const name of ['package.json', 'tsconfig.json', 'cdk8s.yaml', 'node_modules', 'lib', 'scripts']) {
+  for (const name of readdirSync(PROJECT).filter((each) => !/^(\.|charts$|dist$)/.test(each))) {
     symlinkSync(join(PROJECT, name), join(folder, name));
   }
   if (fleet) {

@@ -55,11 +55,13 @@ function addSync(parent: Command, io: Io, finish: (code: ExitCode) => void): voi
       ),
     )
     .action(async (names: string[], flags: LiveFlags & { fromFile?: string[]; refresh?: boolean }) => {
-      const [{ syncCredentials }, { readFileCredentials }, { checkCiphertext, storesCiphertext }] = await Promise.all([
-        import('../operations/credentials/sync.js'),
-        import('../operations/credentials/sources.js'),
-        import('../output/ciphertext.js'),
-      ]);
+      const [{ syncCredentials }, { readFileCredentials }, { checkCiphertext }, { storesCiphertext }] =
+        await Promise.all([
+          import('../operations/credentials/sync.js'),
+          import('../operations/credentials/sources.js'),
+          import('../output/ciphertext.js'),
+          import('../plan/provider.js'),
+        ]);
       const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
         const policy = { files: readFileCredentials(flags.fromFile ?? []), refresh: flags.refresh ?? false };
         const report = await syncCredentials(session, fleet, selection, policy);

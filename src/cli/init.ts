@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { InitOptions } from '../init/init';
-import { PROVIDERS } from '../secrets/providers';
+import { PROVIDERS } from '../ocm/types';
 import type { Io } from './io';
 import { examples } from './options';
 

@@ -16,5 +16,3 @@ export const formatOption = (...more: string[]): Option =>
   new Option('--format <FORMAT>', 'the form of the report').choices(['text', ...more, 'json']).default('text');
 
 export const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  ${line}\n`).join('')}`;
-
-export const toJson = (value: unknown): string => `${JSON.stringify(value, undefined, 2)}\n`;

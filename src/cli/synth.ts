@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
+import { printableJson } from '../formats/display';
 import { EXIT, type ExitCode, type Io } from './io';
-import { examples, formatOption, inventoryOption, outputOption, toJson } from './options';
+import { examples, formatOption, inventoryOption, outputOption } from './options';
 import { withProgressLine } from './progress-line';
 import { describeSynth, isCurrent, listChanges } from './synth-report';
 
@@ -35,7 +36,7 @@ export function addSynth(program: Command, io: Io, finish: (code: ExitCode) => v
         allowRemoval: allowRemoval ?? io.env.KFLEET_ALLOW_REMOVAL === '1',
       };
       const result = withProgressLine(io, (onProgress) => synth({ ...options, onProgress }));
-      if (format === 'json') io.out(toJson(result));
+      if (format === 'json') io.out(printableJson(result));
       else if (check) io.out(listChanges(result, output));
       io.err(describeSynth(result, output, check));
       finish(check && !isCurrent(result) ? EXIT.differences : EXIT.success);

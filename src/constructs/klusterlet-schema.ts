@@ -1,5 +1,16 @@
-import { choice, int32, int64, keyedListOf, listOf, mapOf, object, record, string, strings } from './openapi';
-import type { Schema } from './openapi';
+import {
+  choice,
+  int32,
+  int64,
+  keyedListOf,
+  listOf,
+  mapOf,
+  object,
+  record,
+  string,
+  strings,
+  type Schema,
+} from './openapi';
 
 // Patterns must match the operator's own CRD character for character, or swapping one for the other shows as a change.
 const DNS_LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';

@@ -1,4 +1,5 @@
 import { X509Certificate } from 'node:crypto';
+import { remember } from './memo';
 
 export interface Certificate {
   /** Clean PEM, ending in a newline. */
@@ -40,7 +41,8 @@ export function parseCertificates(pem: string): readonly Certificate[] {
     throw new Error('a certificate is cut off: its BEGIN or END line is missing');
   }
   if (bodies.length === 0) throw new Error('there is no PEM certificate in it');
-  const certificates = bodies.map(parseOne);
+  const distinct = new Map<string, Certificate>();
+  const certificates = bodies.map((body, index) => remember(distinct, body, () => parseOne(body, index)));
   if (parsedBundles.size >= MOST_BUNDLES_KEPT) parsedBundles.clear();
   parsedBundles.set(pem, certificates);
   return certificates;

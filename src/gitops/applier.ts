@@ -5,8 +5,9 @@ import { BOOTSTRAP_RULES } from '../constructs/hub-registration';
 import { allow, grant, READ } from '../constructs/rbac';
 import { keptMetadata } from '../ocm/marks';
 import { OPERATOR_ROLES } from '../ocm/names';
+import type { WrittenKind } from '../ocm/types';
 import { provisionKinds } from '../provision/kinds';
-import { resourceOf, type WrittenKind, writtenKinds } from './kinds';
+import { resourceOf, writtenKinds } from './kinds';
 import type { GitOpsSettings } from './types';
 
 export interface ApplierProps {

@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import type { ApiObjectProps } from 'cdk8s';
 import { keptMetadata, prunableMetadata } from '../ocm/marks';
+import type { WrittenKind } from '../ocm/types';
 import { provisionKinds } from '../provision/kinds';
 import { ARGO_HEALTH_CHECKS } from './health';
-import { type WrittenKind, writtenKinds } from './kinds';
+import { writtenKinds } from './kinds';
 import { applicationName, OWN_SERVER } from './layout';
 import { objectsPart } from './objects';
 import type { Application, ArgoSettings, Tool } from './types';

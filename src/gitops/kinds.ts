@@ -1,12 +1,5 @@
+import type { WrittenKind } from '../ocm/types';
 import type { GitOpsSettings } from './types';
-
-export interface WrittenKind {
-  readonly group: string;
-  readonly kind: string;
-  readonly isNamespaced: boolean;
-  /** Objects of this kind may be pruned. */
-  readonly isPrunable: boolean;
-}
 
 function kinds(group: string, names: string[], traits: Partial<WrittenKind> = {}): WrittenKind[] {
   return names.map((kind) => ({ group, kind, isNamespaced: true, isPrunable: false, ...traits }));

@@ -1,7 +1,5 @@
 import { createHash } from 'node:crypto';
 
-export const CLUSTER_PLACEHOLDER = '{cluster}';
-
 /** The address by which Argo CD knows the cluster that it runs on. */
 export const OWN_SERVER = 'https://kubernetes.default.svc';
 

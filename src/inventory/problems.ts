@@ -20,7 +20,11 @@ export interface Problem {
   readonly varies?: true;
 }
 
-interface Group extends Pick<Problem, 'severity' | 'message' | 'remedy'> {
+/** As a function, it follows from the message, and is worked out only if it is shown: a search among all clusters is slow. */
+export type Remedy = string | (() => string);
+
+interface Group extends Pick<Problem, 'severity' | 'message'> {
+  readonly remedy: Remedy;
   readonly places: Set<Position>;
   readonly clusters: Set<string>;
 }
@@ -31,7 +35,7 @@ function toProblem(family: readonly [Group, ...Group[]]): Problem {
   const [{ severity, message, remedy }] = family;
   const places = [...new Set(family.flatMap((group) => [...group.places]))];
   return {
-    ...{ severity, message, remedy },
+    ...{ severity, message, remedy: typeof remedy === 'string' ? remedy : remedy() },
     places: places.slice(0, PLACES_SHOWN).map(({ file, line }) => ({ file, line })),
     placeCount: places.length,
     clusters: [...new Set(family.flatMap((group) => [...group.clusters]))].sort(compareText),
@@ -44,8 +48,8 @@ export class Problems {
   private readonly groups = new Map<string, Group>();
   hasErrors = false;
 
-  add(severity: Severity, place: Position, message: string, remedy: string, cluster?: string): void {
-    const group = remember(this.groups, `${severity} ${message} ${remedy}`, () => ({
+  add(severity: Severity, place: Position, message: string, remedy: Remedy, cluster?: string): void {
+    const group = remember(this.groups, `${severity} ${message} ${typeof remedy === 'string' ? remedy : ''}`, () => ({
       ...{ severity, message, remedy },
       places: new Set<Position>(),
       clusters: new Set<string>(),

@@ -1,7 +1,7 @@
 import { remember } from '../formats/memo';
 
-/** Up to this many messages of one pattern are each worth their own lines. */
-const FEW = 12;
+/** Up to this many messages of one pattern are each shown. One document can have dozens that differ only in a field. */
+const FEW = 50;
 
 // More rare words than this make another sentence, not the same one about another cluster.
 const MOST_RARE_WORDS = 6;

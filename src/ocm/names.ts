@@ -89,3 +89,6 @@ export function agentNames({ clusterName, mode, namespace, postfix }: AgentNamin
   const specNamespace = postfix ? `open-cluster-management-${postfix}` : (namespace ?? standard);
   return { klusterlet, specNamespace, agentNamespace: hosted ? klusterlet : specNamespace };
 }
+
+/** Stands for each cluster's name in a setting of the whole fleet. */
+export const CLUSTER_PLACEHOLDER = '{cluster}';

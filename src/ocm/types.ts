@@ -76,3 +76,14 @@ export interface HubConnection {
   /** The hub's gRPC server, for agents with that registration driver. */
   readonly grpc?: { readonly server: string; readonly caData: string };
 }
+
+export const PROVIDERS = ['external-secrets', 'sops', 'sealed-secrets', 'none', 'plain'] as const;
+
+/** A kind that the output can hold. */
+export interface WrittenKind {
+  readonly group: string;
+  readonly kind: string;
+  readonly isNamespaced: boolean;
+  /** Objects of this kind may be pruned. */
+  readonly isPrunable: boolean;
+}

@@ -1,6 +1,6 @@
 import type { Part } from '../constructs/part';
 import { type KubeClient, type KubeObject, parseManifest } from '../kube';
-import { FleetParts } from '../output/folders';
+import { FleetParts } from '../output/fleet-parts';
 import { Renderer } from '../output/renderer';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';

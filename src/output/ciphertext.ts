@@ -5,10 +5,11 @@ import { readText, whyUnreadable } from '../inventory/files';
 import { type Problem, Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
-import type { SecretsPlan } from '../plan/provider';
+import { type SecretsPlan, storesCiphertext } from '../plan/provider';
 import { holesOf, type SecretDescription } from '../secrets/secret';
-import { readRecord, recordPath, type StoredRecord, type Wanted, whyStale } from '../secrets/stored';
+import { recordPath, type StoredRecord, StoredSecrets, type Wanted, whyStale } from '../secrets/stored';
 import { sourceSecrets } from './provision';
+import { readRecord } from './records';
 
 /** One Secret that a cluster needs as ciphertext, and what is stored for it. */
 export interface Slot extends Wanted {
@@ -46,8 +47,13 @@ export function slotOf(
   };
 }
 
-export const storesCiphertext = ({ secrets }: ClusterPlan): boolean =>
-  secrets.provider === 'sops' || secrets.provider === 'sealed-secrets';
+/** The provider that hands on a cluster's ciphertext, as far as it is current. */
+export function storedSecretsOf(fleet: FleetPlan, cluster: ClusterPlan): StoredSecrets {
+  return new StoredSecrets((secret) => {
+    const slot = slotOf(fleet, cluster, secret);
+    return slot && whyStale(slot.record, slot).length === 0 ? slot.record : undefined;
+  });
+}
 
 export function slotsOf(fleet: FleetPlan, cluster: ClusterPlan): Slot[] {
   if (!storesCiphertext(cluster)) return [];

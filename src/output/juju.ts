@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
+import type { Part } from '../constructs/part';
 import { type Problem, Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
-import type { Part } from '../constructs/part';
+import { storesCiphertext } from '../plan/provider';
 import { jujuParts } from '../provision/juju/controller';
 import { findJujuRecord, jujuRecordPath, strayRemedy } from '../provision/juju/secret';
 import type { SecretsProvider } from '../secrets/provider';
-import { readRecord, StoredSecrets } from '../secrets/stored';
-import { storesCiphertext } from './ciphertext';
+import { type StoredRecord, StoredSecrets } from '../secrets/stored';
+import { readRecord } from './records';
 
 /** They are in the cluster's folder, but are no part of its agent: `apply` and `detach` leave them alone. */
 export function controllerParts(fleet: FleetPlan, cluster: ClusterPlan, provider: SecretsProvider): Part[] {
@@ -17,6 +18,20 @@ export function controllerParts(fleet: FleetPlan, cluster: ClusterPlan, provider
   });
 }
 
+function whyUnusable(
+  storeFolder: string,
+  name: string,
+  path: string,
+  record?: StoredRecord,
+): [cause: string, remedy: string] {
+  const prepare = `kfleet juju prepare ${name}`;
+  if (record)
+    return [`were stored for ${record.provider}`, `Move ${path} away, and give the same values to ${prepare}.`];
+  if (existsSync(path)) return ['are damaged', `Restore ${path} from Git.`];
+  const stray = findJujuRecord(storeFolder, name);
+  return ['are not stored', stray ? strayRemedy(stray, path) : `Run ${prepare}.`];
+}
+
 export function checkJujuCiphertext(fleet: FleetPlan): Problem[] {
   const problems = new Problems();
   for (const cluster of fleet.clusters.filter((each) => storesCiphertext(each) && !each.isPending)) {
@@ -24,13 +39,7 @@ export function checkJujuCiphertext(fleet: FleetPlan): Problem[] {
       const path = jujuRecordPath(fleet.storeFolder, cluster.name, name);
       const record = readRecord(path);
       if (record?.provider === cluster.secrets.provider) continue;
-      const stray = findJujuRecord(fleet.storeFolder, name);
-      const prepare = `kfleet juju prepare ${name}`;
-      const [cause, remedy] = record
-        ? [`were stored for ${record.provider}`, `Move ${path} away, and give the same values to ${prepare}.`]
-        : existsSync(path)
-          ? ['are damaged', `Restore ${path} from Git.`]
-          : ['are not stored', stray ? strayRemedy(stray, path) : `Run ${prepare}.`];
+      const [cause, remedy] = whyUnusable(fleet.storeFolder, name, path, record);
       const message = `The secrets of the Juju controller ${name} ${cause}.`;
       problems.add('error', fleet.positionOf(cluster.name), message, remedy, cluster.name);
     }

@@ -1,6 +1,5 @@
 import { agentSecrets } from '../constructs/agent';
 import { type Part, piece } from '../constructs/part';
-import { SHARED_NAMESPACES } from '../ocm/names';
 import type { ClusterPlan } from '../plan/cluster';
 import { gcpParts } from '../provision/gcp/cluster';
 import { ocneParts } from '../provision/ocne/cluster';
@@ -40,13 +39,4 @@ export function provisionParts(
     ...[...secrets].map(([id, secret]) => ({ id: `70-agent-${id.replace(/^\d+-/, '')}`, secret, provider })),
     { id: '80-agent', pieces: [piece(AgentResourceSet, { clusterName, namespace, sources })] },
   ];
-}
-
-/** The namespaces on the hub that provisioned clusters need, and that no other folder has. */
-export function provisionNamespaces(clusters: readonly ClusterPlan[]): string[] {
-  const taken = new Set([...SHARED_NAMESPACES, ...clusters.map(({ name }) => name)]);
-  const needed = clusters.flatMap(({ provision, isPending }) =>
-    provision?.isOnHub && !isPending ? provision.props.namespace : [],
-  );
-  return [...new Set(needed)].filter((name) => !taken.has(name));
 }

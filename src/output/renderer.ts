@@ -8,11 +8,16 @@ import { holesOf } from '../secrets/secret';
 import { HEADER } from './header';
 import { toYaml } from './yaml';
 
+interface SharedPiece {
+  readonly number: number;
+  readonly text: string;
+}
+
 /** Turns parts into file texts. What several clusters share is built and serialized once. */
 export class Renderer {
   private readonly chart = new Chart(new App(), 'fleet');
   /** By type, and then by props. */
-  private readonly pieces = new Map<unknown, Map<string, { number: number; text: string }>>();
+  private readonly pieces = new Map<unknown, Map<string, SharedPiece>>();
   private pieceCount = 0;
   /** By the numbers of their pieces. */
   private readonly files = new Map<string, string>();
@@ -32,7 +37,7 @@ export class Renderer {
     if (pieces.some(({ isUnique }) => isUnique)) return toYaml(this.objectsOf(pieces), HEADER);
     const shared = pieces.map((piece) =>
       remember(
-        remember(this.pieces, piece.type, () => new Map()),
+        remember(this.pieces, piece.type, () => new Map<string, SharedPiece>()),
         JSON.stringify(piece.props),
         () => ({ number: this.pieceCount++, text: toYaml(this.objectsOf([piece])) }),
       ),

@@ -1,12 +1,10 @@
 import { fromBase64 } from '../formats/certificates';
-import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import type { Field } from '../inventory/field';
 import type { Inventory } from '../inventory/load';
 import type { SecretDocument } from '../inventory/schema/core';
 import { tokenSecretName, tokenSecretPrefix } from '../ocm/names';
-import type { ObjectReference } from '../ocm/types';
-import type { PROVIDERS } from '../secrets/providers';
+import type { ObjectReference, PROVIDERS } from '../ocm/types';
 import { credentialId } from '../secrets/secret';
 import type { ClusterScope } from './scope';
 
@@ -42,26 +40,13 @@ export function needSecret(
   return value;
 }
 
-const secretsByNamespace = new WeakMap<Inventory, Map<string, Field<SecretDocument>[]>>();
-
-function secretsIn(inventory: Inventory, namespace: string): Field<SecretDocument>[] {
-  let byNamespace = secretsByNamespace.get(inventory);
-  if (!byNamespace) {
-    secretsByNamespace.set(inventory, (byNamespace = new Map<string, Field<SecretDocument>[]>()));
-    for (const [key, secret] of [...inventory.documents.Secret].sort(([a], [b]) => compareText(a, b))) {
-      remember(byNamespace, key.slice(0, key.indexOf('/')), () => []).push(secret);
-    }
-  }
-  return byNamespace.get(namespace) ?? [];
-}
-
 /** Under `plain`, finds the cluster's bootstrap token in the inventory. */
 export function needToken(scope: ClusterScope, generation: number): void {
   if (!isPlain(scope)) return;
-  const { inventory, credentials } = scope.shared;
-  const candidates = secretsIn(inventory, scope.name).filter(({ value }) =>
-    value.metadata.name.startsWith(tokenSecretPrefix(scope.name)),
-  );
+  const { inventory, credentials, secretsByNamespace } = scope.shared;
+  const candidates = (secretsByNamespace.get(scope.name) ?? [])
+    .filter(({ value }) => value.metadata.name.startsWith(tokenSecretPrefix(scope.name)))
+    .sort((a, b) => compareText(a.value.metadata.name, b.value.metadata.name));
   const usable = candidates.filter(
     ({ value }) =>
       value.type === 'kubernetes.io/service-account-token' &&

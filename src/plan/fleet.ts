@@ -1,4 +1,5 @@
 import type { ApproverProps } from '../constructs/approver';
+import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import type { GitOpsSettings } from '../gitops/types';
 import { loadInventory } from '../inventory/load';
@@ -12,7 +13,7 @@ import { planGitOps } from './gitops';
 import { checkJujuClusters } from './juju';
 import { Layers } from './layers';
 import { checkNeighbours } from './neighbours';
-import { besideFleet } from './provider';
+import { besideFleet, storesCiphertext } from './provider';
 import { checkBlueprints } from './provision';
 import { ClusterScope, type FleetScope, type Setting } from './scope';
 import { reportUnused } from './unused';
@@ -27,6 +28,7 @@ export interface FleetPlan {
   readonly agentContext: (plan: ClusterPlan) => string;
   /** Where ciphertext is stored. It is hidden, so that it is not read as inventory. */
   readonly storeFolder: string;
+  /** Of a cluster that stores ciphertext, which is checked after planning. */
   readonly positionOf: (cluster: string) => Position;
   readonly gitops?: GitOpsSettings;
   /** The values that the clusters with the provider `plain` need. */
@@ -38,6 +40,32 @@ export interface FleetPlan {
 interface Witness {
   readonly cluster: string;
   readonly record: (setting: Setting) => void;
+}
+
+function regroup<T>(
+  documents: ReadonlyMap<string, T>,
+  groupOf: (document: T, key: string) => string,
+): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const [key, document] of documents) remember(groups, groupOf(document, key), () => []).push(document);
+  return groups;
+}
+
+/** These stand apart from `planFleet`, whose closures would keep the whole inventory in memory while it is rendered. */
+function lookUpsIn(
+  plans: ReadonlyMap<string, ClusterPlan>,
+  positions: ReadonlyMap<string, Position | undefined>,
+  credentials: ReadonlyMap<string, string>,
+): Pick<FleetPlan, 'agentContext' | 'positionOf' | 'lookUp'> {
+  return {
+    agentContext: ({ host, context }) => (host === undefined ? context : (plans.get(host)?.context ?? host)),
+    positionOf: (cluster) => positions.get(cluster) ?? { file: '' },
+    lookUp: (credential) => {
+      const value = credentials.get(credentialId(credential));
+      if (value === undefined) throw new Error(`The inventory does not hold ${credentialId(credential)}`);
+      return value;
+    },
+  };
 }
 
 /**
@@ -54,6 +82,8 @@ export function planFleet(paths: readonly string[], witness?: Witness): FleetPla
     problems,
     credentials,
     layers: new Layers(inventory),
+    secretsByNamespace: regroup(inventory.documents.Secret, (_, key) => key.slice(0, key.indexOf('/'))),
+    controllersByCluster: regroup(inventory.documents.JujuController, ({ value }) => value.spec.cluster),
     record: witness?.record,
   };
   const plans = new Map<string, ClusterPlan>();
@@ -71,21 +101,19 @@ export function planFleet(paths: readonly string[], witness?: Witness): FleetPla
   const hub = inventory.fleet.get('spec').get('hub');
   const [hubContext, approver] = [hub.get('context').use(), hub.get('approver').use()];
   reportUnused(shared);
+  const clusters = [...plans.values()].sort((a, b) => compareText(a.name, b.name));
+  const positions = new Map<string, Position | undefined>();
+  for (const { name } of clusters.filter(storesCiphertext)) {
+    positions.set(name, inventory.documents.ManagedCluster.get(name)?.get('metadata').get('name').place);
+  }
   return {
     name: fleetName(inventory),
-    clusters: [...plans.values()].sort((a, b) => compareText(a.name, b.name)),
+    clusters,
     hubContext,
     approver,
-    agentContext: ({ host, context }) => (host === undefined ? context : (plans.get(host)?.context ?? host)),
     storeFolder: besideFleet(inventory, '.kfleet'),
-    positionOf: (cluster) =>
-      inventory.documents.ManagedCluster.get(cluster)?.get('metadata').get('name').place ?? { file: '' },
     gitops,
-    lookUp: (credential) => {
-      const value = credentials.get(credentialId(credential));
-      if (value === undefined) throw new Error(`The inventory does not hold ${credentialId(credential)}`);
-      return value;
-    },
     warnings: problems.list(),
+    ...lookUpsIn(plans, positions, credentials),
   };
 }

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { DNS_LABEL } from '../formats/syntax';
 import { isServerUrl } from '../formats/urls';
-import { applicationName, CLUSTER_PLACEHOLDER, MOST_CLUSTERS, OWN_SERVER } from '../gitops/layout';
+import { applicationName, MOST_CLUSTERS, OWN_SERVER } from '../gitops/layout';
 import type { Destination, FluxSettings, GitOpsSettings, Repository } from '../gitops/types';
 import type { Field } from '../inventory/field';
 import type { Severity } from '../inventory/problems';
@@ -9,6 +9,7 @@ import type { FleetDocument } from '../inventory/schema/fleet';
 import { show } from '../inventory/wording';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import { DEFAULT_OUTPUT } from '../paths';
+import { CLUSTER_PLACEHOLDER } from '../ocm/names';
 import { fleetName } from './credentials';
 import { type Identity, isLocalCluster } from './identity';
 import type { ClusterScope, FleetScope } from './scope';

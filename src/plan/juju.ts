@@ -1,30 +1,12 @@
-import { remember } from '../formats/memo';
 import { suggest } from '../formats/nearest';
 import { compareText } from '../formats/text';
-import type { Field } from '../inventory/field';
-import type { Documents } from '../inventory/load';
-import type { DocumentOf } from '../inventory/schema/kinds';
 import { show } from '../inventory/wording';
 import type { JujuControllerSettings } from '../provision/juju/props';
 import type { Identity } from './identity';
 import type { ClusterScope, FleetScope } from './scope';
 
-type ControllerDocument = Field<DocumentOf<'JujuController'>>;
-
-const byCluster = new WeakMap<Documents, Map<string, ControllerDocument[]>>();
-
-function controllersOn(documents: Documents, cluster: string): ControllerDocument[] {
-  let index = byCluster.get(documents);
-  if (!index) {
-    byCluster.set(documents, (index = new Map<string, ControllerDocument[]>()));
-    for (const document of documents.JujuController.values())
-      remember(index, document.value.spec.cluster, () => []).push(document);
-  }
-  return index.get(cluster) ?? [];
-}
-
 export function planJujuControllers(scope: ClusterScope, { host }: Identity): JujuControllerSettings[] {
-  const controllers = controllersOn(scope.shared.inventory.documents, scope.name).map((document, index, all) => {
+  const controllers = (scope.shared.controllersByCluster.get(scope.name) ?? []).map((document, index, all) => {
     const [name, spec] = [document.value.metadata.name, document.get('spec')];
     if (host !== undefined) {
       const message = `The folder of this cluster is applied to its host ${host}, so the controller would be made there.`;
@@ -45,7 +27,7 @@ export function checkJujuClusters({ inventory: { documents, isComplete }, proble
   for (const document of documents.JujuController.values()) {
     const { value, place } = document.get('spec').get('cluster');
     if (documents.ManagedCluster.has(value) || !place || !isComplete) continue;
-    const remedy = suggest(value, documents.ManagedCluster.keys(), 'Add it, or correct spec.cluster.');
+    const remedy = (): string => suggest(value, documents.ManagedCluster.keys(), 'Add it, or correct spec.cluster.');
     problems.add('error', place, `ManagedCluster ${show(value)} is not in the inventory.`, remedy);
   }
 }

@@ -1,8 +1,8 @@
 import { suggest } from '../formats/nearest';
-import { applicationName, CLUSTER_PLACEHOLDER } from '../gitops/layout';
-import type { Severity } from '../inventory/problems';
+import { applicationName } from '../gitops/layout';
+import type { Remedy, Severity } from '../inventory/problems';
 import { show } from '../inventory/wording';
-import { agentNames } from '../ocm/names';
+import { agentNames, CLUSTER_PLACEHOLDER } from '../ocm/names';
 import { isHosted } from '../ocm/types';
 import type { ClusterPlan } from './cluster';
 import { ClusterScope, type FleetScope } from './scope';
@@ -13,14 +13,15 @@ const THE_HUB = 'the hub';
 
 function checkHost(scope: () => ClusterScope, plan: ClusterPlan, name: string, plans: Plans): void {
   const host = plans.get(name);
-  const report = (severity: Severity, message: string, remedy: string): void => {
+  const report = (severity: Severity, message: string, remedy: Remedy): void => {
     const guest = scope();
     guest.report(severity, guest.annotation('host'), message, remedy);
   };
   const priorityClass = plan.agent.priorityClassName ?? '';
   if (!host) {
     if (!scope().shared.inventory.isComplete) return;
-    const remedy = suggest(name, plans.keys(), 'Add it, or see to it that a klusterlet operator runs there.');
+    const remedy = (): string =>
+      suggest(name, plans.keys(), 'Add it, or see to it that a klusterlet operator runs there.');
     report('warning', `The hosting cluster ${show(name)} is not in the inventory.`, remedy);
   } else if (isHosted(host.agent.mode)) {
     report('error', `The hosting cluster ${name} is hosted itself, so it runs no operator.`, 'Choose another host.');

@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, join } from 'node:path';
-import { CLUSTER_PLACEHOLDER } from '../gitops/layout';
+import { CLUSTER_PLACEHOLDER } from '../ocm/names';
 import type { Inventory } from '../inventory/load';
 import { DEFAULT_REFRESH_INTERVAL } from '../ocm/defaults';
 import type { ExternalSecretsProps } from '../secrets/external-secrets';
@@ -11,6 +11,9 @@ export type SecretsPlan =
   | { readonly provider: 'sops'; readonly decryptionSecret: string }
   | { readonly provider: 'sealed-secrets'; readonly certFile: string }
   | { readonly provider: 'none' | 'plain' };
+
+export const storesCiphertext = ({ secrets }: { readonly secrets: SecretsPlan }): boolean =>
+  secrets.provider === 'sops' || secrets.provider === 'sealed-secrets';
 
 const READ_BY = {
   store: 'external-secrets',

@@ -2,9 +2,9 @@ import { suggest } from '../formats/nearest';
 import type { Field } from '../inventory/field';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import type { GcpOpenShiftClusterProps } from '../provision/gcp/cluster';
-import { planGcpCluster } from '../provision/gcp/plan';
+import { planGcpCluster } from './gcp';
 import type { OcneClusterProps } from '../provision/ocne/cluster';
-import { planOcneCluster } from '../provision/ocne/plan';
+import { planOcneCluster } from './ocne';
 import { pushDestination } from './gitops';
 import type { Identity } from './identity';
 import { planSecrets, type SecretsPlan } from './provider';
@@ -82,11 +82,8 @@ export function checkBlueprints({ inventory: { documents, isComplete }, problems
   for (const kind of KINDS) {
     for (const [name, { place }] of documents[kind]) {
       if (documents.ManagedCluster.has(name) || !place || !isComplete) continue;
-      const remedy = suggest(
-        name,
-        documents.ManagedCluster.keys(),
-        'Add one, so that the new cluster joins the fleet.',
-      );
+      const remedy = (): string =>
+        suggest(name, documents.ManagedCluster.keys(), 'Add one, so that the new cluster joins the fleet.');
       problems.add(
         'error',
         place.child('metadata').child('name'),

@@ -17,8 +17,8 @@ export const HUB_TAINTS = [
   'cluster.open-cluster-management.io/unavailable',
 ];
 const ARGO_SKIP_MARK = '+argocd:skip-file-rendering';
-// kustomize refuses these, however they are quoted, and turns U+0085 into a space.
-const FATAL_TO_KUSTOMIZE = /[\u007F-\u009F\uFFFE\uFFFF]/;
+// However they are quoted, kustomize refuses these, or a tab at the start of several lines. It turns U+0085 into a space.
+const FATAL_TO_KUSTOMIZE = /[\u007F-\u009F\uFFFE\uFFFF]|^\t.*\n/s;
 const MOST_ANNOTATION_BYTES = 250 * 1024;
 
 function warnOfControlCharacters(scope: ClusterScope, field: Field<string | undefined>): void {

@@ -2,8 +2,9 @@ import { suggest } from '../formats/nearest';
 import type { Labels } from '../formats/selector';
 import { type Field, isEmpty, type Origin } from '../inventory/field';
 import type { Inventory } from '../inventory/load';
-import type { Problems, Severity } from '../inventory/problems';
+import type { Problems, Remedy, Severity } from '../inventory/problems';
 import type { FleetSettings } from '../inventory/schema/fleet';
+import type { DocumentOf } from '../inventory/schema/kinds';
 import type { KlusterletConfigDocument, KlusterletConfigSpec } from '../inventory/schema/klusterlet-config';
 import type { ManagedClusterDocument } from '../inventory/schema/managed-cluster';
 import { show, showPath } from '../inventory/wording';
@@ -23,6 +24,8 @@ export interface FleetScope {
   readonly inventory: Inventory;
   readonly layers: Layers;
   readonly problems: Problems;
+  readonly secretsByNamespace: ReadonlyMap<string, readonly Field<DocumentOf<'Secret'>>[]>;
+  readonly controllersByCluster: ReadonlyMap<string, readonly Field<DocumentOf<'JujuController'>>[]>;
   /** Under the provider `plain`: the values that some cluster needs, by `credentialId`. */
   readonly credentials: Map<string, string>;
   /** Is told of the choices that hold for every cluster. */
@@ -81,18 +84,18 @@ export class ClusterScope {
   find<T>(kind: string, documents: ReadonlyMap<string, T>, name: string, reference: Field<unknown>): T | undefined {
     const found = documents.get(name);
     if (found === undefined && this.shared.inventory.isComplete) {
-      const remedy = suggest(name, documents.keys(), `Add it, or correct ${nameOf(reference)}.`);
+      const remedy = (): string => suggest(name, documents.keys(), `Add it, or correct ${nameOf(reference)}.`);
       this.error(reference, `${kind} ${show(name)} is not in the inventory.`, remedy);
     }
     return found;
   }
 
-  report(severity: Severity, field: Field<unknown>, message: string, remedy: string): void {
+  report(severity: Severity, field: Field<unknown>, message: string, remedy: Remedy): void {
     const { place = this.cluster.place } = field;
     if (place && !field.isTainted) this.shared.problems.add(severity, place, message, remedy, this.name);
   }
 
-  error(field: Field<unknown>, message: string, remedy: string): void {
+  error(field: Field<unknown>, message: string, remedy: Remedy): void {
     this.report('error', field, message, remedy);
   }
 

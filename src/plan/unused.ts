@@ -1,8 +1,10 @@
+import type { LabelSelector } from '../formats/selector';
+import { LABEL_VALUE } from '../formats/syntax';
 import { isMap } from '../formats/text';
 import { type Field, isEmpty } from '../inventory/field';
 import type { Place } from '../inventory/place';
 import type { Problems } from '../inventory/problems';
-import { showPath } from '../inventory/wording';
+import { show, showPath } from '../inventory/wording';
 import { PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
 import { specOf } from './layers';
@@ -35,6 +37,16 @@ function warn(problems: Problems, { place }: Field<unknown>, message: string, re
   if (place) problems.add('warning', place, message, remedy);
 }
 
+/** The API server refuses such a selector. Here it can still choose the clusters that were meant, by its other values. */
+function reportImpossibleValues(selector: Field<LabelSelector | undefined>, problems: Problems): void {
+  for (const requirement of selector.get('matchExpressions').items()) {
+    for (const item of requirement.get('values').items()) {
+      if (!LABEL_VALUE.pattern.test(item.value))
+        warn(problems, item, `No label can have the value ${show(item.value)}.`, 'Correct it, or remove it.');
+    }
+  }
+}
+
 function reportFleet({ inventory, problems }: FleetScope): void {
   const spec = inventory.fleet.get('spec');
   const hub = spec.get('hub');
@@ -42,7 +54,10 @@ function reportFleet({ inventory, problems }: FleetScope): void {
   hub.get('server').use();
   spec.get('secrets').get('provider').use();
   if (hub.value.namespace === DEFAULT_HUB_NAMESPACE) hub.get('namespace').use();
-  for (const { place } of spec.get('overrides').items()) if (place) place.excuse = 'its selector matches none';
+  for (const override of spec.get('overrides').items()) {
+    if (override.place) override.place.excuse = 'its selector matches none';
+    reportImpossibleValues(override.get('selector'), problems);
+  }
   reportWithin(spec.value, spec.place, problems);
   for (const key of ['namespace', 'labels', 'annotations'] as const) {
     reportIdle(inventory.fleet.get('metadata').get(key), 'the Fleet is not applied anywhere', problems);

@@ -1,4 +1,4 @@
-import type { WrittenKind } from '../gitops/kinds';
+import type { WrittenKind } from '../ocm/types';
 import { GCP_KINDS } from './gcp/kinds';
 import { OCNE_KINDS } from './ocne/kinds';
 

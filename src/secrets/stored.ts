@@ -1,10 +1,6 @@
-import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { CORE_SCHEMA, load } from 'js-yaml-4';
 import * as z from 'zod';
 import { canonicalJson } from '../formats/display';
-import { dig } from '../formats/values';
-import { readText } from '../inventory/files';
 import { readBootstrapKubeconfig, staleKubeconfigReasons } from './kubeconfig';
 import type { SecretDelivery, SecretsProvider } from './provider';
 import { credentialId, mapData, type SecretDescription } from './secret';
@@ -14,7 +10,7 @@ export const RECORD_VERSION = 1;
 const optionalText = z.string().optional();
 
 /** A stored format. It holds nothing that is derived from a credential, but for the ciphertext itself. */
-const recordSchema = z.object({
+export const recordSchema = z.object({
   version: z.literal(RECORD_VERSION),
   provider: z.enum(['sops', 'sealed-secrets']),
   /** What was encrypted, with each credential named in its place. */
@@ -58,22 +54,6 @@ export function outlineOf(secret: SecretDescription): StoredRecord['secret'] {
     text.map((part) => (typeof part === 'string' ? part : holeLabel(credentialId(part.credential)))).join(''),
   );
   return { namespace: secret.metadata.namespace, name: secret.metadata.name, type: secret.type, data };
-}
-
-/** Undefined when there is none, or it is damaged. One from a later release is an error, so that it is not overwritten. */
-export function readRecord(path: string): StoredRecord | undefined {
-  if (!existsSync(path)) return undefined;
-  let value: unknown;
-  const text = readText(path);
-  try {
-    value = load(text, { schema: CORE_SCHEMA });
-  } catch {
-    return undefined;
-  }
-  const version = dig(value, 'version');
-  if (typeof version === 'number' && version > RECORD_VERSION)
-    throw new Error(`${path} was stored by a later release. Upgrade kfleet.`);
-  return recordSchema.safeParse(value).data;
 }
 
 export interface Wanted {

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { list } from 'tar';
-import { PROVIDERS } from '../../src/secrets/providers';
+import { PROVIDERS } from '../../src/ocm/types';
 import { CA } from '../support/inventory';
 import { pemKey } from '../support/mixed-fleet';
 import { kfleet, PROJECT, readTree, scratch, writeFiles } from '../support/workspace';

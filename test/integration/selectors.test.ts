@@ -85,7 +85,7 @@ test('-l chooses what the API server chooses, and refuses what it refuses', asyn
 test("an override's selector matches what the API server matches, and is refused when that refuses it", async () => {
   expect.hasAssertions();
   const few = LABELS.slice(0, 6);
-  // Not `anyValue`: the server refuses a list with a value that no label can have, while here that matches nothing.
+  // Not `anyValue`: the server refuses a list with a value that no label can have, while here that gets a warning.
   const values = (minLength) => fc.array(value, { minLength, maxLength: 3 });
   const requirement = fc.oneof(
     { arbitrary: fc.record({ key: anyKey, operator: fc.constantFrom('In', 'NotIn'), values: values(1) }), weight: 4 },

@@ -1,8 +1,5 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import * as fc from 'fast-check';
-import { matchesSelector, parseSelector } from '../../src/formats/selector';
-import { KubeClient } from '../../src/kube';
 import { cluster } from '../support/inventory';
 import { scratch } from '../support/workspace';
 import { startLive } from './support/live';
@@ -225,47 +222,4 @@ describe('secrets refresh', () => {
     ).toEqual([]);
     expect(secrets(live.hub)).toEqual(onHub);
   });
-});
-
-test('-l chooses what the API server chooses, and refuses what it refuses', async () => {
-  const key = fc.constantFrom('a', 'b', 'example.com/c', 'in');
-  const value = fc.constantFrom('', 'x', 'X', 'notin', '2', '10', '007');
-  const labelSets = fc.sample(fc.dictionary(key, value), { seed: 1, numRuns: 40 });
-  const objects = labelSets.map((labels, at) => ({
-    apiVersion: 'v1',
-    kind: 'ConfigMap',
-    metadata: { name: `m${at}`, namespace: 'default', labels },
-  }));
-  create(live.cluster, objects);
-
-  const gap = fc.constantFrom('', ' ');
-  const anyKey = fc.oneof({ arbitrary: key, weight: 12 }, fc.constantFrom('-a', 'a/b/c', 'UP.com/a'));
-  const anyValue = fc.oneof({ arbitrary: value, weight: 12 }, fc.constantFrom('-1', 'x y', '9223372036854775808'));
-  const list = fc.array(anyValue, { maxLength: 2 }).map((values) => `(${values.join(', ')})`);
-  const term = fc.oneof(
-    fc.tuple(fc.constantFrom('', '!'), gap, anyKey),
-    fc.tuple(anyKey, gap, fc.constantFrom('=', '==', '!=', '>', '<'), gap, anyValue),
-    fc.tuple(anyKey, fc.constantFrom(' in', ' notin'), gap, list),
-  );
-  const selector = fc
-    .array(term, { minLength: 1, maxLength: 3 })
-    .map((terms) => terms.map((parts) => parts.join('')).join(','));
-
-  const client = await KubeClient.forContext('edge', { env: live.env });
-  const names = (items) =>
-    items
-      .map(({ metadata }) => metadata.name)
-      .filter((name) => /^m\d/.test(name))
-      .sort();
-  const ours = async (text) => {
-    const parsed = parseSelector(text);
-    return names(objects.filter(({ metadata }) => matchesSelector(parsed, metadata.labels)));
-  };
-  const theirs = async (text) =>
-    names(await client.list('v1', 'ConfigMap', { namespace: 'default', labelSelector: text }));
-  for (const text of fc.sample(selector, { seed: 2, numRuns: 400 })) {
-    const [actual, expected] = await Promise.all([ours, theirs].map((choose) => choose(text).catch(() => 'refused')));
-    expect({ text, chosen: actual }).toEqual({ text, chosen: expected });
-  }
-  client.close();
 });

@@ -4,7 +4,7 @@ import { planFleet } from '../../src/plan/fleet';
 import { cluster, fleet, inventoryText, USES_CONFIG } from '../support/inventory';
 import { refusal, scratch } from '../support/workspace';
 
-const COUNT = 60;
+const COUNT = 120;
 // Names without digits, which would be easier to recognize.
 const NAMES = Array.from(
   { length: COUNT },
@@ -61,13 +61,13 @@ const withLabel = (key) => (name, index) => text(name, `  labels: { ${key}: ${in
 test('the first value is shown, and the others are said to differ', () => {
   expect(errorsIn({ 'all.yaml': NAMES.map(withLabel('site')) }).map(formatProblem)).toEqual([
     expect.stringMatching(
-      /:5: error: 60 clusters .*site is 0,.*\n.*\n {2}Also, with other values, at .* 56 more places/,
+      /:5: error: 120 clusters .*site is 0,.*\n.*\n {2}Also, with other values, at .* 116 more places/,
     ),
   ]);
 });
 
 test('a few values are each shown', () => {
-  expect(errorsIn({ 'all.yaml': NAMES.slice(0, 12).map(withLabel('site')) })).toHaveLength(12);
+  expect(errorsIn({ 'all.yaml': NAMES.slice(0, 50).map(withLabel('site')) })).toHaveLength(50);
 });
 
 test.each([

@@ -1,32 +1,10 @@
-import { join } from 'node:path';
-import { App, Chart } from 'cdk8s';
-import { ExternalSecrets, HubRegistration, KlusterletAgent, NoSecrets, PlainSecrets } from '../../src';
+import { ApiObject, Lazy, Testing } from 'cdk8s';
 import { describeKubeconfigSecret } from '../../src/constructs/secrets';
+import { addObject, manifestOf } from '../../src/formats/api-objects';
 import { HEADER } from '../../src/output/header';
 import { Renderer } from '../../src/output/renderer';
 import { toYaml } from '../../src/output/yaml';
-import { planFleet } from '../../src/plan/fleet';
-import { mixedFleet, PROVIDERS } from '../support/mixed-fleet';
-import { render, scratch } from '../support/workspace';
-
-test.each(Object.keys(PROVIDERS))('under %s, a fleet gets the objects of one plain App for each cluster', (name) => {
-  const { clusters, lookUp } = planFleet([join(scratch({ 'fleet.yaml': mixedFleet(name) }), 'fleet.yaml')]);
-  const { objects } = render(mixedFleet(name));
-  expect(clusters).toHaveLength(8);
-  for (const plan of clusters) {
-    const secrets = {
-      'external-secrets': () => new ExternalSecrets(plan.secrets),
-      none: () => new NoSecrets(),
-      plain: () => new PlainSecrets(lookUp),
-    }[name]();
-    const app = new App();
-    const [agent, hub] = [new Chart(app, 'agent'), new Chart(app, 'hub')];
-    new KlusterletAgent(agent, 'it', { ...plan.agent, secrets });
-    new HubRegistration(hub, 'it', { ...plan.registration, secrets });
-    expect(objects(`clusters/${plan.name}`)).toEqual(agent.toJson());
-    expect(objects(`hub/${plan.name}`)).toEqual(hub.toJson());
-  }
-});
+import { parseObjects } from '../support/workspace';
 
 test('a stored delivery gets the header, and no other change', () => {
   const text = "kind:   Secret # unsorted, untidy\napiVersion: 'v1'\nsops:\n    mac: ENC[abc]\n";
@@ -63,3 +41,23 @@ test.each('on no y ~ null 0123 0o17 0O17 0X1F 0B11 1e3 1_000 1_0e3 4.10 12:30 20
     expect(toYaml([{ [text]: text }])).toBe(`---\n"${text}": "${text}"\n`);
   },
 );
+
+test('a string is written the same when the emitter has seen it before', () => {
+  const texts = ['bare', 'a: b', 'on', '1e3', '0X1F', '', 'two\nlines', '-', 'k'.repeat(1025), 'true', 'null'];
+  const object = { values: [...texts, true, 1000, null], keys: Object.fromEntries(texts.map((text) => [text, text])) };
+  const first = toYaml([object]);
+  expect(parseObjects(first)).toEqual([object]);
+  expect(toYaml([object])).toBe(first);
+});
+
+test.each([
+  ['a null', { metadata: { name: 'a' }, spec: { gone: null } }],
+  ['a token', { metadata: { name: 'a' }, spec: { size: Lazy.any({ produce: () => 1 }) } }],
+  ['empty labels', { metadata: { name: 'a', labels: { gone: undefined }, finalizers: [] } }],
+  ['no name', { metadata: {} }],
+  ['nothing special', { metadata: { name: 'a' }, spec: { empty: {}, list: [], gone: undefined } }],
+])('the short cut gives what toJson gives, for an object with %s', (_, props) => {
+  const chart = Testing.chart();
+  addObject(chart, 'it', ApiObject, { apiVersion: 'v1', kind: 'K', ...props });
+  expect(toYaml(chart.apiObjects.map(manifestOf))).toBe(toYaml(chart.toJson()));
+});

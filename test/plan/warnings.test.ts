@@ -146,7 +146,16 @@ describe('there is no warning', () => {
   });
 });
 
-test('warns of a character in an annotation that Flux could not read', () => {
-  const { warnings } = render([fleet(), cluster('edge', { annotations: { note: 'a\u0085b' } })]);
+test.each(['a\u0085b', '\ta\nb'])('warns of the annotation %j, which Flux could not read', (note) => {
+  const { warnings } = render([fleet(), cluster('edge', { annotations: { note } })]);
   expect(warnings.map(({ message }) => message)).toEqual([expect.stringContaining('a control character')]);
+});
+
+test("warns of a selector's value that no label can have", () => {
+  const selector = { matchExpressions: [{ key: 'ring', operator: 'NotIn', values: ['canary', 'early, late'] }] };
+  const { warnings } = render([
+    fleet({ overrides: [{ selector, klusterlet: { version: 'v2.0.0' } }] }),
+    cluster('edge'),
+  ]);
+  expect(warnings.map(({ message }) => message)).toEqual(['No label can have the value "early, late".']);
 });

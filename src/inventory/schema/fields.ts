@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { durationSeconds } from '../../formats/duration';
 import { DNS_LABEL, DNS_SUBDOMAIN, LABEL_VALUE, QUALIFIED_NAME, type Syntax } from '../../formats/syntax';
 import { isServerUrl, parseProxyUrl } from '../../formats/urls';
-import { CLUSTER_PLACEHOLDER } from '../../gitops/layout';
+import { CLUSTER_PLACEHOLDER } from '../../ocm/names';
 
 // In these schemas an error text completes the sentence "... must be".
 

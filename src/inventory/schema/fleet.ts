@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { DNS_LABEL, DNS_SUBDOMAIN, HOST_AND_PORT, IMAGE, IMAGE_TAG, REGISTRY } from '../../formats/syntax';
-import { PROVIDERS } from '../../secrets/providers';
+import { PROVIDERS } from '../../ocm/types';
 import { base64, breach, duration, fields, int32, metadata, objectName, perClusterName, serverUrl, text, textOrEmpty } from './fields';
 import { gitops } from './gitops';
 import { affinity, labelSelector, resources } from './pods';

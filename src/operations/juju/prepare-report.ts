@@ -1,4 +1,4 @@
-import { storesCiphertext } from '../../output/ciphertext';
+import { storesCiphertext } from '../../plan/provider';
 import { describeJujuSecret } from '../../provision/juju/secret';
 import { ExternalSecrets } from '../../secrets/external-secrets';
 import { holesOf } from '../../secrets/secret';

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { storesCiphertext } from '../../output/ciphertext';
+import { storesCiphertext } from '../../plan/provider';
 import { toYaml } from '../../output/yaml';
 import type { FleetPlan } from '../../plan/fleet';
 import type { JujuSecretValues } from '../../provision/juju/names';

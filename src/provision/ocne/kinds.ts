@@ -1,4 +1,4 @@
-import type { WrittenKind } from '../../gitops/kinds';
+import type { WrittenKind } from '../../ocm/types';
 
 export const OCNE_BOOTSTRAP_GROUP = 'bootstrap.cluster.x-k8s.io';
 export const OCNE_BOOTSTRAP_API = `${OCNE_BOOTSTRAP_GROUP}/v1alpha1`;

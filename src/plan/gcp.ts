@@ -1,7 +1,7 @@
-import type { Field } from '../../inventory/field';
-import { type ClusterScope, nameOf } from '../../plan/scope';
-import { overlap, parseCidr } from '../cidr';
-import { waitingRecords } from './dns';
+import type { Field } from '../inventory/field';
+import { type ClusterScope, nameOf } from './scope';
+import { overlap, parseCidr } from '../provision/cidr';
+import { waitingRecords } from '../provision/gcp/dns';
 import {
   GCP_DEFAULTS,
   type GcpAddresses,
@@ -10,8 +10,8 @@ import {
   type GcpExistingNetwork,
   type GcpExistingZone,
   type GcpOpenShiftClusterProps,
-} from './props';
-import type { GcpClusterDocument, GcpClusterSpec } from './schema';
+} from '../provision/gcp/props';
+import type { GcpClusterDocument, GcpClusterSpec } from '../provision/gcp/schema';
 
 type Spec = Field<GcpClusterSpec>;
 type Take = <T>(name: string, field: Field<T>) => T;

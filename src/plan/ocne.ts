@@ -1,10 +1,10 @@
-import type { Field } from '../../inventory/field';
-import type { ClusterScope } from '../../plan/scope';
-import type { OcneClusterProps } from './cluster';
-import type { OcneConfigSpec } from './config-schema';
-import { CONTROL_PLANE, groupName } from './names';
-import type { OcneClusterDocument } from './schema';
-import { withV } from './versions';
+import type { Field } from '../inventory/field';
+import type { ClusterScope } from './scope';
+import type { OcneClusterProps } from '../provision/ocne/cluster';
+import type { OcneConfigSpec } from '../provision/ocne/config-schema';
+import { CONTROL_PLANE, groupName } from '../provision/ocne/names';
+import type { OcneClusterDocument } from '../provision/ocne/schema';
+import { withV } from '../provision/ocne/versions';
 
 /** Takes a map field by field, so that `explain` gives each its line. A config is opened in the same way. */
 function takeEach<T extends object | undefined>(scope: ClusterScope, name: string, field: Field<T>): T {

@@ -1,0 +1,14 @@
+import type * as wiring from '../gitops/wiring';
+import type * as ciphertext from './ciphertext';
+import type * as juju from './juju';
+import type * as provision from './provision';
+
+/* eslint-disable @typescript-eslint/no-require-imports -- `synth` is synchronous, so it cannot wait for an import. */
+
+/** What only some fleets need. Loading it all would add a fifth to the run of a small one. */
+export const onDemand = {
+  ciphertext: () => require('./ciphertext') as typeof ciphertext,
+  juju: () => require('./juju') as typeof juju,
+  provision: () => require('./provision') as typeof provision,
+  wiring: () => require('../gitops/wiring') as typeof wiring,
+};

@@ -1,1 +1,0 @@
-export const PROVIDERS = ['external-secrets', 'sops', 'sealed-secrets', 'none', 'plain'] as const;
