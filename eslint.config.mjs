@@ -14,6 +14,13 @@ export default defineConfig(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'NewExpression:matches([callee.name=ApiObject], [callee.object.name=k8s])',
+          message: 'Use addObject, which takes any key that Kubernetes allows.',
+        },
+      ],
       'no-duplicate-imports': ['error', { allowSeparateTypeImports: false }],
     },
   },

@@ -9,7 +9,7 @@ const LAYERS = [
   { files: 'formats/**', imports: ['formats'] },
   { files: 'ocm/**', imports: SHARED },
   // The schemas of the provisioning kinds lie beside their constructs, and are loaded on demand.
-  { files: 'inventory/**', imports: [...SHARED, 'inventory'], types: ['provision'] },
+  { files: 'inventory/**', imports: [...SHARED, 'inventory'], lazily: ['provision/[a-z]+/schema'] },
   {
     // A plan is the props of constructs, so it knows their types and naming rules. It builds none.
     files: 'plan/**',
@@ -59,7 +59,10 @@ const oneWay = {
       if (allowed.some((pattern) => new RegExp(`^${pattern}(/|$)`).test(target))) return;
       report({ node: source, message: `Importing ${target} goes against the flow in eslint.layers.mjs.` });
     };
-    return { 'ImportDeclaration, ExportNamedDeclaration, ExportAllDeclaration, ImportExpression': check };
+    return {
+      'ImportDeclaration, ExportNamedDeclaration, ExportAllDeclaration, ImportExpression': check,
+      'CallExpression[callee.name=require]': (call) => check({ type: 'ImportExpression', source: call.arguments[0] }),
+    };
   },
 };
 

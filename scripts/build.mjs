@@ -6,7 +6,8 @@ import { dirname, join } from 'node:path';
 
 // This runs before every cdk8s synth, npm pack and npx, and twice for an install from Git. Few of those need the compiler.
 const STAMP = 'node_modules/.cache/kfleet-build';
-const INPUTS = ['src', 'package.json', 'package-lock.json', 'tsconfig.json', 'tsconfig.build.json'];
+const BUNDLE = 'scripts/bundle-command.mjs';
+const INPUTS = [BUNDLE, 'src', 'package.json', 'package-lock.json', 'tsconfig.json', 'tsconfig.build.json'];
 
 function filesIn(path) {
   if (!existsSync(path)) return [];
@@ -26,8 +27,9 @@ if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp()) {
   // tsc leaves the output of a deleted source file behind.
   rmSync('lib', { recursive: true, force: true });
   const tsc = createRequire(import.meta.url).resolve('typescript/lib/tsc.js');
-  const { status } = spawnSync(process.execPath, [tsc, '-p', 'tsconfig.build.json'], { stdio: 'inherit' });
-  if (status !== 0) process.exit(1);
+  for (const args of [[tsc, '-p', 'tsconfig.build.json'], [BUNDLE]]) {
+    if (spawnSync(process.execPath, args, { stdio: 'inherit' }).status !== 0) process.exit(1);
+  }
   mkdirSync(dirname(STAMP), { recursive: true });
   writeFileSync(STAMP, stamp());
 }

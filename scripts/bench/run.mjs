@@ -8,7 +8,7 @@ import { measure, summarize } from './measure.mjs';
 import { cdk8sSynth, kfleetSynth, plainCdk8s } from './subjects.mjs';
 
 const { values } = parseArgs({
-  options: { runs: { type: 'string', default: '3' }, clusters: { type: 'string', default: '1,100,1000,10000' } },
+  options: { runs: { type: 'string', default: '5' }, clusters: { type: 'string', default: '1,100,1000,10000' } },
 });
 const [rounds, sizes] = [Number(values.runs), values.clusters.split(',').map(Number)];
 if (![rounds, ...sizes].every((number) => Number.isInteger(number) && number > 0)) {
@@ -21,6 +21,8 @@ const VARIANTS = [
   { provider: 'plain', tool: 'flux' },
   { provider: 'external-secrets', tool: 'argocd' },
 ];
+// So long a run evens out the machine's moods by itself.
+const LONG_ENOUGH_SECONDS = 60;
 const BASELINE = 'plain cdk8s';
 const EMPTY_APP = 'cdk8s synth, empty app';
 const nameOf = ({ provider, tool }) => `kfleet synth, ${provider}${tool ? `, ${tool}` : ''}`;
@@ -33,6 +35,7 @@ function race(subjects) {
   try {
     for (let round = 0; round < rounds; round++) {
       for (const [name, prepare] of Object.entries(subjects)) {
+        if (runs.get(name)[0]?.seconds > LONG_ENOUGH_SECONDS) continue;
         runs.get(name).push(measure(...prepare(mkdtempSync(join(scratch, 'run-')))));
       }
     }

@@ -45,7 +45,7 @@ export function addInit(program: Command, io: Io): void {
       io.out(written.map((path) => `${join(folder, path)}\n`).join(''));
       if (kept.length > 0)
         io.err(
-          `Kept your own ${kept.join(', ')}. Have Git ignore node_modules and .cdk8s-staging, and keep LF in dist.\n`,
+          `Kept your own ${kept.join(', ')}. Have Git ignore node_modules and .cdk8s-staging but not vendor, and keep LF in dist.\n`,
         );
       for (const warning of warnings) io.err(`warning: ${warning}\n`);
       io.err('Next, in that folder: edit charts/inventory, run npm install && npm run synth, and commit it all.\n');

@@ -2,10 +2,7 @@ import type { Command } from 'commander';
 import type { Io } from './io';
 import { examples } from './options';
 
-const OUTPUT = [
-  '-o, --output <FILE>',
-  'a file to write, which only you can read and Git does not see (default: stdout)',
-] as const;
+const OUTPUT = ['-o, --output <FILE>', 'a file to write, which only you can read (default: stdout)'] as const;
 
 const EDIT = 'kfleet provision ignition edit bootstrap.ign --api-int-ip 10.0.0.2 --api-ip 203.0.113.7 -o edited.ign';
 const SHIM = 'kfleet provision ignition shim --url-file signed-url.txt -o shim.ign';
@@ -32,7 +29,7 @@ export function addIgnition(parent: Command, io: Io): void {
       async (file: string, { apiIp, apiIntIp, output }: { apiIp?: string; apiIntIp: string; output?: string }) => {
         const { editIgnition, writeCredential } = await load();
         const { text, unchangedBecause } = await editIgnition(file, { api: apiIp, apiInternal: apiIntIp });
-        writeCredential(text, output, io.out);
+        writeCredential(text, output, io);
         if (unchangedBecause) io.err(`warning: The Ignition file is unchanged, because ${unchangedBecause}.\n`);
       },
     );
@@ -47,6 +44,6 @@ export function addIgnition(parent: Command, io: Io): void {
     .addHelpText('after', examples(SHIM, 'kfleet provision ignition shim --url-file - < signed-url.txt'))
     .action(async ({ urlFile, caFile, output }: { urlFile: string; caFile?: string; output?: string }) => {
       const { makeShim, writeCredential } = await load();
-      writeCredential(await makeShim(urlFile, caFile), output, io.out);
+      writeCredential(await makeShim(urlFile, caFile), output, io);
     });
 }

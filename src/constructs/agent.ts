@@ -114,7 +114,10 @@ export function agentParts(settings: AgentSettings, provider: SecretsProvider): 
     parts.push({ id: '40-operator', pieces });
   }
   const hubSecretNames = otherHubs && [...otherHubs.map((secret) => secret.name), ...(hub ? [CURRENT_HUB_SECRET] : [])];
-  parts.push({ id: '50-klusterlet', pieces: [piece(Klusterlet, { ...settings, priorityClassName, hubSecretNames })] });
+  parts.push({
+    id: '50-klusterlet',
+    pieces: [piece(Klusterlet, Object.assign({}, settings, { priorityClassName, hubSecretNames }))],
+  });
   return parts;
 }
 

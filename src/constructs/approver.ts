@@ -1,5 +1,6 @@
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import { keptMetadata } from '../ocm/marks';
 import { AGENT_SIGNER } from '../ocm/names';
 import { HARDENED, resourceRequirements } from './operator';
@@ -32,8 +33,8 @@ export class Approver extends Construct {
   constructor(scope: Construct, id: string, { image, imagePullSecret }: ApproverProps) {
     super(scope, id);
     const [own, labels] = [{ name: NAME, namespace: NAME }, { app: NAME }];
-    new k8s.KubeNamespace(this, 'Namespace', { metadata: keptMetadata({ name: NAME }) });
-    new k8s.KubeServiceAccount(this, 'Account', { metadata: keptMetadata(own) });
+    addObject(this, 'Namespace', k8s.KubeNamespace, { metadata: keptMetadata({ name: NAME }) });
+    addObject(this, 'Account', k8s.KubeServiceAccount, { metadata: keptMetadata(own) });
     grant(this, 'Approver', NAME, own, APPROVER_RULES);
     const container = {
       name: 'approver',
@@ -42,7 +43,7 @@ export class Approver extends Construct {
       securityContext: HARDENED,
       resources: resourceRequirements({ requests: { cpu: '20m', memory: '192Mi' }, limits: { memory: '1Gi' } }),
     };
-    new k8s.KubeDeployment(this, 'Deployment', {
+    addObject(this, 'Deployment', k8s.KubeDeployment, {
       metadata: keptMetadata({ ...own, labels }),
       spec: {
         replicas: 1,

@@ -1,5 +1,6 @@
 import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import { klusterletSchema } from './klusterlet-schema';
 import { keptMetadata } from '../ocm/marks';
 import { KLUSTERLET_CRD } from '../ocm/names';
@@ -46,7 +47,7 @@ export class KlusterletCrd extends Construct {
     const { apiVersion = 'v1' } = props;
 
     // The typed class drops or renames the schema's x-kubernetes fields.
-    new ApiObject(this, 'Resource', {
+    addObject(this, 'Resource', ApiObject, {
       apiVersion: `apiextensions.k8s.io/${apiVersion}`,
       kind: 'CustomResourceDefinition',
       metadata: keptMetadata({ name: KLUSTERLET_CRD }),

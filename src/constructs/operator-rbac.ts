@@ -1,9 +1,10 @@
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import { DEFAULT_AGENT_NAMESPACE } from '../ocm/defaults';
 import { BOOTSTRAP_SECRET, OPERATOR_ROLES, OPERATOR_SECRETS, PULL_SECRET } from '../ocm/names';
 import { keptMetadata } from '../ocm/marks';
-import { allow, grant, MANAGE, READ, WRITE } from './rbac';
+import { allow, grant, MANAGE, READ, WRITE, RBAC_GROUP } from './rbac';
 
 export interface OperatorRbacProps {
   /**
@@ -19,7 +20,6 @@ export interface OperatorRbacProps {
 }
 
 const OPERATOR_GROUP = 'operator.open-cluster-management.io';
-const RBAC_GROUP = 'rbac.authorization.k8s.io';
 const RECORD = ['create', 'patch', 'update'];
 
 const OPERATOR_RULES = [
@@ -49,16 +49,16 @@ export class OperatorRbac extends Construct {
   constructor(scope: Construct, id: string, props: OperatorRbacProps = {}) {
     super(scope, id);
     const account = { name: 'klusterlet', namespace: props.namespace ?? DEFAULT_AGENT_NAMESPACE };
-    new k8s.KubeServiceAccount(this, 'Account', {
+    addObject(this, 'Account', k8s.KubeServiceAccount, {
       metadata: keptMetadata(account),
       imagePullSecrets: [{ name: PULL_SECRET }],
     });
     grant(this, 'Operator', OPERATOR_ROLES.operator, account, OPERATOR_RULES);
-    new k8s.KubeClusterRole(this, 'BootstrapRole', {
+    addObject(this, 'BootstrapRole', k8s.KubeClusterRole, {
       metadata: keptMetadata({ name: OPERATOR_ROLES.bootstrap }),
       rules: [allow('', ['secrets'], ['get', 'update'], [BOOTSTRAP_SECRET])],
     });
-    new k8s.KubeClusterRole(this, 'AdminRole', {
+    addObject(this, 'AdminRole', k8s.KubeClusterRole, {
       metadata: keptMetadata({
         name: OPERATOR_ROLES.admin,
         labels: { [`${RBAC_GROUP}/aggregate-to-admin`]: 'true' },

@@ -1,5 +1,6 @@
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import { DEFAULT_PRIORITY_CLASS } from '../ocm/defaults';
 import { keptMetadata } from '../ocm/marks';
 
@@ -12,7 +13,7 @@ export interface AgentPriorityClassProps {
 export class AgentPriorityClass extends Construct {
   constructor(scope: Construct, id: string, props: AgentPriorityClassProps = {}) {
     super(scope, id);
-    new k8s.KubePriorityClass(this, 'Resource', {
+    addObject(this, 'Resource', k8s.KubePriorityClass, {
       metadata: keptMetadata({ name: props.name ?? DEFAULT_PRIORITY_CLASS }),
       description: 'Keeps the Open Cluster Management agent running on a full cluster.',
       value: 1_000_000,

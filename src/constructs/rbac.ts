@@ -4,6 +4,8 @@ import { addObject } from '../formats/api-objects';
 import type { ObjectReference } from '../ocm/types';
 import { keptMetadata } from '../ocm/marks';
 
+export const RBAC_GROUP = 'rbac.authorization.k8s.io';
+
 export const READ = ['get', 'list', 'watch'];
 export const WRITE = [...READ, 'create', 'update', 'patch'];
 export const MANAGE = [...WRITE, 'delete'];
@@ -24,7 +26,7 @@ export function grant(
   addObject(scope, `${id}Role`, k8s.KubeClusterRole, { metadata, rules });
   addObject(scope, `${id}Binding`, k8s.KubeClusterRoleBinding, {
     metadata,
-    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name },
+    roleRef: { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name },
     subjects: [{ kind: 'ServiceAccount', name: account.name, namespace: account.namespace }],
   });
 }

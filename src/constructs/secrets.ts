@@ -6,7 +6,7 @@ import type { HubConnection, ObjectReference } from '../ocm/types';
 import { grpcConfigText, kubeconfigText } from '../secrets/kubeconfig';
 import { PlainSecrets } from '../secrets/plain';
 import type { SecretDelivery, SecretsProvider } from '../secrets/provider';
-import { holesOf, type SecretDescription, type SecretText } from '../secrets/secret';
+import { hasHole, type SecretDescription, type SecretText } from '../secrets/secret';
 import { keptMetadata } from '../ocm/marks';
 
 interface SecretLocation {
@@ -93,7 +93,7 @@ export function deliveryOf(secret: SecretDescription, provider: SecretsProvider)
   if (secret.showsProxyPassword && !(provider instanceof PlainSecrets)) {
     throw new Error('proxyUrl has a password in it. Keep only the user there, and name a Secret in proxyPassword.');
   }
-  return (holesOf(secret).length > 0 ? provider : AS_IT_IS).deliver(secret);
+  return (hasHole(secret) ? provider : AS_IT_IS).deliver(secret);
 }
 
 /** Whatever a provider writes for a described Secret. */

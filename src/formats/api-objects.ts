@@ -1,11 +1,11 @@
-import { type ApiObject, JsonPatch } from 'cdk8s';
-import type { Construct } from 'constructs';
+import { ApiObject, App, Chart, type GroupVersionKind, JsonPatch } from 'cdk8s';
+import { Construct, type IConstruct } from 'constructs';
 import { isMap } from './text';
 
 /** `ApiObject` itself, or one of the typed `k8s` classes. */
 interface ObjectClass<Props> {
   new (scope: Construct, id: string, props: Props): ApiObject;
-  readonly manifest?: (props: NoInfer<Props>) => unknown;
+  readonly GVK?: GroupVersionKind;
 }
 
 // `constructor` is a valid label, but cdk8s takes it for the map's class and fails.
@@ -45,17 +45,26 @@ const isFinalMetadata = (metadata: unknown): boolean =>
     (field) => typeof field !== 'object' || !field || Object.values(field).some((item) => item !== undefined),
   );
 
-const finalManifests = new WeakMap<ApiObject, () => unknown>();
+const DRAFT = 'cdk8s-klusterlet/draft';
 
-/** Creates an object that nothing patches afterwards, and whose maps may have any key that Kubernetes allows. */
-export function addObject<Props>(
-  scope: Construct,
-  id: string,
-  type: ObjectClass<Props>,
-  props: NoInfer<Props>,
-): void {
-  if (isMap(props) && isFinal(props) && isFinalMetadata(props.metadata)) {
-    finalManifests.set(new type(scope, id, props), () => type.manifest?.(props) ?? props);
+/** Stands for an ApiObject in a draft. */
+class FinalObject extends Construct {
+  constructor(
+    scope: Construct,
+    id: string,
+    readonly manifest: object,
+  ) {
+    super(scope, id);
+  }
+}
+
+/**
+ * Creates an object that nothing patches afterwards, and whose maps may have any key that Kubernetes allows. Its props
+ * must have the names of its fields, which a typed class changes for acronyms (`nonResourceUrLs`).
+ */
+export function addObject<Props>(scope: Construct, id: string, type: ObjectClass<Props>, props: NoInfer<Props>): void {
+  if (scope.node.tryGetContext(DRAFT) && isMap(props) && isFinal(props) && isFinalMetadata(props.metadata)) {
+    new FinalObject(scope, id, type.GVK ? Object.assign({}, type.GVK, props) : props);
   } else {
     const patches: JsonPatch[] = [];
     new type(scope, id, withStandIns(props, '', patches) as Props).addJsonPatch(...patches);
@@ -63,9 +72,30 @@ export function addObject<Props>(
 }
 
 /**
- * What `toJson` gives in a Chart without a namespace, labels or resolvers, but for the order of keys and keys without a
- * value. `toJson` copies each value several times in search of tokens, which would be a quarter of a fleet's run.
+ * Builds constructs only to read their objects. That gives what `Chart.toJson` would, but for the order of keys, without
+ * its two costs: it validates the whole App on every call, and copies each value several times in search of tokens.
  */
-export function manifestOf(object: ApiObject): object {
-  return (finalManifests.get(object)?.() ?? object.toJson()) as object;
+export class Draft {
+  private readonly chart = new Chart(new App(), 'draft');
+
+  constructor() {
+    this.chart.node.setContext(DRAFT, true);
+  }
+
+  /** @param build creates one construct, with this id */
+  objectsOf(build: (scope: Construct, id: string) => void): object[] {
+    const objects: object[] = [];
+    const collect = (construct: IConstruct): void => {
+      if (construct instanceof FinalObject) objects.push(construct.manifest);
+      else if (construct instanceof ApiObject) objects.push(construct.toJson() as object);
+      construct.node.children.forEach(collect);
+    };
+    try {
+      build(this.chart, 'piece');
+      collect(this.chart);
+      return objects;
+    } finally {
+      this.chart.node.tryRemoveChild('piece');
+    }
+  }
 }

@@ -14,3 +14,12 @@ export function listAt(value: unknown, ...path: readonly string[]): unknown[] {
   const found = dig(value, ...path);
   return Array.isArray(found) ? found : [];
 }
+
+/** Undefined for what is not JSON. The parser's own error would quote the text, which may be a credential. */
+export function jsonOrNothing(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

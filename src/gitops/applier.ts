@@ -1,11 +1,12 @@
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import { APPROVER_RULES } from '../constructs/approver';
 import { BOOTSTRAP_RULES } from '../constructs/hub-registration';
-import { allow, grant, READ } from '../constructs/rbac';
+import { allow, grant, READ, RBAC_GROUP } from '../constructs/rbac';
 import { keptMetadata } from '../ocm/marks';
 import { OPERATOR_ROLES } from '../ocm/names';
-import type { WrittenKind } from '../ocm/types';
+import type { WrittenKind } from '../ocm/kinds';
 import { provisionKinds } from '../provision/kinds';
 import { resourceOf, writtenKinds } from './kinds';
 import type { GitOpsSettings } from './types';
@@ -14,8 +15,6 @@ export interface ApplierProps {
   readonly settings: GitOpsSettings;
   readonly name: string;
 }
-
-const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 /** The account cannot delete what must never be pruned, and cannot list Secrets. */
 function toApply(kinds: readonly WrittenKind[]): k8s.PolicyRule[] {
@@ -39,9 +38,9 @@ export class ApplierAccount extends Construct {
     const account = accountOf(props);
     const { wiring, applier } = writtenKinds(props.settings);
     const metadata = keptMetadata({ name: roleName(props, 'wiring'), namespace: account.namespace });
-    new k8s.KubeServiceAccount(this, 'Account', { metadata: keptMetadata(account) });
-    new k8s.KubeRole(this, 'Role', { metadata, rules: toApply([...wiring, ...applier]) });
-    new k8s.KubeRoleBinding(this, 'Binding', {
+    addObject(this, 'Account', k8s.KubeServiceAccount, { metadata: keptMetadata(account) });
+    addObject(this, 'Role', k8s.KubeRole, { metadata, rules: toApply([...wiring, ...applier]) });
+    addObject(this, 'Binding', k8s.KubeRoleBinding, {
       metadata,
       roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name: metadata.name },
       subjects: [{ kind: 'ServiceAccount', ...account }],

@@ -1,9 +1,5 @@
-import type { WrittenKind } from '../ocm/types';
+import { kinds, type WrittenKind } from '../ocm/kinds';
 import type { GitOpsSettings } from './types';
-
-function kinds(group: string, names: string[], traits: Partial<WrittenKind> = {}): WrittenKind[] {
-  return names.map((kind) => ({ group, kind, isNamespaced: true, isPrunable: false, ...traits }));
-}
 
 const CLUSTER_WIDE = { isNamespaced: false };
 const PRUNABLE = { isPrunable: true };

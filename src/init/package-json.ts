@@ -50,10 +50,8 @@ export function completeManifest(theirs: Entries, ours: Entries): { manifest: En
   const manifest: Record<string, unknown> = { ...theirs };
   const kept: string[] = [];
   for (const [field, value] of Object.entries(ours)) {
-    if (!isMap(value)) {
-      manifest[field] ??= value;
-      continue;
-    }
+    // Whether their package is private is not ours to say.
+    if (!isMap(value)) continue;
     // A package is named once, in whichever list.
     const present = /dependencies$/i.test(field) ? packagesOf(theirs) : entries(theirs[field]);
     for (const [key, wanted] of Object.entries(value)) {

@@ -52,6 +52,7 @@ type Total = keyof typeof TOTALS;
 
 // The young generation, which holds nothing for long, and the program itself.
 const HEAP_NOT_FOR_DATA = 80 * MIB;
+const LEAST_HEAP_FOR_DATA = 4 * MIB;
 
 /** What one inventory has used of the limits that hold for all its files together. */
 export class Budget {
@@ -61,7 +62,7 @@ export class Budget {
   constructor(private readonly heapBytes = getHeapStatistics().heap_size_limit) {}
 
   get heapLeft(): number {
-    return this.heapBytes - HEAP_NOT_FOR_DATA - this.heapKept;
+    return Math.max(this.heapBytes - HEAP_NOT_FOR_DATA, LEAST_HEAP_FOR_DATA) - this.heapKept;
   }
 
   spend(total: Total, amount: number, position: Position): void {

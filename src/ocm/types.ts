@@ -78,12 +78,3 @@ export interface HubConnection {
 }
 
 export const PROVIDERS = ['external-secrets', 'sops', 'sealed-secrets', 'none', 'plain'] as const;
-
-/** A kind that the output can hold. */
-export interface WrittenKind {
-  readonly group: string;
-  readonly kind: string;
-  readonly isNamespaced: boolean;
-  /** Objects of this kind may be pruned. */
-  readonly isPrunable: boolean;
-}

@@ -1,6 +1,18 @@
-import { linkSync, lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  constants,
+  copyFileSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join } from 'node:path';
 import { codeOf } from '../formats/text';
+
+export const DRAFT_PREFIX = '.kfleet-draft-';
 
 interface NewFile {
   readonly path: string;
@@ -22,7 +34,7 @@ function writeThroughDrafts(
   try {
     for (const { path, text } of files) {
       mkdirSync(dirname(path), { recursive: true, mode: isPrivate ? 0o700 : 0o777 });
-      const folder = mkdtempSync(join(dirname(path), '.kfleet-draft-'));
+      const folder = mkdtempSync(join(dirname(path), DRAFT_PREFIX));
       const draft = join(folder, 'draft');
       drafts.push({ draft, path });
       // The rule by which Git ignores the file would not cover a draft that a killed run leaves.
@@ -43,11 +55,19 @@ export function replaceFiles(files: readonly NewFile[], access: Access): void {
 /** A link that leads nowhere counts too. */
 export const isTaken = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
+/** Unlike a rename, a link replaces nothing. Nor does this copy, for file systems such as exFAT that have no links. */
+function publishOnce(draft: string, path: string): void {
+  try {
+    linkSync(draft, path);
+  } catch {
+    copyFileSync(draft, path, constants.COPYFILE_EXCL);
+  }
+}
+
 /** Gives false if the path is taken, also by another process a moment ago. */
 export function writeOnce(file: NewFile, access: Access): boolean {
   try {
-    // Unlike a rename, a link replaces nothing.
-    writeThroughDrafts([file], access, linkSync);
+    writeThroughDrafts([file], access, publishOnce);
     return true;
   } catch (error) {
     if (codeOf(error) === 'EEXIST' && isTaken(file.path)) return false;

@@ -4,7 +4,7 @@ import { FleetParts } from '../output/fleet-parts';
 import { Renderer } from '../output/renderer';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
-import { holesOf } from '../secrets/secret';
+import { hasHole } from '../secrets/secret';
 import { ensureSecret } from './first-secret';
 import { requireHub } from './kinds';
 import { Applier, type ApplyMode, type Step } from './steps';
@@ -52,7 +52,7 @@ export class FleetApplier {
   async applyClusterHalf(plan: ClusterPlan, hub: KubeClient, client: KubeClient, steps: Step[]): Promise<void> {
     const cluster = new Applier(client, 'cluster', this.mode, steps);
     for (const part of this.parts.agent(plan)) {
-      if (!('secret' in part) || plan.secrets.provider === 'plain' || holesOf(part.secret).length === 0) {
+      if (!('secret' in part) || plan.secrets.provider === 'plain' || !hasHole(part.secret)) {
         await this.applyParts(cluster, [part]);
         continue;
       }

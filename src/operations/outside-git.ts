@@ -60,21 +60,20 @@ export function isSeenByGit(path: string): boolean {
   return tree !== undefined && !isIgnored(tree, real);
 }
 
-/** Refuses a place from which a credential could get into Git. */
-export function checkOutsideGit(path: string, { mayBeIgnored }: { mayBeIgnored: boolean }): void {
-  const refusal = (place: string): Error =>
-    new Error(`${path} is in ${place}. Name a file elsewhere with -o${mayBeIgnored ? ', or have Git ignore it' : ''}.`);
-  const real = realPathOf(resolve(path));
-  const output = [resolve(path), real].flatMap(foldersAround).find(isOutput);
+/** No credential belongs among the manifests, whatever Git ignores. */
+export function refuseOutputFolder(path: string): void {
+  const output = [resolve(path), realPathOf(resolve(path))].flatMap(foldersAround).find(isOutput);
   if (output !== undefined)
     throw new Error(`${path} is in ${output}, which goes into Git. Name a file elsewhere with -o.`);
+}
+
+/** Names the place around `path` from which a credential could get into Git, if there is one. */
+export function placeInGit(path: string, { mayBeIgnored }: { mayBeIgnored: boolean }): string | undefined {
+  const real = realPathOf(resolve(path));
   const tree = folderWith('.git', real);
-  if (tree !== undefined) {
-    if (mayBeIgnored && isIgnored(tree, real)) return;
-    throw refusal(`the Git work tree ${tree}`);
-  }
+  if (tree !== undefined) return mayBeIgnored && isIgnored(tree, real) ? undefined : `the Git work tree ${tree}`;
   // A new project has no .git yet.
   const project = folderWith('cdk8s.yaml', real);
-  if (project !== undefined && !(mayBeIgnored && willBeIgnored(project, real)))
-    throw refusal(`the project ${project}, which goes into Git`);
+  if (project === undefined || (mayBeIgnored && willBeIgnored(project, real))) return undefined;
+  return `the project ${project}, which goes into Git`;
 }

@@ -1,10 +1,9 @@
-import { dig, textAt } from '../formats/values';
+import { dig, textAt, jsonOrNothing } from '../formats/values';
 import type { KubeClient, KubeObject } from '../kube';
 import { poll } from '../kube/waiting';
 import { bootstrapAccountName, tokenSecretName, tokenSecretPrefix } from '../ocm/names';
 import type { ClusterPlan } from '../plan/cluster';
 import type { HubToken } from '../secrets/provider';
-import { jsonOrNothing } from './json';
 import { listOf, ref, secretText } from './kinds';
 
 /** All that is known of a token but its value. Times are RFC 3339. */

@@ -33,7 +33,7 @@ export function parentsOf(path: string): string[] {
 }
 
 /** The entries of the top folders, parents first. Links are listed, and never followed. */
-export function* walkOutput(root: string, folder = ''): Generator<[string, Dirent]> {
+function* walkOutput(root: string, folder = ''): Generator<[string, Dirent]> {
   if (folder === '' && !existsSync(root)) return;
   for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
     if (folder === '' && !TOP_FOLDERS.includes(entry.name)) continue;

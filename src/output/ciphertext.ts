@@ -6,7 +6,7 @@ import { type Problem, Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { type SecretsPlan, storesCiphertext } from '../plan/provider';
-import { holesOf, type SecretDescription } from '../secrets/secret';
+import { hasHole, type SecretDescription } from '../secrets/secret';
 import { recordPath, type StoredRecord, StoredSecrets, type Wanted, whyStale } from '../secrets/stored';
 import { sourceSecrets } from './provision';
 import { readRecord } from './records';
@@ -29,13 +29,12 @@ export function sealingRecipients(certFile: string): string[] {
   }
 }
 
-export function slotOf(
+function slotOf(
   fleet: FleetPlan,
   { name, secrets, registration }: ClusterPlan,
   secret: SecretDescription,
 ): Slot | undefined {
-  if ((secrets.provider !== 'sops' && secrets.provider !== 'sealed-secrets') || holesOf(secret).length === 0)
-    return undefined;
+  if ((secrets.provider !== 'sops' && secrets.provider !== 'sealed-secrets') || !hasHole(secret)) return undefined;
   const path = recordPath(fleet.storeFolder, name, secret);
   return {
     provider: secrets.provider,

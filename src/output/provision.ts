@@ -5,7 +5,7 @@ import { gcpParts } from '../provision/gcp/cluster';
 import { ocneParts } from '../provision/ocne/cluster';
 import { AgentResourceSet, describeSourceSecret, type ResourceSetSource } from '../provision/resource-set';
 import type { SecretsProvider } from '../secrets/provider';
-import { holesOf, type SecretDescription } from '../secrets/secret';
+import { hasHole, type SecretDescription } from '../secrets/secret';
 import { HEADER } from './header';
 import type { Renderer } from './renderer';
 
@@ -13,7 +13,7 @@ import type { Renderer } from './renderer';
 export function sourceSecrets({ provision, agent, host }: ClusterPlan): Map<string, SecretDescription> {
   // A hosted agent does not run on the new cluster, and under `none` it is `kfleet apply` that brings the credentials.
   if (!provision || host !== undefined || provision.secrets.provider === 'none') return new Map();
-  const secrets = [...agentSecrets(agent)].filter(([, secret]) => holesOf(secret).length > 0);
+  const secrets = [...agentSecrets(agent)].filter(([, secret]) => hasHole(secret));
   return new Map(secrets.map(([id, secret]) => [id, describeSourceSecret(provision.props, id, secret)]));
 }
 
@@ -30,7 +30,7 @@ export function provisionParts(
   if (host !== undefined) return blueprint;
   const secrets = sourceSecrets(cluster);
   const sources = agent.flatMap((part): ResourceSetSource[] => {
-    if ('secret' in part && holesOf(part.secret).length > 0) return secrets.has(part.id) ? [{ id: part.id }] : [];
+    if ('secret' in part && hasHole(part.secret)) return secrets.has(part.id) ? [{ id: part.id }] : [];
     return [{ id: part.id, manifests: renderer.render(part)?.slice(HEADER.length) }];
   });
   const { clusterName, namespace } = provision.props;

@@ -1,10 +1,9 @@
-import { ApiObject, App, Chart } from 'cdk8s';
 import { Construct } from 'constructs';
 import type { Part, Piece } from '../constructs/part';
 import { deliveryOf } from '../constructs/secrets';
-import { manifestOf } from '../formats/api-objects';
+import { Draft } from '../formats/api-objects';
 import { remember } from '../formats/memo';
-import { holesOf } from '../secrets/secret';
+import { hasHole } from '../secrets/secret';
 import { HEADER } from './header';
 import { toYaml } from './yaml';
 
@@ -15,7 +14,7 @@ interface SharedPiece {
 
 /** Turns parts into file texts. What several clusters share is built and serialized once. */
 export class Renderer {
-  private readonly chart = new Chart(new App(), 'fleet');
+  private readonly draft = new Draft();
   /** By type, and then by props. */
   private readonly pieces = new Map<unknown, Map<string, SharedPiece>>();
   private pieceCount = 0;
@@ -29,35 +28,27 @@ export class Renderer {
     const delivery = deliveryOf(secret, provider);
     if (delivery.kind === 'nothing') return undefined;
     if (delivery.kind === 'stored') return HEADER + delivery.text;
-    const isUnique = holesOf(secret).some(({ credential }) => credential.kind === 'token');
-    return this.renderPieces([{ type: provider, props: secret, isUnique, build: delivery.build }]);
+    const isUnique = hasHole(secret, 'token');
+    const build: Piece['build'] = (scope, id) => {
+      delivery.build(new Construct(scope, id));
+    };
+    return this.renderPieces([{ type: provider, props: secret, isUnique, build }]);
   }
 
   private renderPieces(pieces: readonly Piece[]): string {
-    if (pieces.some(({ isUnique }) => isUnique)) return toYaml(this.objectsOf(pieces), HEADER);
+    if (pieces.some(({ isUnique }) => isUnique))
+      return toYaml(
+        pieces.flatMap(({ build }) => this.draft.objectsOf(build)),
+        HEADER,
+      );
     const shared = pieces.map((piece) =>
       remember(
         remember(this.pieces, piece.type, () => new Map<string, SharedPiece>()),
         JSON.stringify(piece.props),
-        () => ({ number: this.pieceCount++, text: toYaml(this.objectsOf([piece])) }),
+        () => ({ number: this.pieceCount++, text: toYaml(this.draft.objectsOf(piece.build)) }),
       ),
     );
     const key = shared.map(({ number }) => number).join();
     return remember(this.files, key, () => HEADER + shared.map(({ text }) => text).join(''));
-  }
-
-  /** `Chart.toJson` validates the whole App on every call, so the pieces are built alone and then taken out again. */
-  private objectsOf(pieces: readonly Piece[]): object[] {
-    const objects = [];
-    for (const { build } of pieces) {
-      const scope = new Construct(this.chart, 'piece');
-      try {
-        build(scope, 'Default');
-        for (const child of scope.node.findAll()) if (ApiObject.isApiObject(child)) objects.push(manifestOf(child));
-      } finally {
-        this.chart.node.tryRemoveChild('piece');
-      }
-    }
-    return objects;
   }
 }

@@ -19,13 +19,14 @@ const misreadByGo = new Type('!misread-by-go', {
 
 // A fleet repeats a few hundred keys and values, so the emitter's verdict on a string is kept. It asks the last type only
 // about a string that it is going to write bare, and it writes what the first type claims without another look.
-const bareStrings = new Set<unknown>();
+const bareStrings = new Set<string>();
 const MOST_BARE_STRINGS_KEPT = 4096;
 
 const knownAsBare = new Type('!known-as-bare', {
   kind: 'scalar',
   resolve: () => false,
-  predicate: (value) => bareStrings.has(value),
+  // A look-up would have to hash a whole embedded file.
+  predicate: (value: unknown) => typeof value === 'string' && value.length < 200 && bareStrings.has(value),
 });
 
 const foundBare = new Type('!found-bare', {

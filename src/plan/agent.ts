@@ -1,6 +1,7 @@
 import type { AgentSettings } from '../constructs/agent';
 import type { OperatorSettings } from '../constructs/operator';
 import { fromBase64 } from '../formats/certificates';
+import { remember } from '../formats/memo';
 import { suggest } from '../formats/nearest';
 import { Field } from '../inventory/field';
 import { labels } from '../inventory/schema/fields';
@@ -22,7 +23,7 @@ import { planManagedKubeconfig, unlessHosted } from './hosted';
 import { planHubs } from './hubs';
 import type { Identity } from './identity';
 import { planImages } from './images';
-import type { ClusterScope } from './scope';
+import type { ClusterScope, SharedSettings } from './scope';
 import { certificatesOf } from './trust';
 
 const REGISTRATION_GATES = [
@@ -128,7 +129,7 @@ function planForVersion(
   };
 }
 
-export function planAgent(scope: ClusterScope, identity: Identity): AgentSettings {
+function planSettings(scope: ClusterScope, identity: Identity): SharedSettings {
   const { config } = scope;
   const klusterlet = scope.fleet.get('klusterlet');
   const { tlsProfileSyncImage, ...images } = planImages(scope, identity);
@@ -144,7 +145,6 @@ export function planAgent(scope: ClusterScope, identity: Identity): AgentSetting
     klusterlet.get('resourceRequirement').orDefault({ type: 'Default' }),
   );
   return {
-    ...identity.naming,
     ...images,
     ...planHubs(scope, identity.isLocal),
     ...planPlacement(scope, identity),
@@ -184,4 +184,20 @@ export function planAgent(scope: ClusterScope, identity: Identity): AgentSetting
       statusSyncInterval: scope.take('work.statusSyncInterval', config.get('workStatusSyncInterval')),
     },
   };
+}
+
+/** All that `planSettings` reads of a cluster, beside the Fleet's settings for it. A rule that reads more must add it. */
+function inputsOf({ cluster: { value }, labels }: ClusterScope, { naming, isLocal }: Identity): string {
+  const { agentNamespace } = agentNames(naming);
+  return JSON.stringify([value.metadata.annotations, value.status, labels.vendor, isLocal, agentNamespace]);
+}
+
+/** Most clusters differ only in their name, so they share the settings of the first, unless it had a problem to report. */
+export function planAgent(scope: ClusterScope, identity: Identity): AgentSettings {
+  const alike = remember(scope.shared.agentSettings, scope.fleet, () => new Map<string, SharedSettings>());
+  const inputs = inputsOf(scope, identity);
+  const reportsBefore = scope.reports;
+  const settings = (scope.isExplained ? undefined : alike.get(inputs)) ?? planSettings(scope, identity);
+  if (scope.reports === reportsBefore && !scope.cluster.isTainted) alike.set(inputs, settings);
+  return Object.assign({}, identity.naming, settings);
 }

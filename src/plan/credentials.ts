@@ -18,7 +18,7 @@ export function providerOf({ fleet }: ClusterScope): (typeof PROVIDERS)[number] 
 
 const isPlain = (scope: ClusterScope): boolean => providerOf(scope) === 'plain';
 
-export function secretValue({ stringData, data }: SecretDocument, key: string): string | undefined {
+function secretValue({ stringData, data }: SecretDocument, key: string): string | undefined {
   const encoded = data?.[key];
   return stringData?.[key] ?? (encoded && fromBase64(encoded));
 }

@@ -82,6 +82,7 @@ export function planFleet(paths: readonly string[], witness?: Witness): FleetPla
     problems,
     credentials,
     layers: new Layers(inventory),
+    agentSettings: new Map(),
     secretsByNamespace: regroup(inventory.documents.Secret, (_, key) => key.slice(0, key.indexOf('/'))),
     controllersByCluster: regroup(inventory.documents.JujuController, ({ value }) => value.spec.cluster),
     record: witness?.record,

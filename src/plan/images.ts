@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { PullSecretSource } from '../constructs/secrets';
 import { DNS_LABEL, DNS_SUBDOMAIN, IMAGE } from '../formats/syntax';
+import { jsonOrNothing } from '../formats/values';
 import { Field } from '../inventory/field';
 import { fields } from '../inventory/schema/fields';
 import { mirrors } from '../inventory/schema/klusterlet-config';
@@ -59,15 +60,6 @@ function annotatedPullSecret(scope: ClusterScope, text: Field<string | undefined
   });
 }
 
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 function planPullSecret(scope: ClusterScope, annotated: Reference): ImagesPlan['pullSecret'] {
   const inHub = (named: Partial<ObjectReference> | false): ObjectReference | undefined =>
     named && named.name ? { namespace: named.namespace || hubNamespace(scope), name: named.name } : undefined;
@@ -90,7 +82,7 @@ function planPullSecret(scope: ClusterScope, annotated: Reference): ImagesPlan['
     secret?.get('type').use() === 'kubernetes.io/dockercfg' || ('.dockercfg' in keys && !('.dockerconfigjson' in keys));
   const key = isLegacy ? '.dockercfg' : '.dockerconfigjson';
   const value = needSecret(scope, reference, key);
-  if (secret && value && !isJson(value)) {
+  if (secret && value && jsonOrNothing(value) === undefined) {
     scope.error(
       secret,
       `The key ${key} of Secret ${source.name} is not JSON.`,

@@ -87,7 +87,7 @@ export function checkBlueprints({ inventory: { documents, isComplete }, problems
       problems.add(
         'error',
         place.child('metadata').child('name'),
-        `The ${kind} has no ManagedCluster of its name.`,
+        `The ${kind} ${name} has no ManagedCluster of its name.`,
         remedy,
         name,
       );

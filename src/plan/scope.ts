@@ -1,3 +1,4 @@
+import type { AgentSettings } from '../constructs/agent';
 import { suggest } from '../formats/nearest';
 import type { Labels } from '../formats/selector';
 import { type Field, isEmpty, type Origin } from '../inventory/field';
@@ -9,6 +10,7 @@ import type { KlusterletConfigDocument, KlusterletConfigSpec } from '../inventor
 import type { ManagedClusterDocument } from '../inventory/schema/managed-cluster';
 import { show, showPath } from '../inventory/wording';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
+import type { AgentNaming } from '../ocm/names';
 import type { Layers } from './layers';
 
 /** A choice that the rules made for a cluster. */
@@ -19,6 +21,8 @@ export interface Setting {
   readonly origins: readonly Origin[];
 }
 
+export type SharedSettings = Omit<AgentSettings, keyof AgentNaming>;
+
 /** What all the clusters of one run share. */
 export interface FleetScope {
   readonly inventory: Inventory;
@@ -26,6 +30,8 @@ export interface FleetScope {
   readonly problems: Problems;
   readonly secretsByNamespace: ReadonlyMap<string, readonly Field<DocumentOf<'Secret'>>[]>;
   readonly controllersByCluster: ReadonlyMap<string, readonly Field<DocumentOf<'JujuController'>>[]>;
+  /** By the Fleet's settings, and then by what the rules read of a cluster. */
+  readonly agentSettings: Map<Field<FleetSettings>, Map<string, SharedSettings>>;
   /** Under the provider `plain`: the values that some cluster needs, by `credentialId`. */
   readonly credentials: Map<string, string>;
   /** Is told of the choices that hold for every cluster. */
@@ -42,6 +48,8 @@ export class ClusterScope {
   readonly config: Field<KlusterletConfigSpec>;
   /** The cluster's own KlusterletConfig, then the global one. */
   readonly configDocuments: readonly Field<KlusterletConfigDocument>[];
+  /** How often a rule has objected, whether that was shown or not. */
+  reports = 0;
 
   constructor(
     readonly shared: FleetScope,
@@ -74,6 +82,10 @@ export class ClusterScope {
     return isComplete && isFound && !chosen.isTainted && !this.config.isTainted;
   }
 
+  get isExplained(): boolean {
+    return this.record !== undefined;
+  }
+
   /** Makes a field's value the cluster's setting of this name. */
   take<T>(name: string, field: Field<T>): T {
     this.record?.({ name, value: field.value, origins: field.origins });
@@ -91,6 +103,7 @@ export class ClusterScope {
   }
 
   report(severity: Severity, field: Field<unknown>, message: string, remedy: Remedy): void {
+    this.reports++;
     const { place = this.cluster.place } = field;
     if (place && !field.isTainted) this.shared.problems.add(severity, place, message, remedy, this.name);
   }

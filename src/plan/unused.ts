@@ -1,7 +1,7 @@
 import type { LabelSelector } from '../formats/selector';
 import { LABEL_VALUE } from '../formats/syntax';
 import { isMap } from '../formats/text';
-import { type Field, isEmpty } from '../inventory/field';
+import { Field, isEmpty } from '../inventory/field';
 import type { Place } from '../inventory/place';
 import type { Problems } from '../inventory/problems';
 import { show, showPath } from '../inventory/wording';
@@ -121,5 +121,13 @@ export function reportUnused(shared: FleetScope): void {
   reportData(shared);
   for (const documents of [inventory.documents.OCNECluster, inventory.documents.GCPOpenShiftCluster]) {
     for (const { value, place } of documents.values()) reportWithin(value.spec, place?.child('spec'), problems);
+  }
+  for (const kind of ['OCNECluster', 'GCPOpenShiftCluster', 'JujuController'] as const) {
+    for (const { value, place } of inventory.documents[kind].values()) {
+      for (const key of ['labels', 'annotations'] as const) {
+        const field = Field.at(value.metadata[key], place?.child('metadata').child(key));
+        reportIdle(field, `the ${kind} itself is not applied anywhere`, problems);
+      }
+    }
   }
 }

@@ -1,5 +1,6 @@
 import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import type { Labels } from '../formats/selector';
 import { keptMetadata } from '../ocm/marks';
 
@@ -47,7 +48,7 @@ export class ClusterApiCluster extends Construct {
     super(scope, id);
     const { clusterName, name = clusterName, namespace, clusterNetwork, infrastructureRef, controlPlaneRef } = props;
     const labels = { ...props.labels, [CLUSTER_NAME_LABEL]: name, [MANAGED_CLUSTER_LABEL]: clusterName };
-    new ApiObject(this, 'Resource', {
+    addObject(this, 'Resource', ApiObject, {
       apiVersion: CLUSTER_API,
       kind: 'Cluster',
       metadata: keptMetadata({ name, namespace, labels }),

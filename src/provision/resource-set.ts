@@ -1,6 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import { embeddedYaml } from '../formats/embedded-yaml';
 import { AGENT_COPY_LABEL } from '../ocm/annotations';
 import { keptMetadata } from '../ocm/marks';
@@ -72,10 +73,10 @@ export class AgentResourceSet extends Construct {
       const metadata = sourceMetadata(props, step);
       if (manifests === undefined) return { kind: 'Secret', name: metadata.name };
       refuseOversize(metadata.name, manifests);
-      new k8s.KubeConfigMap(this, step, { metadata, data: { [KEY]: manifests } });
+      addObject(this, step, k8s.KubeConfigMap, { metadata, data: { [KEY]: manifests } });
       return { kind: 'ConfigMap', name: metadata.name };
     });
-    new ApiObject(this, 'Resource', {
+    addObject(this, 'Resource', ApiObject, {
       apiVersion: 'addons.cluster.x-k8s.io/v1beta1',
       kind: 'ClusterResourceSet',
       metadata: keptMetadata({ name: `${clusterName}-agent`, namespace }),

@@ -18,7 +18,7 @@ function layOut(settings: object, file: (marker: (hole: string) => string) => un
   const key = JSON.stringify(settings);
   if (layouts.size >= MOST_LAYOUTS_KEPT) layouts.clear();
   return remember(layouts, key, () => {
-    const unmarked = embeddedYaml(file(() => ''));
+    const unmarked = JSON.stringify(file(() => ''));
     let fence = 'Hole_';
     while (unmarked.includes(fence)) fence += '_';
     return embeddedYaml(file((hole) => fence + hole + fence)).split(fence);

@@ -37,6 +37,11 @@ export function credentialId(credential: Credential): string {
     : `key ${credential.key} of Secret ${credential.namespace}/${credential.name}`;
 }
 
+export const hasHole = ({ data }: SecretDescription, kind?: Credential['kind']): boolean =>
+  Object.values(data).some((text) =>
+    text.some((part) => typeof part !== 'string' && (!kind || part.credential.kind === kind)),
+  );
+
 /** The distinct holes of a Secret, in order. */
 export function holesOf(secret: SecretDescription): Hole[] {
   const holes = Object.values(secret.data).flatMap((text) => text.filter((part) => typeof part !== 'string'));

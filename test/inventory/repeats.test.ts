@@ -109,3 +109,10 @@ describe('in a large export', () => {
     });
   });
 });
+
+test('two mistakes that are many only together are both named', () => {
+  const wrong = (name, index) =>
+    text(name, `spec: { ${index % 2 ? 'leaseDurationSeconds' : 'hubAcceptsClient'}: -${index + 1} }\n`);
+  expect(errorsIn({ 'all.yaml': NAMES.slice(0, 60).map(wrong) })).toHaveLength(60);
+  expect(errorsIn({ 'all.yaml': NAMES.map(wrong) })).toMatchObject([{ placeCount: 60 }, { placeCount: 60 }]);
+});

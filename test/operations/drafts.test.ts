@@ -1,17 +1,23 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { removeDeparted } from '../../src/operations/credentials/records';
 import { replaceFiles, writeOnce } from '../../src/operations/drafts';
 import { commitAll, git } from '../review/git';
 import { readTree, scratch } from '../support/workspace';
 
 const mockBeforeRename = jest.fn();
+const mockBeforeLink = jest.fn();
 jest.mock('node:fs', () => {
   const fs = jest.requireActual('node:fs');
   const renameSync = (from, to) => {
     mockBeforeRename();
     fs.renameSync(from, to);
   };
-  return { ...fs, renameSync };
+  const linkSync = (from, to) => {
+    mockBeforeLink();
+    fs.linkSync(from, to);
+  };
+  return { ...fs, renameSync, linkSync };
 });
 
 const PRIVATE = { isPrivate: true };
@@ -31,8 +37,23 @@ test('no file is replaced unless all can be written', () => {
   expect(readTree(root)).toEqual({ a: 'old', file: '' });
 });
 
-test('only the first writeOnce writes, and neither leaves a draft', () => {
+test.each([
+  ['with', () => {}],
+  [
+    'without',
+    () => {
+      throw new Error('EPERM');
+    },
+  ],
+])('%s hard links, only the first writeOnce writes, and neither leaves a draft', (_, beforeLink) => {
+  mockBeforeLink.mockImplementation(beforeLink);
   const root = scratch();
   expect(['first', 'second'].map((text) => writeOnce({ path: join(root, 'a'), text }, PRIVATE))).toEqual([true, false]);
   expect([readdirSync(root), readTree(root)]).toEqual([['a'], { a: 'first' }]);
+});
+
+test("a killed run's draft does not keep the folder of a cluster that has left", () => {
+  const root = scratch({ 'gone/.kfleet-draft-abc123/draft': 'half' });
+  removeDeparted(root, new Set());
+  expect(readdirSync(root)).toEqual([]);
 });

@@ -1,6 +1,6 @@
-import { ApiObject, Lazy, Testing } from 'cdk8s';
+import { ApiObject, App, Chart, Lazy } from 'cdk8s';
 import { describeKubeconfigSecret } from '../../src/constructs/secrets';
-import { addObject, manifestOf } from '../../src/formats/api-objects';
+import { addObject, Draft } from '../../src/formats/api-objects';
 import { HEADER } from '../../src/output/header';
 import { Renderer } from '../../src/output/renderer';
 import { toYaml } from '../../src/output/yaml';
@@ -56,8 +56,9 @@ test.each([
   ['empty labels', { metadata: { name: 'a', labels: { gone: undefined }, finalizers: [] } }],
   ['no name', { metadata: {} }],
   ['nothing special', { metadata: { name: 'a' }, spec: { empty: {}, list: [], gone: undefined } }],
-])('the short cut gives what toJson gives, for an object with %s', (_, props) => {
-  const chart = Testing.chart();
-  addObject(chart, 'it', ApiObject, { apiVersion: 'v1', kind: 'K', ...props });
-  expect(toYaml(chart.apiObjects.map(manifestOf))).toBe(toYaml(chart.toJson()));
+])('a draft gives what toJson gives, for an object with %s', (_, props) => {
+  const build = (scope, id) => addObject(scope, id, ApiObject, { apiVersion: 'v1', kind: 'K', ...props });
+  const chart = new Chart(new App(), 'draft');
+  build(chart, 'piece');
+  expect(toYaml(new Draft().objectsOf(build))).toBe(toYaml(chart.toJson()));
 });

@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeCredential } from '../../src/operations/provision/gcp-ignition';
-import { commitAll, git } from '../review/git';
+import { commitAll } from '../review/git';
 import { cluster, fleet } from '../support/inventory';
 import { readTree, render, scratch, writeFiles } from '../support/workspace';
 
+/** Gives the warnings. */
 const write = (path) => {
-  writeCredential('credential', path, jest.fn());
+  let warnings = '';
+  writeCredential('credential', path, { out: jest.fn(), err: (text) => (warnings += text) });
+  return warnings;
 };
 
 test.each(['shim.ign', 'clusters/edge/shim.ign'])('refuses %s in an output that is not named dist', (below) => {
@@ -39,25 +42,21 @@ describe.each([
     return root;
   };
 
-  test('refuses a path that Git would pick up', () => {
-    const root = project();
-    const before = readTree(root);
-    expect(() => write(join(root, 'ignition/other.ign'))).toThrow(message);
-    expect(readTree(root)).toEqual(before);
+  test('warns of a path that Git would pick up', () => {
+    expect(write(join(project(), 'ignition/other.ign'))).toContain(message);
   });
 
   test('writes an ignored file, and nothing else', () => {
     const root = project();
     const before = readTree(root);
-    write(join(root, 'ignition/shim.ign'));
+    expect(write(join(root, 'ignition/shim.ign'))).toBe('');
     expect(readTree(root)).toEqual({ ...before, 'ignition/shim.ign': 'credential' });
   });
 });
 
-test('refuses a tracked file, though a rule ignores it', () => {
+test('warns of a tracked file, though a rule ignores it', () => {
   const root = scratch({ 'shim.ign': 'old' });
   commitAll(root);
   writeFiles(root, { '.gitignore': '*.ign\n' });
-  expect(() => write(join(root, 'shim.ign'))).toThrow('is in the Git work tree');
-  expect(git(root, 'diff').toString()).toBe('');
+  expect(write(join(root, 'shim.ign'))).toContain('is in the Git work tree');
 });

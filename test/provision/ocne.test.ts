@@ -115,3 +115,13 @@ test("stays out of the ManagedCluster's namespace by default", () => {
 test('the construct refuses a name that cannot be a label', () => {
   expect(() => synth({ machineDeployments: [workers({ name: 'Small' })] })).toThrow('"lab-Small", but must be');
 });
+
+test('a label named constructor reaches the Cluster', () => {
+  expect(find({ clusterLabels: { constructor: 'x' } }, 'Cluster').metadata.labels).toMatchObject({ constructor: 'x' });
+});
+
+test("warns of the document's own labels, which reach no object", () => {
+  expect(render(inventory(ocne({}, { labels: { team: 'a' } }))).warnings).toMatchObject([
+    { message: expect.stringContaining('metadata.labels.team has no effect') },
+  ]);
+});

@@ -15,5 +15,4 @@ export const secretSchema = fields({
   stringData: texts,
 });
 
-export type ConfigMapDocument = z.infer<typeof configMapSchema>;
 export type SecretDocument = z.infer<typeof secretSchema>;

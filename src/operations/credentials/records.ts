@@ -4,7 +4,7 @@ import { compareText } from '../../formats/text';
 import { removeIfEmpty } from '../../output/workspace';
 import { toYaml } from '../../output/yaml';
 import type { StoredRecord } from '../../secrets/stored';
-import { replaceFiles } from '../drafts';
+import { DRAFT_PREFIX, replaceFiles } from '../drafts';
 
 const HEADER = '# Stored by kfleet credentials sync. Commit it, and do not edit it.';
 
@@ -25,6 +25,9 @@ export function removeOtherRecords(folder: string, needed: readonly string[]): s
     .map(({ name }) => join(folder, name))
     .filter((path) => !needed.includes(path) && readFileSync(path, 'utf8').startsWith(HEADER));
   for (const path of spare) rmSync(path);
+  // What a killed run left would keep the folder of a departed cluster for ever.
+  for (const name of readdirSync(folder).filter((each) => each.startsWith(DRAFT_PREFIX)))
+    rmSync(join(folder, name), { recursive: true });
   removeIfEmpty(folder);
   return spare;
 }

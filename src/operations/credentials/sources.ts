@@ -1,4 +1,5 @@
 import { statSync } from 'node:fs';
+import { jsonOrNothing } from '../../formats/values';
 import { canonicalJson } from '../../formats/display';
 import { isMap } from '../../formats/text';
 import { readText, whyUnreadable } from '../../inventory/files';
@@ -6,7 +7,6 @@ import type { KubeClient } from '../../kube';
 import { readBootstrapKubeconfig } from '../../secrets/kubeconfig';
 import { type Credential, credentialId } from '../../secrets/secret';
 import type { StoredRecord } from '../../secrets/stored';
-import { jsonOrNothing } from '../json';
 import { ref, secretText } from '../kinds';
 import { isSeenByGit } from '../outside-git';
 

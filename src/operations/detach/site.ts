@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { printable } from '../../formats/display';
-import { listAt, textAt } from '../../formats/values';
+import { listAt, textAt, jsonOrNothing } from '../../formats/values';
 import type { KubeClient, KubeObject } from '../../kube';
 import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
 import { CONNECTION_ANNOTATIONS } from '../../ocm/connection';
@@ -10,7 +10,6 @@ import { agentNames, BOOTSTRAP_SECRET, OPERATOR_ROLES } from '../../ocm/names';
 import type { ClusterPlan } from '../../plan/cluster';
 import { isLocalCluster } from '../../plan/identity';
 import { readBootstrapKubeconfig } from '../../secrets/kubeconfig';
-import { jsonOrNothing } from '../json';
 import { listOf, ref, secretText } from '../kinds';
 import { readToken } from '../tokens';
 

@@ -10,7 +10,7 @@ import { outlineOf, RECORD_VERSION } from '../../secrets/stored';
 import { cipherFor } from '../credentials/ciphers';
 import { recordText } from '../credentials/records';
 import { isTaken, writeOnce } from '../drafts';
-import { checkOutsideGit } from '../outside-git';
+import { placeInGit, refuseOutputFolder } from '../outside-git';
 import { generateCa } from './ca';
 import { type Controller, controllersOf, findController } from './controllers';
 import { givesOwnValues, type OwnFiles, type OwnValues, readOwnValues } from './own-values';
@@ -64,7 +64,9 @@ function targetOf(fleet: FleetPlan, controller: Controller, { output, env }: Pre
   const path = output === undefined ? defaultPlainPath(fleet, name, env) : resolve(output);
   if (path === undefined) throw new Error('Neither XDG_DATA_HOME nor HOME is set. Name a file with -o.');
   // These values cannot be made again, and git clean deletes what is ignored.
-  checkOutsideGit(path, { mayBeIgnored: false });
+  refuseOutputFolder(path);
+  const place = placeInGit(path, { mayBeIgnored: false });
+  if (place !== undefined) throw new Error(`${path} is in ${place}. Name a file elsewhere with -o.`);
   if (isTaken(path) && !statSync(path, { throwIfNoEntry: false })?.isFile())
     throw new Error(`${path} is not a regular file. Name another with -o.`);
   if (isTaken(path) && !readFileSync(path, 'utf8').includes(ownerLine(controller)))

@@ -2,11 +2,10 @@ import { X509Certificate } from 'node:crypto';
 import { isIPv6 } from 'node:net';
 import { parseCertificates } from '../../formats/certificates';
 import { messageOf } from '../../formats/text';
-import { dig, listAt } from '../../formats/values';
+import { dig, listAt, jsonOrNothing } from '../../formats/values';
 import { describeObject, type KubeClient, type KubeObject } from '../../kube';
 import { mapsAt, textOrEmpty } from '../../kube/objects';
 import { bootstrapNamespace, controllerNamespace, JUJU_SECRET_NAME } from '../../provision/juju/names';
-import { jsonOrNothing } from '../json';
 import { type KnownKind, ref, secretText } from '../kinds';
 
 /** What a client needs to reach a ClusterIP Service through the Kubernetes API. */

@@ -7,7 +7,7 @@ import { codeOf, messageOf } from '../../formats/text';
 import { type EditedIgnition, pointerShim, withLoadBalancerIps } from '../../provision/gcp/ignition';
 import type { GcpAddresses } from '../../provision/gcp/props';
 import { replaceFiles } from '../drafts';
-import { checkOutsideGit } from '../outside-git';
+import { placeInGit, refuseOutputFolder } from '../outside-git';
 
 /** The error leaves the path out, since a URL given in its place would be the credential itself. */
 async function read(path: string, what: string): Promise<string> {
@@ -31,7 +31,11 @@ export async function makeShim(urlFile: string, caFile?: string): Promise<string
 }
 
 /** Writes to a file that only its owner can read or, without a path, to `out`. */
-export function writeCredential(text: string, path: string | undefined, out: (text: string) => void): void {
+export function writeCredential(
+  text: string,
+  path: string | undefined,
+  { out, err }: Record<'out' | 'err', (text: string) => void>,
+): void {
   if (path === undefined || path === '-') {
     out(text);
     return;
@@ -41,8 +45,11 @@ export function writeCredential(text: string, path: string | undefined, out: (te
   if (lstatSync(target, { throwIfNoEntry: false })?.isFile() === false) {
     throw new Error(`${path} is not a regular file. Give another path, or none for stdout.`);
   }
-  checkOutsideGit(path, { mayBeIgnored: true });
+  refuseOutputFolder(path);
   const folder = dirname(target);
   if (!existsSync(folder)) throw new Error(`The folder ${folder} does not exist. Create it, or give another path.`);
   replaceFiles([{ path: target, text }], { isPrivate: true });
+  const place = placeInGit(path, { mayBeIgnored: true });
+  if (place !== undefined)
+    err(`warning: ${path} holds credentials, and is in ${place}. Move it, or have Git ignore it.\n`);
 }

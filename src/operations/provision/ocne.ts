@@ -1,11 +1,10 @@
-import { dig } from '../../formats/values';
+import { dig, jsonOrNothing } from '../../formats/values';
 import type { KubeClient, KubeObject } from '../../kube';
 import { textOrEmpty } from '../../kube/objects';
 import { CLUSTER_API, CLUSTER_NAME_LABEL } from '../../provision/cluster-api';
 import type { OcneClusterProps } from '../../provision/ocne/cluster';
 import { OCNE_BOOTSTRAP_API, OCNE_BOOTSTRAP_GROUP } from '../../provision/ocne/kinds';
 import { CONTROL_PLANE, groupName } from '../../provision/ocne/names';
-import { jsonOrNothing } from '../json';
 import { ref } from '../kinds';
 import { bootstrapOf, hasNodes, isControlPlane, isInitialised, isPaused, type Row, rowOf, ROWS } from './ocne-rows';
 import { describeToken, JoinTokens, type TokenState } from './ocne-tokens';

@@ -1,4 +1,4 @@
-import type { WrittenKind } from '../../ocm/types';
+import type { WrittenKind } from '../../ocm/kinds';
 
 /** The group of each kind. All are written in v1beta1. */
 export const GCP_GROUPS = {

@@ -6,7 +6,7 @@ import { gcpObject, type GcpObject } from './objects';
 import { GCP_DEFAULTS, type GcpOpenShiftClusterProps } from './props';
 
 /** On the GCPCluster, while a record is left out: the addresses that the inventory lacks. */
-export const WAITING_ANNOTATION = 'kfleet/waiting-for';
+const WAITING_ANNOTATION = 'kfleet/waiting-for';
 
 /** GCP's smallest subnet is a /29, and the range is halved. */
 export const LONGEST_PREFIX = 28;

@@ -7,7 +7,7 @@ export const CONFIG_FOLDER = '/etc/juju-bootstrap';
 export const DEFAULT_TIMINGS = { timeout: 1200, retryDelay: 5, addressesDelay: 10 };
 
 /** The bootstrap attributes under Juju's names, with their defaults. */
-export function bootstrapAttributes(bootstrap: JujuBootstrap = {}): JujuSettings {
+function bootstrapAttributes(bootstrap: JujuBootstrap = {}): JujuSettings {
   const { timeout, retryDelay, addressesDelay, serviceType, externalName, externalIPs } = bootstrap;
   return {
     'bootstrap-timeout': timeout ?? DEFAULT_TIMINGS.timeout,

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
+import { addObject } from '../../formats/api-objects';
 import { buildParts, type Part, piece } from '../../constructs/part';
 import { canonicalJson } from '../../formats/display';
 import { assertSyntax, DNS_LABEL } from '../../formats/syntax';
@@ -38,15 +39,18 @@ class JujuSetup extends Construct {
   constructor(scope: Construct, id: string, settings: JujuControllerSettings) {
     super(scope, id);
     const account = { name: NAME, namespace: bootstrapNamespace(settings.name) };
-    new k8s.KubeNamespace(this, 'Namespace', { metadata: lastMetadata({ name: account.namespace }) });
-    new k8s.KubeServiceAccount(this, 'Account', { metadata: lastMetadata(account) });
+    addObject(this, 'Namespace', k8s.KubeNamespace, { metadata: lastMetadata({ name: account.namespace }) });
+    addObject(this, 'Account', k8s.KubeServiceAccount, { metadata: lastMetadata(account) });
     // Juju gives its controller cluster-admin, and only one who holds a role can give it.
-    new k8s.KubeClusterRoleBinding(this, 'Binding', {
+    addObject(this, 'Binding', k8s.KubeClusterRoleBinding, {
       metadata: lastMetadata({ name: `kfleet:${account.namespace}` }),
       roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'cluster-admin' },
       subjects: [{ kind: 'ServiceAccount', ...account }],
     });
-    new k8s.KubeConfigMap(this, 'Config', { metadata: lastMetadata(account), data: bootstrapInput(settings).files });
+    addObject(this, 'Config', k8s.KubeConfigMap, {
+      metadata: lastMetadata(account),
+      data: bootstrapInput(settings).files,
+    });
   }
 }
 
@@ -115,7 +119,7 @@ class JujuJob extends Construct {
       namespace: bootstrapNamespace(settings.name),
       labels,
     });
-    new k8s.KubeJob(this, 'Resource', { metadata, spec });
+    addObject(this, 'Resource', k8s.KubeJob, { metadata, spec });
   }
 }
 

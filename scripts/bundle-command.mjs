@@ -1,0 +1,41 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { buildSync } from 'esbuild';
+
+const COMMAND = 'lib/cli/main.js';
+
+const { peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const NOT_FOR_SYNTH = ['@kubernetes/client-node', '@peculiar/x509', 'reflect-metadata', 'tar'];
+
+function noticeOf(folder) {
+  const { name, version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  if (files.length === 0) throw new Error(`${folder} has no licence to pass on.`);
+  return [`${name} ${version}`, ...files.map((file) => readFileSync(join(folder, file), 'utf8'))].join('\n\n');
+}
+
+// Finding and loading 400 files is half the run of a small fleet, so the command is one file. The library is not bundled.
+const { metafile } = buildSync({
+  entryPoints: ['src/cli/main.ts'],
+  outfile: COMMAND,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  minifyWhitespace: true,
+  // Node prints the line of an uncaught error.
+  lineLimit: 200,
+  // lib/package.js finds the package's root from its own place.
+  external: [...Object.keys(peerDependencies), ...NOT_FOR_SYNTH, '../package'],
+  metafile: true,
+});
+
+const folders = Object.keys(metafile.inputs).flatMap(
+  (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
+);
+writeFileSync(
+  `${COMMAND}.LICENSES.txt`,
+  [...new Set(folders)]
+    .sort()
+    .map(noticeOf)
+    .join(`\n${'-'.repeat(80)}\n`),
+);
