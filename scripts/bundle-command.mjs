@@ -4,7 +4,6 @@ import { buildSync } from 'esbuild';
 
 const COMMAND = 'lib/cli/main.js';
 
-const { peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const NOT_FOR_SYNTH = ['@kubernetes/client-node', '@peculiar/x509', 'reflect-metadata', 'tar'];
 
 function noticeOf(folder) {
@@ -14,7 +13,8 @@ function noticeOf(folder) {
   return [`${name} ${version}`, ...files.map((file) => readFileSync(join(folder, file), 'utf8'))].join('\n\n');
 }
 
-// Finding and loading 400 files is half the run of a small fleet, so the command is one file. The library is not bundled.
+// Finding and loading 400 files is half the run of a small fleet, so the command is one file. That may hold the peers
+// too, since it shares no construct with a user's code. The library is not bundled.
 const { metafile } = buildSync({
   entryPoints: ['src/cli/main.ts'],
   outfile: COMMAND,
@@ -25,7 +25,9 @@ const { metafile } = buildSync({
   // Node prints the line of an uncaught error.
   lineLimit: 200,
   // lib/package.js finds the package's root from its own place.
-  external: [...Object.keys(peerDependencies), ...NOT_FOR_SYNTH, '../package'],
+  external: [...NOT_FOR_SYNTH, '../package'],
+  // cdk8s brings a copy of its own, for functions that the command never calls.
+  alias: { yaml: 'yaml' },
   metafile: true,
 });
 

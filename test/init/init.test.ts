@@ -154,7 +154,7 @@ describe('the package that the project installs', () => {
       });
       const fresh = manifestOf(await started());
       fresh.dependencies['cdk8s-klusterlet'] = source;
-      expect(manifestOf(folder)).toEqual(fresh);
+      expect(manifestOf(folder)).toEqual({ ...fresh, name: undefined, private: undefined });
       expect(readTree(folder)['package.json']).toMatch(/^{\n\t"/);
       expect(existsSync(join(folder, 'vendor'))).toBe(false);
     },

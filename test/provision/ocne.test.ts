@@ -122,6 +122,6 @@ test('a label named constructor reaches the Cluster', () => {
 
 test("warns of the document's own labels, which reach no object", () => {
   expect(render(inventory(ocne({}, { labels: { team: 'a' } }))).warnings).toMatchObject([
-    { message: expect.stringContaining('metadata.labels.team has no effect') },
+    { message: expect.stringContaining('metadata.labels has no effect') },
   ]);
 });
