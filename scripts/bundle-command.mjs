@@ -1,4 +1,5 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 
@@ -26,8 +27,12 @@ const { metafile } = buildSync({
   lineLimit: 200,
   // lib/package.js finds the package's root from its own place.
   external: [...NOT_FOR_SYNTH, '../package'],
-  // cdk8s brings a copy of its own, for functions that the command never calls.
-  alias: { yaml: 'yaml' },
+  alias: {
+    // cdk8s brings a copy of its own, for functions that the command never calls.
+    yaml: 'yaml',
+    // Its ES module builds the parser's state with a spread, which in Node 20 makes parsing take three times as long.
+    'js-yaml': createRequire(import.meta.url).resolve('js-yaml'),
+  },
   metafile: true,
 });
 
