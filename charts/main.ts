@@ -1,3 +1,3 @@
-import { synthFleetApp } from 'cdk8s-klusterlet';
+import { synthFleetApp } from 'cdk8s-klusterlet/app';
 
 synthFleetApp({ inventory: ['charts/inventory'], output: 'dist' });

@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 
 // This runs before every cdk8s synth, npm pack and npx, and twice for an install from Git. Few of those need the compiler.
 const STAMP = 'node_modules/.cache/kfleet-build';
-const BUNDLE = 'scripts/bundle-command.mjs';
+const BUNDLE = 'scripts/bundle.mjs';
 const INPUTS = [BUNDLE, 'src', 'package.json', 'package-lock.json', 'tsconfig.json', 'tsconfig.build.json'];
 
 function filesIn(path) {

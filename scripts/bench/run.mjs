@@ -21,8 +21,8 @@ const VARIANTS = [
   { provider: 'plain', tool: 'flux' },
   { provider: 'external-secrets', tool: 'argocd' },
 ];
-// So long a run evens out the machine's moods by itself.
-const LONG_ENOUGH_SECONDS = 60;
+// After this much time in all, a subject has no more runs: each of the largest writes 100,000 files.
+const ENOUGH_SECONDS = 40;
 const BASELINE = 'plain cdk8s';
 const EMPTY_APP = 'cdk8s synth, empty app';
 const nameOf = ({ provider, tool }) => `kfleet synth, ${provider}${tool ? `, ${tool}` : ''}`;
@@ -35,7 +35,7 @@ function race(subjects) {
   try {
     for (let round = 0; round < rounds; round++) {
       for (const [name, prepare] of Object.entries(subjects)) {
-        if (runs.get(name)[0]?.seconds > LONG_ENOUGH_SECONDS) continue;
+        if (runs.get(name).reduce((sum, { seconds }) => sum + seconds, 0) > ENOUGH_SECONDS) continue;
         runs.get(name).push(measure(...prepare(mkdtempSync(join(scratch, 'run-')))));
       }
     }
@@ -47,7 +47,7 @@ function race(subjects) {
 
 const printRow = (name, ...cells) => console.log(name.padEnd(40) + cells.map((cell) => cell.padStart(16)).join(''));
 
-console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}; the median of ${rounds} runs`);
+console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}; the median of up to ${rounds} runs`);
 let smaller;
 for (const clusters of sizes) {
   const results = race({

@@ -24,7 +24,7 @@ export function requiredFiles(settings: StarterSettings): Record<string, string>
   );
   return {
     ...Object.fromEntries(inventory),
-    'charts/main.ts': `import { synthFleetApp } from 'cdk8s-klusterlet';\n\nsynthFleetApp({ inventory: ['${DEFAULT_INVENTORY}'], output: 'dist' });\n`,
+    'charts/main.ts': `import { synthFleetApp } from 'cdk8s-klusterlet/app';\n\nsynthFleetApp({ inventory: ['${DEFAULT_INVENTORY}'], output: 'dist' });\n`,
     'cdk8s.yaml': template('cdk8s.yaml'),
     'tsconfig.json': json({
       compilerOptions: {

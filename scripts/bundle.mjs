@@ -3,8 +3,6 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 
-const COMMAND = 'lib/cli/main.js';
-
 const NOT_FOR_SYNTH = ['@kubernetes/client-node', '@peculiar/x509', 'reflect-metadata', 'tar'];
 
 function noticeOf(folder) {
@@ -14,11 +12,12 @@ function noticeOf(folder) {
   return [`${name} ${version}`, ...files.map((file) => readFileSync(join(folder, file), 'utf8'))].join('\n\n');
 }
 
-// Finding and loading 400 files is half the run of a small fleet, so the command is one file. That may hold the peers
-// too, since it shares no construct with a user's code. The library is not bundled.
+// Finding and loading 400 files is half the run of a small fleet, so the command and the app are one file each. They
+// may hold the peers too, since they share no construct with a user's code. The library is not bundled.
 const { metafile } = buildSync({
-  entryPoints: ['src/cli/main.ts'],
-  outfile: COMMAND,
+  entryPoints: ['src/cli/main.ts', 'src/app.ts'],
+  outbase: 'src',
+  outdir: 'lib',
   bundle: true,
   platform: 'node',
   target: 'node20',
@@ -40,7 +39,7 @@ const folders = Object.keys(metafile.inputs).flatMap(
   (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
 );
 writeFileSync(
-  `${COMMAND}.LICENSES.txt`,
+  'lib/BUNDLED-LICENSES.txt',
   [...new Set(folders)]
     .sort()
     .map(noticeOf)

@@ -1,0 +1,1 @@
+export { type FleetAppOptions, synthFleetApp } from './cli/cdk8s-app';
