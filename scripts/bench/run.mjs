@@ -22,25 +22,26 @@ const VARIANTS = [
   { provider: 'external-secrets', tool: 'argocd' },
 ];
 // After this much time in all, a subject has no more runs: each of the largest writes 100,000 files.
-const ENOUGH_SECONDS = 40;
+const ENOUGH_SECONDS = 30;
 const BASELINE = 'plain cdk8s';
 const EMPTY_APP = 'cdk8s synth, empty app';
 const nameOf = ({ provider, tool }) => `kfleet synth, ${provider}${tool ? `, ${tool}` : ''}`;
 
+// Deleting an output keeps the disk busy for a while, so all go at the end.
+const scratch = mkdtempSync(join(tmpdir(), 'kfleet-bench-'));
+process.on('exit', () => {
+  console.error(`Deleting ${scratch}`);
+  rmSync(scratch, { recursive: true });
+});
+
 /** The subjects take turns, so that a slow spell of the machine hits all of them. */
 function race(subjects) {
   const runs = new Map(Object.keys(subjects).map((name) => [name, []]));
-  // Deleting an output keeps the disk busy for a while, so all go at the end.
-  const scratch = mkdtempSync(join(tmpdir(), 'kfleet-bench-'));
-  try {
-    for (let round = 0; round < rounds; round++) {
-      for (const [name, prepare] of Object.entries(subjects)) {
-        if (runs.get(name).reduce((sum, { seconds }) => sum + seconds, 0) > ENOUGH_SECONDS) continue;
-        runs.get(name).push(measure(...prepare(mkdtempSync(join(scratch, 'run-')))));
-      }
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, prepare] of Object.entries(subjects)) {
+      if (runs.get(name).reduce((sum, { seconds }) => sum + seconds, 0) > ENOUGH_SECONDS) continue;
+      runs.get(name).push(measure(...prepare(mkdtempSync(join(scratch, 'run-')))));
     }
-  } finally {
-    rmSync(scratch, { recursive: true });
   }
   return new Map([...runs].map(([name, each]) => [name, summarize(each)]));
 }

@@ -5,7 +5,8 @@ import type { Run } from './user';
 
 const NAME = 'cdk8s-klusterlet';
 const PEERS = ['cdk8s', 'constructs'];
-const SHIPPED = /^(package\.json|README\.md|LICENSE|lib\/.*\.(js|d\.ts)|schema\/.*\.json|templates\/.*|docs\/.*\.md)$/;
+const SHIPPED =
+  /^(lib\/BUNDLED-LICENSES\.txt|package\.json|README\.md|LICENSE|lib\/.*\.(js|d\.ts)|schema\/.*\.json|templates\/.*|docs\/.*\.md)$/;
 
 /** The files of the package as it is installed in `project`. */
 export function installedFiles(project: string): string[] {
