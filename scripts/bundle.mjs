@@ -12,7 +12,7 @@ function noticeOf(folder) {
   return [`${name} ${version}`, ...files.map((file) => readFileSync(join(folder, file), 'utf8'))].join('\n\n');
 }
 
-// Finding and loading 400 files is half the run of a small fleet, so the command and the app are one file each. They
+// Finding and loading 400 files is a third of the run of a small fleet, so the command and the app are one file each. They
 // may hold the peers too, since they share no construct with a user's code. The library is not bundled.
 const { metafile } = buildSync({
   entryPoints: ['src/cli/main.ts', 'src/app.ts'],

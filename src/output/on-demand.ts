@@ -5,7 +5,7 @@ import type * as provision from './provision';
 
 /* eslint-disable @typescript-eslint/no-require-imports -- `synth` is synchronous, so it cannot wait for an import. */
 
-/** What only some fleets need. Loading it all would add a fifth to the run of a small one. */
+/** What only some fleets need, so that the others do not wait for it to load. */
 export const onDemand = {
   ciphertext: () => require('./ciphertext') as typeof ciphertext,
   juju: () => require('./juju') as typeof juju,
