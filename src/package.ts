@@ -6,6 +6,7 @@ export const PACKAGE_ROOT = join(__dirname, '..');
 interface PackageJson {
   readonly name: string;
   readonly version: string;
+  readonly files: readonly string[];
   readonly devDependencies: Readonly<Record<string, string>>;
 }
 

@@ -1,4 +1,5 @@
 import { isMap } from '../formats/text';
+import { jsonOrNothing } from '../formats/values';
 import { ownPackage } from '../package';
 
 type Entries = Readonly<Record<string, unknown>>;
@@ -19,13 +20,9 @@ export interface Installation {
 
 /** Reads a package.json. One that does not name this package belongs to some other project. */
 export function installationIn(text: string): Installation | undefined {
-  try {
-    const manifest = entries(JSON.parse(text));
-    const source = packagesOf(manifest)[ownPackage().name];
-    return typeof source === 'string' ? { manifest, source, indent: /^[ \t]+/m.exec(text)?.[0] ?? '  ' } : undefined;
-  } catch {
-    return undefined;
-  }
+  const manifest = entries(jsonOrNothing(text));
+  const source = packagesOf(manifest)[ownPackage().name];
+  return typeof source === 'string' ? { manifest, source, indent: /^[ \t]+/m.exec(text)?.[0] ?? '  ' } : undefined;
 }
 
 /** The package.json of a new project, which installs this package from `source`. */

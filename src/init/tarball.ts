@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { create } from 'tar';
 import { ownPackage, PACKAGE_ROOT } from '../package';
@@ -11,8 +11,7 @@ export const tarballPath = (): string => `vendor/${ownPackage().name}-${ownPacka
  * checkout or npx's cache, is not there for a colleague or for CI.
  */
 export function ownTarball(): Buffer {
-  const { files } = JSON.parse(readFileSync(join(PACKAGE_ROOT, 'package.json'), 'utf8')) as { files: string[] };
-  const paths = ['package.json', 'README.md', 'LICENSE', ...files];
+  const paths = ['package.json', 'README.md', 'LICENSE', ...ownPackage().files];
   const archive = create(
     {
       sync: true,
