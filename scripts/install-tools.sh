@@ -32,7 +32,7 @@ install_set() {
 
 install_set current \
   kubernetes-server=1.34 kubernetes-client=1.34 etcd=3 kustomize=5 flux=2 argocd-cli=3 \
-  go-sops=3 age=1 kubeseal=0.27 actionlint=1
+  go-sops=3 age=1 kubeseal=0.27 actionlint=1 redis-server bubblewrap
 
 # For v1beta1 CustomResourceDefinitions, which Kubernetes stopped serving in 1.22.
 install_set k8s-1.20 kubernetes-server=1.20

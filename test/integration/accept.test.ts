@@ -4,7 +4,7 @@ import { cluster } from '../support/inventory';
 import { agentRequest, OCM } from '../support/requests';
 import { kfleet, scratch } from '../support/workspace';
 import { startKfleet } from './support/background';
-import { eventually } from './support/control-plane';
+import { eventually } from './support/sandbox';
 import { inventoryFile, startLive } from './support/live';
 import { run } from './support/tools';
 

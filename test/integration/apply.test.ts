@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { cluster, config, ESO, hostedOn, token, USES_CONFIG } from '../support/inventory';
 import { kfleet, render, scratch } from '../support/workspace';
 import { startKfleet } from './support/background';
-import { eventually } from './support/control-plane';
+import { eventually } from './support/sandbox';
 import { CLOSED, inventoryFile, kubeconfigOf, startLive } from './support/live';
 import { run } from './support/tools';
 

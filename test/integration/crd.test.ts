@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { Testing } from 'cdk8s';
 import { parse } from 'yaml';
 import { KlusterletCrd, type KlusterletCrdProps } from '../../src/constructs/klusterlet-crd';
-import { eventually, startControlPlane, type ControlPlane } from './support/control-plane';
+import { startControlPlane, type ControlPlane } from './support/control-plane';
+import { eventually } from './support/sandbox';
 import { sharedPath } from './support/tools';
 
 function synth(props?: KlusterletCrdProps) {

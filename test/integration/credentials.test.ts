@@ -2,7 +2,7 @@ import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { CA, cluster, config, USES_CONFIG } from '../support/inventory';
 import { parseObjects, readTree, scratch } from '../support/workspace';
-import { eventually } from './support/control-plane';
+import { eventually } from './support/sandbox';
 import { ageKey, bootstrapOf, recordOf, repository, sopsRules, startHub, tokenIn, whoIs } from './support/credentials';
 import { CLOSED, kubeconfigOf } from './support/live';
 import { run } from './support/tools';

@@ -5,7 +5,7 @@ import { KubeClient } from '../../src/kube';
 import { ref } from '../../src/operations/kinds';
 import { cluster, ESO, hostedOn } from '../support/inventory';
 import { scratch } from '../support/workspace';
-import { eventually } from './support/control-plane';
+import { eventually } from './support/sandbox';
 import { inventoryFile, startLive } from './support/live';
 
 const AGENT = 'open-cluster-management-agent';

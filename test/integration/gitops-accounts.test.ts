@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { example, NAMESPACE, ROOT, TOOLS } from '../gitops/support';
 import { cluster, fleet } from '../support/inventory';
 import { render, scratch } from '../support/workspace';
-import { eventually } from './support/control-plane';
+import { eventually } from './support/sandbox';
 import { APPLY, startGitOpsPlane } from './support/gitops-plane';
 
 let plane;

@@ -5,7 +5,8 @@ import { base64 } from '../support/agent';
 import { cluster, fleet, inventoryText, token } from '../support/inventory';
 import { example, ROOT, TOOLS } from '../gitops/support';
 import { PROJECT, render, scratch } from '../support/workspace';
-import { eventually, startControlPlane } from './support/control-plane';
+import { startControlPlane } from './support/control-plane';
+import { eventually } from './support/sandbox';
 import { APPLY, PROVISION_CRDS, startGitOpsPlane } from './support/gitops-plane';
 import { tool as toolPath } from './support/tools';
 

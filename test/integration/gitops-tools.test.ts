@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { example, isApplication, sourceFolder } from '../gitops/support';
 import { parseObjects, scratch } from '../support/workspace';
-import { eventually, startControlPlane } from './support/control-plane';
+import { startControlPlane } from './support/control-plane';
+import { eventually } from './support/sandbox';
 import { run } from './support/tools';
 
 let plane;

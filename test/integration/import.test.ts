@@ -3,7 +3,8 @@ import { KFLEET, node } from '../support/command';
 import { CA, cluster, config, configMap, secret, USES_CONFIG } from '../support/inventory';
 import { pemKey, PRIVATE_KEY } from '../support/mixed-fleet';
 import { kfleet, parseObjects, render, scratch } from '../support/workspace';
-import { eventually, startControlPlane } from './support/control-plane';
+import { startControlPlane } from './support/control-plane';
+import { eventually } from './support/sandbox';
 import { kubeconfigOf } from './support/live';
 
 // The tests share one hub, which each makes a little more like ACM on OpenShift.

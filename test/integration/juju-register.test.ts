@@ -3,7 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { KubeClient } from '../../src/kube';
 import { cluster, configMap, fleet, secret } from '../support/inventory';
 import { kfleet, parseObjects, readTree, scratch } from '../support/workspace';
-import { eventually, startControlPlane } from './support/control-plane';
+import { startControlPlane } from './support/control-plane';
+import { eventually } from './support/sandbox';
 import { inventoryFile, kubeconfigOf } from './support/live';
 
 const PASSWORD = '0123456789e012345678901234567890';

@@ -19,7 +19,8 @@ import {
   serviceAccountObject,
 } from '../../src/kube';
 import { toYaml } from '../../src/output/yaml';
-import { eventually, startControlPlane } from './support/control-plane';
+import { startControlPlane } from './support/control-plane';
+import { eventually } from './support/sandbox';
 
 let plane, client;
 

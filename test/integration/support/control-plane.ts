@@ -1,15 +1,9 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
-import { tmpdir } from 'node:os';
-import { basename, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createSandbox, type Daemon, freePorts, HOST } from './sandbox';
 import { run, sharedPath, tool } from './tools';
-
-const HOST = '127.0.0.1';
-const START_TIMEOUT = 60_000;
 
 export interface ControlPlaneOptions {
   version?: 'current' | '1.20';
@@ -20,21 +14,6 @@ export interface ControlPlaneOptions {
 }
 
 export type ControlPlane = Awaited<ReturnType<typeof startControlPlane>>;
-
-/** Repeats `check` until it neither throws nor gives `false`, and resolves to its result. */
-export async function eventually<T>(check: () => T | Promise<T>, { timeout = 30_000 } = {}): Promise<T> {
-  const deadline = Date.now() + timeout;
-  for (;;) {
-    try {
-      const result = await check();
-      if (result === false) throw new Error(`Still false after ${timeout} ms: ${check}`);
-      return result;
-    } catch (error) {
-      if (Date.now() >= deadline) throw error;
-    }
-    await sleep(200);
-  }
-}
 
 /** Starts etcd, kube-apiserver and kube-controller-manager on loopback. There is no kubelet, so pods never run. */
 export async function startControlPlane(options: ControlPlaneOptions = {}) {
@@ -162,106 +141,6 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
     await sandbox.remove();
     throw error;
   }
-}
-
-type Daemon = ReturnType<typeof startDaemon>;
-
-/**
- * Cleans up when its standard input closes, which also happens when the test process exits or is killed. An exit
- * handler would not do: jest gives tests a copy of `process` whose events never fire.
- */
-const JANITOR = `
-  const pids = new Set();
-  require('node:readline').createInterface({ input: process.stdin })
-    .on('line', (line) => (line > 0 ? pids.add(+line) : pids.delete(-line)))
-    .on('close', () => {
-      for (const pid of pids) try { process.kill(pid, 'SIGKILL'); } catch {}
-      require('node:fs').rmSync(process.argv[1], { recursive: true, force: true, maxRetries: 10 });
-    });
-`;
-
-/** A temporary folder and the processes that run in it. None of them outlives this process or keeps it alive. */
-function createSandbox() {
-  const folder = mkdtempSync(join(tmpdir(), 'kfleet-control-plane-'));
-  const daemons: Daemon[] = [];
-  // Detached, so that it survives the Ctrl-C that it has to clean up after.
-  const janitor = spawn(process.execPath, ['-e', JANITOR, folder], {
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
-  janitor.unref();
-
-  return {
-    folder,
-    start(path: string, args: readonly string[]) {
-      const daemon = startDaemon(path, args, folder);
-      daemons.push(daemon);
-      const { pid } = daemon.child;
-      if (pid !== undefined) {
-        janitor.stdin.write(`${pid}\n`);
-        // The system may give an ended process's id to another.
-        daemon.child.once('exit', () => janitor.stdin.write(`-${pid}\n`));
-      }
-      return daemon;
-    },
-    async remove() {
-      await Promise.all(daemons.map((daemon) => daemon.stop()));
-      rmSync(folder, { recursive: true, force: true });
-      janitor.stdin.end();
-    },
-  };
-}
-
-function startDaemon(path: string, args: readonly string[], folder: string) {
-  const name = basename(path);
-  // A file, because a pipe would fill up and stall the server while a test blocks on a synchronous call.
-  const logPath = join(folder, `${name}.log`);
-  const log = openSync(logPath, 'w');
-  // An empty environment keeps proxy settings and ETCD_* variables away from the servers.
-  const child = spawn(path, args, { cwd: folder, env: {}, stdio: ['ignore', log, log] });
-  closeSync(log);
-  child.unref();
-  let spawnError: Error | undefined;
-  child.once('error', (error) => (spawnError = error));
-  const running = () => !spawnError && child.exitCode === null && child.signalCode === null;
-
-  return {
-    child,
-    running,
-    /** Waits for `ready`, and fails with the end of the log if the process ends or time runs out. */
-    async until(ready: () => unknown) {
-      try {
-        await eventually(() => !running() || ready(), { timeout: START_TIMEOUT });
-        if (!running()) throw spawnError ?? new Error(`exited with ${child.exitCode ?? child.signalCode}`);
-      } catch (error) {
-        const tail = readFileSync(logPath, 'utf8').slice(-3000);
-        throw new Error(`${name} did not start: ${error}\n${tail}`, { cause: error });
-      }
-    },
-    async stop() {
-      if (!running()) return;
-      child.ref();
-      // A graceful API server waits up to a minute for open watches, and all its state is in etcd anyway.
-      child.kill('SIGKILL');
-      await once(child, 'exit');
-    },
-  };
-}
-
-const portsTaken = new Set<number>();
-
-/** Ports are remembered, because one given to a control plane looks free while its server is starting or stopped. */
-async function freePorts(count: number) {
-  const ports: number[] = [];
-  while (ports.length < count) {
-    const probe = createServer().listen(0, HOST);
-    await once(probe, 'listening');
-    const { port } = probe.address() as AddressInfo;
-    if (!portsTaken.has(port)) ports.push(port);
-    portsTaken.add(port);
-    await once(probe.close(), 'close');
-  }
-  return ports;
 }
 
 /** Writes one CA for both serving and client certificates, and returns it. */
