@@ -96,13 +96,28 @@ async function secretsOfAccount(hub: KubeClient, clusterName: string): Promise<K
   return secrets.filter((secret) => isToken(secret) || secret.metadata.name.startsWith(bindingPrefix(clusterName)));
 }
 
-/** The Secrets on the hub that keep tokens of earlier generations valid. */
+/** The Secrets on the hub that keep tokens of earlier generations valid, or would once they are filled. */
 export async function outdatedTokenSecrets(hub: KubeClient, wanted: HubToken): Promise<KubeObject[]> {
   if (wanted.generation === 1) return [];
   const secrets = await secretsOfAccount(hub, wanted.clusterName);
   return secrets.filter(
     ({ metadata: { name } }) => !isCurrent(name, wanted) && generationOf(name, wanted.clusterName) < wanted.generation,
   );
+}
+
+/** A token that should have been revoked, and that the hub still takes. */
+export interface EarlierToken {
+  readonly generation: number;
+  /** The Secret in the cluster's namespace on the hub that keeps it valid. */
+  readonly secretName: string;
+}
+
+/** The tokens of a cluster's earlier generations that still authenticate, the oldest first. It only reads from the hub. */
+export async function liveEarlierTokens(hub: KubeClient, wanted: HubToken): Promise<EarlierToken[]> {
+  return (await outdatedTokenSecrets(hub, wanted))
+    .filter(({ metadata }) => metadata.labels?.[INVALID_SINCE] === undefined)
+    .map(({ metadata: { name } }) => ({ generation: generationOf(name, wanted.clusterName), secretName: name }))
+    .sort((a, b) => a.generation - b.generation);
 }
 
 /** The empty Secret to which a requested token is bound. */
