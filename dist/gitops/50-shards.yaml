@@ -6,7 +6,6 @@ metadata:
   name: kfleet-shard-0-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -37,7 +36,6 @@ metadata:
   name: kfleet-shard-1-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -68,7 +66,6 @@ metadata:
   name: kfleet-shard-2-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -99,7 +96,6 @@ metadata:
   name: kfleet-shard-3-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -130,7 +126,6 @@ metadata:
   name: kfleet-shard-4-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -161,7 +156,6 @@ metadata:
   name: kfleet-shard-5-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -192,7 +186,6 @@ metadata:
   name: kfleet-shard-6-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -223,7 +216,6 @@ metadata:
   name: kfleet-shard-7-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -254,7 +246,6 @@ metadata:
   name: kfleet-shard-8-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -285,7 +276,6 @@ metadata:
   name: kfleet-shard-9-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -316,7 +306,6 @@ metadata:
   name: kfleet-shard-a-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -347,7 +336,6 @@ metadata:
   name: kfleet-shard-b-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -378,7 +366,6 @@ metadata:
   name: kfleet-shard-c-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -409,7 +396,6 @@ metadata:
   name: kfleet-shard-d-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -440,7 +426,6 @@ metadata:
   name: kfleet-shard-e-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
@@ -471,7 +456,6 @@ metadata:
   name: kfleet-shard-f-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/compare-options: ServerSideDiff=true
     argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:

@@ -7,6 +7,7 @@ import { assertSyntax, DNS_LABEL } from '../formats/syntax';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import { bootstrapAccountName, bootstrapRoleName } from '../ocm/names';
+import { REVOKED_DATA, revokedGenerations, tokenSecret } from '../ocm/tokens';
 import type { HubToken, SecretsProvider } from '../secrets/provider';
 import { keptMetadata, lastMetadata } from '../ocm/marks';
 import { buildParts, type Part, piece } from './part';
@@ -75,6 +76,15 @@ class PublishedToken extends Construct {
   }
 }
 
+/** Argo CD takes a token Secret for a child of its account, and never prunes it. So its token is overwritten instead. */
+class RevokedTokens extends Construct {
+  constructor(scope: Construct, id: string, { clusterName, generation }: HubToken) {
+    super(scope, id);
+    for (const earlier of revokedGenerations(generation))
+      addObject(this, String(earlier), k8s.KubeSecret, { ...tokenSecret(clusterName, earlier), data: REVOKED_DATA });
+  }
+}
+
 export interface HubSettings extends ManagedClusterProps {
   /**
    * Raise it to revoke the cluster's bootstrap token.
@@ -100,10 +110,17 @@ export function hubParts(settings: HubSettings, provider?: SecretsProvider): Par
   return [...parts, { id: '50-managed-cluster', pieces: [piece(ManagedCluster, settings)] }];
 }
 
+/** What a GitOps tool needs besides `hubParts`. The live commands revoke by themselves. */
+export function revocationParts(settings: HubSettings, provider?: SecretsProvider): Part[] {
+  const { clusterName, tokenGeneration: generation = DEFAULT_TOKEN_GENERATION } = settings;
+  if (!provider?.publishToken || generation === 1) return [];
+  return [{ id: '60-revoked-tokens', pieces: [piece(RevokedTokens, { clusterName, generation })] }];
+}
+
 /** A cluster's half on the hub: its namespace, bootstrap account, token and ManagedCluster. */
 export class HubRegistration extends Construct {
   constructor(scope: Construct, id: string, { secrets, ...settings }: HubRegistrationProps) {
     super(scope, id);
-    buildParts(this, hubParts(settings, secrets));
+    buildParts(this, [...hubParts(settings, secrets), ...revocationParts(settings, secrets)]);
   }
 }

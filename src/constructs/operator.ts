@@ -11,7 +11,7 @@ import {
 } from '../ocm/defaults';
 import { agentImages } from '../ocm/images';
 import type { Placement, Resources } from '../ocm/types';
-import { keptMetadata } from '../ocm/marks';
+import { lastMetadata } from '../ocm/marks';
 import { mapQuantities } from './quantities';
 
 /** The operator's own settings. Those that the upstream Helm chart also has carry its names. */
@@ -62,7 +62,11 @@ export const HARDENED: k8s.SecurityContext = {
 export const resourceRequirements = (resources: Resources): k8s.ResourceRequirements =>
   mapQuantities(resources, (text) => k8s.Quantity.fromString(text));
 
-const fromField = (name: string, fieldPath: string): k8s.EnvVar => ({ name, valueFrom: { fieldRef: { fieldPath } } });
+// A fieldRef is atomic. Without the apiVersion that the server fills in, two managers with equal manifests conflict.
+const fromField = (name: string, fieldPath: string): k8s.EnvVar => ({
+  name,
+  valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath } },
+});
 
 function containers(props: KlusterletOperatorProps): k8s.Container[] {
   const common = { imagePullPolicy: props.imagePullPolicy ?? DEFAULT_PULL_POLICY, securityContext: HARDENED };
@@ -99,7 +103,7 @@ export class KlusterletOperator extends Construct {
     super(scope, id);
     const tolerations = props.tolerations ?? DEFAULT_TOLERATIONS;
     const deployment: k8s.KubeDeploymentProps = {
-      metadata: keptMetadata({
+      metadata: lastMetadata({
         name: 'klusterlet',
         namespace: props.namespace ?? DEFAULT_AGENT_NAMESPACE,
         labels: LABELS,

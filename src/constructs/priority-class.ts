@@ -13,11 +13,11 @@ export interface AgentPriorityClassProps {
 export class AgentPriorityClass extends Construct {
   constructor(scope: Construct, id: string, props: AgentPriorityClassProps = {}) {
     super(scope, id);
+    // The server does not store `globalDefault: false`, so two managers that both wrote it would conflict.
     addObject(this, 'Resource', k8s.KubePriorityClass, {
       metadata: keptMetadata({ name: props.name ?? DEFAULT_PRIORITY_CLASS }),
       description: 'Keeps the Open Cluster Management agent running on a full cluster.',
       value: 1_000_000,
-      globalDefault: false,
       preemptionPolicy: 'PreemptLowerPriority',
     });
   }

@@ -62,6 +62,7 @@ export function describeBootstrapSecret(settings: BootstrapSecretSettings): Secr
     type: 'Opaque',
     data: { kubeconfig: kubeconfigText(hub, clusterName), ...(grpc && { 'config.yaml': grpc }) },
     showsProxyPassword: !hub.proxyPassword && Boolean(parseProxyUrl(hub.proxyUrl ?? '')?.password),
+    isLast: true,
   };
 }
 
@@ -74,6 +75,7 @@ export function describePullSecret({
     metadata: keptMetadata({ name: PULL_SECRET, namespace, labels: { app: 'klusterlet' } }),
     type: `kubernetes.io/${key.slice(1)}`,
     data: { [key]: source ? copyOf('dockerConfig', source, key) : ['{}'] },
+    isLast: true,
   };
 }
 
@@ -83,6 +85,7 @@ export function describeKubeconfigSecret(settings: KubeconfigSecretSettings): Se
     metadata: keptMetadata({ name, namespace }),
     type: 'Opaque',
     data: { kubeconfig: copyOf('kubeconfig', source, 'kubeconfig') },
+    isLast: true,
   };
 }
 

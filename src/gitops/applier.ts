@@ -73,6 +73,8 @@ export class AgentApplierRole extends Construct {
       allow('apps', ['replicasets'], READ),
       allow('', ['pods'], READ),
       allow(RBAC_GROUP, ['clusterroles'], ['escalate', 'bind'], Object.values(OPERATOR_ROLES)),
+      // Argo CD creates a role with a POST, and such a request has no name. Roles that exist stay out of reach.
+      ...(props.settings.tool === 'argocd' ? [allow(RBAC_GROUP, ['clusterroles'], ['escalate'], [''])] : []),
       ...(props.settings.hasJuju ? [allow(RBAC_GROUP, ['clusterroles'], ['bind'], ['cluster-admin'])] : []),
     ]);
   }

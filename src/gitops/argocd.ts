@@ -48,7 +48,8 @@ function application(
   { name, folder, provisions, target = OWN_SERVER }: Application,
 ): ApiObjectProps {
   const annotations = {
-    'argocd.argoproj.io/compare-options': 'ServerSideDiff=true',
+    // On Applications that hold Applications it makes for needless syncs, and there are no defaults to allow for.
+    ...(!folder.startsWith('gitops') && { 'argocd.argoproj.io/compare-options': 'ServerSideDiff=true' }),
     // The application's own folder. A lone dot is a number to some readers of YAML 1.1.
     'argocd.argoproj.io/manifest-generate-paths': './',
   };

@@ -20,9 +20,11 @@ const KEPT = {
   'kustomize.toolkit.fluxcd.io/prune': 'disabled',
 };
 
+// Argo CD starts a wave only once the one before is healthy, and waits for nothing in the last. So all that has a health
+// check goes there: a failing store or an image that never starts would otherwise hold up the rest, and the next commit.
 const LAST_WAVE = { 'argocd.argoproj.io/sync-wave': '1' };
 
-/** Its health waits for an approval, so no other object may wait for it. Its CRD can come from elsewhere. */
+/** No other object may wait for its health. Its CRD can come from elsewhere. */
 export const LAST_MARKS: Labels = {
   ...KEPT,
   [SYNC_OPTIONS]: `${KEPT[SYNC_OPTIONS]},SkipDryRunOnMissingResource=true`,
@@ -40,14 +42,20 @@ export const prunableMetadata = <M extends Metadata>(metadata: M): Marked<M> => 
 /** For an object that neither Argo CD nor Flux may delete, by pruning or along with its application. */
 export const keptMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark(metadata, KEPT);
 
-/** For a kept object that is applied after all the others of its folder. */
+/** For a kept object that no other may wait for. */
 export const lastMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark(metadata, LAST_MARKS);
 
 /** For an object that may be deleted, and that no other may wait for. */
 export const lastPrunableMetadata = <M extends Metadata>(metadata: M): Marked<M> =>
   mark(metadata, { ...VERBATIM, ...LAST_WAVE });
 
-/** Whether a live object has our marks, and so was applied from this output. */
-export function isKept(metadata: { readonly annotations?: Labels } | undefined): boolean {
-  return Object.entries(KEPT).every(([key, value]) => metadata?.annotations?.[key]?.startsWith(value));
-}
+type Annotated = Pick<Metadata, 'annotations'> | undefined;
+
+const hasMarks = (metadata: Annotated, marks: Labels): boolean =>
+  Object.entries(marks).every(([key, value]) => metadata?.annotations?.[key]?.startsWith(value));
+
+/** Whether a live object was applied from this output. */
+export const isFromOutput = (metadata: Annotated): boolean => hasMarks(metadata, VERBATIM);
+
+/** Whether a live object was applied from this output, as one that is never pruned. */
+export const isKept = (metadata: Annotated): boolean => hasMarks(metadata, KEPT);

@@ -1,7 +1,9 @@
 import { dig, textAt, jsonOrNothing } from '../formats/values';
 import type { KubeClient, KubeObject } from '../kube';
 import { poll } from '../kube/waiting';
+import { isFromOutput } from '../ocm/marks';
 import { bootstrapAccountName, tokenSecretName, tokenSecretPrefix } from '../ocm/names';
+import { isRevoked, REVOKED_DATA, TOKEN_TYPE } from '../ocm/tokens';
 import type { ClusterPlan } from '../plan/cluster';
 import type { HubToken } from '../secrets/provider';
 import { listOf, ref, secretText } from './kinds';
@@ -17,7 +19,6 @@ export interface TokenFacts {
   readonly expires?: string;
 }
 
-const TOKEN_TYPE = 'kubernetes.io/service-account-token';
 const INVALID_SINCE = 'kubernetes.io/legacy-token-invalid-since';
 const REQUESTED_SECONDS = 360 * 24 * 3600;
 const FILL_TIMEOUT_MS = 30_000;
@@ -84,15 +85,17 @@ export async function whyTokenIsDue(
   if (facts.secretName === undefined) return undefined;
   const secret = await hub.get(ref('Secret', facts.secretName, clusterName));
   if (!secret || (facts.secretUid ?? secret.metadata.uid) !== secret.metadata.uid) return "its token's Secret is gone";
+  if (isRevoked(secret)) return 'its token is revoked';
   return secret.metadata.labels?.[INVALID_SINCE] === undefined ? undefined : "its token's Secret is marked invalid";
 }
 
+/** The Secrets that stand behind a cluster's tokens. A revoked one stands behind none, and is left as it is. */
 async function secretsOfAccount(hub: KubeClient, clusterName: string): Promise<KubeObject[]> {
   const isToken = ({ type, metadata }: KubeObject): boolean =>
     type === TOKEN_TYPE &&
     metadata.name.startsWith(tokenSecretPrefix(clusterName)) &&
     metadata.annotations?.['kubernetes.io/service-account.name'] === bootstrapAccountName(clusterName);
-  const secrets = await listOf(hub, 'Secret', { namespace: clusterName });
+  const secrets = (await listOf(hub, 'Secret', { namespace: clusterName })).filter((secret) => !isRevoked(secret));
   return secrets.filter((secret) => isToken(secret) || secret.metadata.name.startsWith(bindingPrefix(clusterName)));
 }
 
@@ -103,6 +106,12 @@ export async function outdatedTokenSecrets(hub: KubeClient, wanted: HubToken): P
   return secrets.filter(
     ({ metadata: { name } }) => !isCurrent(name, wanted) && generationOf(name, wanted.clusterName) < wanted.generation,
   );
+}
+
+/** A Secret from the output is overwritten: a GitOps tool would put back a deleted one, and with it the same token. */
+export async function revokeToken(hub: KubeClient, secret: KubeObject): Promise<void> {
+  if (isFromOutput(secret.metadata)) await hub.patch(secret, { data: REVOKED_DATA });
+  else await hub.delete(secret, { uid: secret.metadata.uid });
 }
 
 /** A token that should have been revoked, and that the hub still takes. */

@@ -1,6 +1,6 @@
 import { agentParts } from '../constructs/agent';
 import { Approver } from '../constructs/approver';
-import { hubParts } from '../constructs/hub-registration';
+import { hubParts, revocationParts } from '../constructs/hub-registration';
 import { AgentNamespace } from '../constructs/namespace';
 import { type Part, piece } from '../constructs/part';
 import { remember } from '../formats/memo';
@@ -55,8 +55,11 @@ export class FleetParts {
   }
 
   hub(cluster: ClusterPlan): Part[] {
-    // An agent that joins only other hubs needs no token of this one.
-    return hubParts(cluster.registration, cluster.agent.hub && this.providerOf(cluster));
+    return hubParts(cluster.registration, this.tokenProviderOf(cluster));
+  }
+
+  revocation(cluster: ClusterPlan): Part[] {
+    return revocationParts(cluster.registration, this.tokenProviderOf(cluster));
   }
 
   fleet(): Part[] {
@@ -73,6 +76,11 @@ export class FleetParts {
   provision(cluster: ClusterPlan, renderer: Renderer): Part[] {
     if (!cluster.provision || cluster.isPending) return [];
     return onDemand.provision().provisionParts(cluster, this.agent(cluster), this.providerOf(cluster), renderer);
+  }
+
+  /** An agent that joins only other hubs needs no token of this one. */
+  private tokenProviderOf(cluster: ClusterPlan): SecretsProvider | undefined {
+    return cluster.agent.hub && this.providerOf(cluster);
   }
 
   private providerOf(cluster: ClusterPlan): SecretsProvider {

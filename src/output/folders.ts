@@ -19,7 +19,7 @@ function* foldersOf(fleet: FleetPlan, renderer: Renderer, progress?: Progress): 
       `clusters/${cluster.name}`,
       [...parts.agent(cluster), ...parts.juju(cluster)].sort((a, b) => compareText(a.id, b.id)),
     ];
-    yield [`hub/${cluster.name}`, parts.hub(cluster)];
+    yield [`hub/${cluster.name}`, [...parts.hub(cluster), ...parts.revocation(cluster)]];
     yield [`provision/${cluster.name}`, parts.provision(cluster, renderer)];
   }
   const common = parts.fleet();

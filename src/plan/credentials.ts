@@ -4,6 +4,7 @@ import type { Field } from '../inventory/field';
 import type { Inventory } from '../inventory/load';
 import type { SecretDocument } from '../inventory/schema/core';
 import { tokenSecretName, tokenSecretPrefix } from '../ocm/names';
+import { isRevoked, TOKEN_TYPE } from '../ocm/tokens';
 import type { ObjectReference, PROVIDERS } from '../ocm/types';
 import { credentialId } from '../secrets/secret';
 import type { ClusterScope } from './scope';
@@ -49,7 +50,8 @@ export function needToken(scope: ClusterScope, generation: number): void {
     .sort((a, b) => compareText(a.value.metadata.name, b.value.metadata.name));
   const usable = candidates.filter(
     ({ value }) =>
-      value.type === 'kubernetes.io/service-account-token' &&
+      value.type === TOKEN_TYPE &&
+      !isRevoked(value) &&
       secretValue(value, 'token')?.trim() &&
       !value.metadata.labels?.['kubernetes.io/legacy-token-invalid-since'],
   );

@@ -56,7 +56,8 @@ export function describeSourceSecret(
   const text = [head, ...section('data'), ...section('stringData')];
   const metadata = sourceMetadata(cluster, id);
   refuseOversize(metadata.name, text.filter((part) => typeof part === 'string').join(''));
-  return { ...secret, metadata, type: 'addons.cluster.x-k8s.io/resource-set', data: { [KEY]: text } };
+  // In a later wave it would wait until the new cluster is ready.
+  return { ...secret, isLast: false, metadata, type: 'addons.cluster.x-k8s.io/resource-set', data: { [KEY]: text } };
 }
 
 export interface AgentResourceSetProps extends ProvisionedClusterProps {

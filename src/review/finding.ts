@@ -53,6 +53,7 @@ export const RISKS = {
   'locked-out': 'The hub stops accepting the agent',
   'plain-secret': 'A credential enters Git in plain text',
   'token-revived': 'The token generation goes down, which makes a revoked token valid again',
+  'token-not-revoked': 'The token generation goes up, but the merge alone leaves the old token valid',
   'wider-rbac': 'Wider permissions',
   immutable: 'An immutable field changes. The object cannot be applied until it is deleted',
   moved: 'The agent or its operator moves. Git removes nothing from the old place',

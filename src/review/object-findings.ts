@@ -3,6 +3,7 @@ import { count } from '../formats/text';
 import { textAt } from '../formats/values';
 import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
 import { AGENT_COPY_LABEL } from '../ocm/annotations';
+import { isRevoked } from '../ocm/tokens';
 import { compare, type Difference } from './compare';
 import { connectionFindings } from './connection';
 import { fieldFindings } from './fields';
@@ -61,9 +62,8 @@ function changed(old: KubeObject, now: KubeObject): Finding[] {
   const differences = [...compare({ ...defaults, ...old.body }, { ...defaults, ...now.body })];
   if (differences.length === 0) return [];
   if (kind === OTHER_FILE) return [{ phrase: say`${label} changed` }];
-  if (isTokenSecret(now) && old.name !== now.name && !isPlainSecret(now)) {
-    return [{ phrase: say`the bootstrap token is replaced, and the old one revoked`, restartsAgent: true }];
-  }
+  // What that means depends on the rest of the folder, so `tokenFindings` tells.
+  if (isTokenSecret(now) && old.name !== now.name && !isPlainSecret(now)) return [];
   const findings: Finding[] = [];
   if (kind === 'Klusterlet') findings.push(...connectionFindings(connectionOf(old), connectionOf(now)));
   if (isRbac(kind)) findings.push(...rbacFindings(label, old, now));
@@ -98,6 +98,7 @@ export function objectFindings({ old, new: now }: Pair): Finding[] {
   const lifecycle = object && lifecycleFinding(labelOf(object), { old, new: now });
   if (lifecycle) return [lifecycle];
   if (old && now) return changed(old, now);
+  if (isRevoked(object?.body)) return [];
   // A file of the user's own can keep the folder of a cluster that is gone.
   if (old)
     return [

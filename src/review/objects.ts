@@ -3,6 +3,7 @@ import { printable } from '../formats/display';
 import { remember } from '../formats/memo';
 import { isMap } from '../formats/text';
 import { dig, listAt, textAt } from '../formats/values';
+import { isRevoked, TOKEN_TYPE } from '../ocm/tokens';
 import { hasHeader } from '../output/header';
 import type { Snapshot } from './snapshot';
 
@@ -75,9 +76,11 @@ export interface Pair {
   readonly new?: KubeObject;
 }
 
-export const isTokenSecret = ({ body }: KubeObject): boolean => body.type === 'kubernetes.io/service-account-token';
+export const isTokenSecret = ({ body }: KubeObject): boolean => body.type === TOKEN_TYPE && !isRevoked(body);
 
-const exactKey = ({ kind, namespace = '', name }: KubeObject): string => `${kind} ${namespace} ${name}`;
+/** A revoked token's Secret keeps its name, but it is the next generation that takes its place. */
+const exactKey = ({ kind, namespace = '', name, body }: KubeObject): string =>
+  `${kind} ${namespace} ${name} ${String(isRevoked(body))}`;
 
 /** The same object, although it moved to another namespace or, where a folder has only one, has a new name. */
 function looseKey(object: KubeObject): string {

@@ -11,6 +11,7 @@ import { objectFindings, plainSecretFinding } from './object-findings';
 import { annotationOf, type KubeObject, ObjectReader, type Pair, pairObjects } from './objects';
 import { isPlainSecret } from './secrets';
 import type { Snapshot } from './snapshot';
+import { tokenFindings } from './tokens';
 
 /** What differs between two outputs. Each list of clusters is in the order of their names. */
 export interface Review {
@@ -77,7 +78,7 @@ export function review(old: Snapshot, now: Snapshot): Review {
     paths.flatMap((path) => reader.read(snapshot, path));
   const compareFiles = (paths: string[]): Finding[] => {
     const [was, is] = [read(old, paths), read(now, paths)];
-    return [...pairObjects(was, is).flatMap(findingsOf), ...leftRunning(was, is)];
+    return [...pairObjects(was, is).flatMap(findingsOf), ...tokenFindings(was, is), ...leftRunning(was, is)];
   };
   const findingsFor = (cluster: string | undefined, folders: string[][]): Finding[] => {
     if (cluster === undefined || before.has(cluster) === after.has(cluster)) return folders.flatMap(compareFiles);

@@ -5,6 +5,7 @@ import { isServerUrl, parseProxyUrl } from '../formats/urls';
 import { dig } from '../formats/values';
 import { describeConnection } from '../ocm/connection';
 import { MANAGED_KUBECONFIG_SECRET } from '../ocm/names';
+import { isRevoked } from '../ocm/tokens';
 import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
 import type { Difference } from './compare';
 import { connectionFindings } from './connection';
@@ -65,9 +66,9 @@ function contentOf(object: KubeObject | undefined): Map<string, string> {
   return new Map(entries);
 }
 
-/** The empty pull Secret and the token Secret that Kubernetes fills hold no credential. */
+/** The empty pull Secret, the token Secret that Kubernetes fills and a revoked one hold no credential. */
 export function isPlainSecret(object: KubeObject | undefined): boolean {
-  if (object?.kind !== 'Secret') return false;
+  if (object?.kind !== 'Secret' || isRevoked(object.body)) return false;
   // SOPS leaves as it is what its rules do not match.
   const isOpen = (value: string): boolean => !(isEncrypted(object) && SOPS_VALUE.test(value));
   return [...contentOf(object).values()].some(

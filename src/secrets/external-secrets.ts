@@ -2,12 +2,21 @@ import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import type { Construct } from 'constructs';
 import { addObject } from '../formats/api-objects';
-import { prunableMetadata } from '../ocm/marks';
+import { lastPrunableMetadata } from '../ocm/marks';
 import { canonicalDuration } from '../formats/duration';
 import { DEFAULT_REFRESH_INTERVAL } from '../ocm/defaults';
 import { bootstrapAccountName, tokenSecretName } from '../ocm/names';
+import { tokenSecret } from '../ocm/tokens';
 import type { HubToken, SecretDelivery, SecretsProvider } from './provider';
-import { type Credential, type Hole, holesOf, mapData, type SecretDescription, type SecretText } from './secret';
+import {
+  carrierMetadata,
+  type Credential,
+  type Hole,
+  holesOf,
+  mapData,
+  type SecretDescription,
+  type SecretText,
+} from './secret';
 
 export interface SecretStoreReference {
   /** @default 'ClusterSecretStore' */
@@ -88,7 +97,12 @@ export class ExternalSecrets implements SecretsProvider {
         },
       })),
     };
-    const object = { apiVersion: 'external-secrets.io/v1', kind: 'ExternalSecret', metadata: secret.metadata, spec };
+    const object = {
+      apiVersion: 'external-secrets.io/v1',
+      kind: 'ExternalSecret',
+      metadata: carrierMetadata(secret),
+      spec,
+    };
     return {
       kind: 'constructs',
       build: (scope) => {
@@ -101,18 +115,11 @@ export class ExternalSecrets implements SecretsProvider {
     const account = bootstrapAccountName(clusterName);
     const name = tokenSecretName(clusterName, generation);
     const { key, property } = this.locate({ kind: 'token', clusterName });
-    addObject(scope, 'Token', k8s.KubeSecret, {
-      metadata: prunableMetadata({
-        name,
-        namespace: clusterName,
-        annotations: { 'kubernetes.io/service-account.name': account },
-      }),
-      type: 'kubernetes.io/service-account-token',
-    });
+    addObject(scope, 'Token', k8s.KubeSecret, tokenSecret(clusterName, generation));
     addObject(scope, 'Push', ApiObject, {
       apiVersion: 'external-secrets.io/v1alpha1',
       kind: 'PushSecret',
-      metadata: prunableMetadata({ name: account, namespace: clusterName }),
+      metadata: lastPrunableMetadata({ name: account, namespace: clusterName }),
       spec: {
         refreshInterval: this.refreshInterval,
         deletionPolicy: 'Delete',

@@ -1,6 +1,7 @@
 import { toBase64 } from '../formats/certificates';
 import { embeddedScalar } from '../formats/embedded-yaml';
 import type { Labels } from '../formats/selector';
+import { lastMetadata } from '../ocm/marks';
 import type { ObjectReference } from '../ocm/types';
 
 /** Names a credential, without holding it: a cluster's bootstrap token, or one key of a Secret on the hub. */
@@ -26,7 +27,13 @@ export interface SecretDescription {
   readonly data: Readonly<Record<string, SecretText>>;
   /** The text itself has a password, in a proxy's URL, so only `PlainSecrets` is given it. */
   readonly showsProxyPassword?: boolean;
+  /** Its readers wait for it themselves, so Argo CD must hold up nothing for the object that delivers it. */
+  readonly isLast?: boolean;
 }
+
+/** The metadata of the ExternalSecret or SealedSecret that stands for a Secret. */
+export const carrierMetadata = ({ metadata, isLast }: SecretDescription): SecretDescription['metadata'] =>
+  isLast ? lastMetadata(metadata) : metadata;
 
 export type CredentialLookup = (credential: Credential) => string;
 

@@ -98,11 +98,12 @@ describe.each(SETUPS)('%s in %s mode', (tool, mode) => {
     ).toEqual(['ConfigMap', 'PushSecret', 'kubernetes.io/service-account-token']);
   });
 
-  test('the Klusterlet and the ManagedCluster come last, and alone', () => {
+  test('all that has a health check is in the last wave, and nothing else', () => {
+    const checked = ['Klusterlet', 'ManagedCluster', 'Deployment', 'ExternalSecret', 'PushSecret'];
     const wave = ({ metadata }) => Number(metadata.annotations['argocd.argoproj.io/sync-wave'] ?? 0);
     for (const [folder, objects] of Object.entries(folders).filter(([each]) => !each.startsWith('gitops'))) {
       expect(objects.at(-1).kind).toBe(folder.startsWith('hub/') ? 'ManagedCluster' : 'Klusterlet');
-      expect(Math.max(...objects.slice(0, -1).map(wave))).toBeLessThan(wave(objects.at(-1)));
+      expect(objects.map(wave)).toEqual(objects.map(({ kind }) => Number(checked.includes(kind))));
     }
   });
 

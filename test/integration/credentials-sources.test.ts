@@ -196,6 +196,7 @@ describe('a SealedSecret', () => {
     expect(whoIs(unseal(text, pair).stringData.kubeconfig)).toBe('system:serviceaccount:sealed:sealed-bootstrap-sa');
     hub.kubectl(['apply', '--server-side', '--validate=strict', '-f', '-'], { input: text });
     expect(hub.get(['-n', `${NAMESPACE}-agent`, 'sealedsecrets']).items).toMatchObject(parseObjects(text));
+    expect(parseObjects(text)[0].metadata.annotations['argocd.argoproj.io/sync-wave']).toBe('1');
     expect(unseal(text.replaceAll('bootstrap-hub-kubeconfig', 'other'), pair)).toBeUndefined();
   });
 

@@ -1,7 +1,7 @@
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { CA, cluster, config, USES_CONFIG } from '../support/inventory';
-import { parseObjects, readTree, scratch } from '../support/workspace';
+import { CA, cluster, config, fleet, USES_CONFIG } from '../support/inventory';
+import { parseObjects, readTree, render, scratch } from '../support/workspace';
 import { eventually } from './support/sandbox';
 import { ageKey, bootstrapOf, recordOf, repository, sopsRules, startHub, tokenIn, whoIs } from './support/credentials';
 import { CLOSED, kubeconfigOf } from './support/live';
@@ -150,6 +150,22 @@ describe('a change', () => {
     expect((await repo.update()).filter((path) => !path.includes('/leaked/'))).toEqual([]);
     await eventually(() => expect(whoIs(old)).toContain('Unauthorized'));
     expect(whoIs(kubeconfigIn(repo, 'leaked'))).toBe(accountOf('leaked'));
+  });
+
+  test('of the generation revokes a token from Git for good, although the old output is applied again', async () => {
+    const { files } = render([fleet(), cluster('moved')]);
+    const [secret] = parseObjects(files['hub/moved/30-token.yaml']);
+    const input = `${files['hub/moved/10-account.yaml']}---\n${JSON.stringify(secret)}`;
+    const selfHeal = () => hub.kubectl(['apply', '--server-side', '-f', '-'], { input });
+    selfHeal();
+    const repo = await synced([cluster('moved')]);
+    const old = kubeconfigIn(repo, 'moved');
+    repo.declare([cluster('moved', { annotations: { 'kfleet/token-generation': '2' } })]);
+    await repo.update();
+    selfHeal();
+    await eventually(() => expect(whoIs(old)).toContain('Unauthorized'));
+    expect(await repo.sync()).toMatchObject({ status: 0, stdout: expect.not.stringContaining('revoked') });
+    expect(whoIs(kubeconfigIn(repo, 'moved'))).toBe(accountOf('moved'));
   });
 
   test('on the hub, which voids the token, gets a new one', async () => {

@@ -70,8 +70,8 @@ const applyAll = async (documents) => expect(await live.run(documents, ['apply']
 const detach = (...args) => live.run([live.fleet()], ['detach', ...args]);
 const hold = (client, object, finalizers = [HOLD]) => client.patch(object, { metadata: { finalizers } });
 const release = (client, object) => hold(client, object, null);
-const setStatus = (object, namespace, conditions) =>
-  live.hub.kubectl([
+const setStatus = (object, namespace, conditions, plane = live.hub) =>
+  plane.kubectl([
     'patch',
     object,
     '-n',
@@ -256,6 +256,23 @@ describe('a joined cluster', () => {
     expect(await observe(() => detach('edge', '--yes'))).toMatchObject(
       refused(/Kustomization.*platform would put it back/),
     );
+    const message = 'kustomization path not found: stat /tmp/dist/clusters/edge: no such file or directory';
+    setStatus(
+      'kustomization/platform',
+      'default',
+      [
+        {
+          type: 'Ready',
+          status: 'False',
+          reason: 'ArtifactFailed',
+          message,
+          lastTransitionTime: '2026-01-01T00:00:00Z',
+        },
+      ],
+      live.cluster,
+    );
+    expect(await observe(() => detach('edge'))).toMatchObject(refused(/pass --yes/));
+    setStatus('kustomization/platform', 'default', [], live.cluster);
     await site.patch(own, { spec: { suspend: true } });
     expect(await observe(() => detach('edge'))).toMatchObject(refused(/pass --yes/));
   });

@@ -71,7 +71,7 @@ describe('the bootstrap account', () => {
   function issue(generation) {
     const annotations = { 'kfleet/token-generation': String(generation) };
     const dist = scratch(render([fleet(), cluster('edge', { annotations }), cluster('other')]).files);
-    plane.kubectl([...APPLY, '--recursive', '-f', join(dist, 'hub')]);
+    plane.kubectl([...APPLY, '--force-conflicts', '--recursive', '-f', join(dist, 'hub')]);
     return eventually(
       () => atob(plane.get(['-n', 'edge', 'secret', secretName(generation)]).data.token ?? '') || false,
     );
@@ -112,12 +112,10 @@ describe('the bootstrap account', () => {
     expect(withToken(token, command.split(' '))).toMatchObject(FORBIDDEN);
   });
 
-  test('gets 401 for its old token once the generation is raised and the old Secret pruned', async () => {
+  test('gets 401 for its old token once the generation is raised, also where nothing prunes', async () => {
     const next = await issue(2);
     const read = (each) =>
       withToken(each, ['get', '--raw=/apis/cluster.open-cluster-management.io/v1/managedclusters/edge']);
-    expect(read(token)).toMatchObject({ status: 0 });
-    plane.kubectl(['-n', 'edge', 'delete', 'secret', secretName(1)]);
     // The API server remembers a good token for some seconds.
     await eventually(() => read(token).status !== 0);
     expect(read(token).stderr).toContain('You must be logged in to the server');

@@ -9,7 +9,6 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
 description: Keeps the Open Cluster Management agent running on a full cluster.
-globalDefault: false
 preemptionPolicy: PreemptLowerPriority
 value: 1000000
 ---
@@ -282,7 +281,8 @@ metadata:
   name: klusterlet
   namespace: open-cluster-management-agent
   annotations:
-    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false,SkipDryRunOnMissingResource=true
+    argocd.argoproj.io/sync-wave: "1"
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
   labels:
@@ -329,6 +329,7 @@ spec:
             - name: POD_NAME
               valueFrom:
                 fieldRef:
+                  apiVersion: v1
                   fieldPath: metadata.name
           image: quay.io/open-cluster-management/registration-operator:v1.3.0
           imagePullPolicy: IfNotPresent

@@ -16,6 +16,7 @@ metadata:
   name: analytics-bootstrap-sa
   namespace: analytics
   annotations:
+    argocd.argoproj.io/sync-wave: "1"
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   data:

@@ -16,6 +16,7 @@ metadata:
   name: lab-oci-bootstrap-sa
   namespace: lab-oci
   annotations:
+    argocd.argoproj.io/sync-wave: "1"
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   data:

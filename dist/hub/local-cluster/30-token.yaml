@@ -16,6 +16,7 @@ metadata:
   name: local-cluster-bootstrap-sa
   namespace: local-cluster
   annotations:
+    argocd.argoproj.io/sync-wave: "1"
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   data:

@@ -16,6 +16,7 @@ metadata:
   name: payments-bootstrap-sa
   namespace: payments
   annotations:
+    argocd.argoproj.io/sync-wave: "1"
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   data:

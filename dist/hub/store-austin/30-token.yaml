@@ -16,6 +16,7 @@ metadata:
   name: store-austin-bootstrap-sa
   namespace: store-austin
   annotations:
+    argocd.argoproj.io/sync-wave: "1"
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   data:

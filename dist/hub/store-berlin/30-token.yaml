@@ -16,6 +16,7 @@ metadata:
   name: store-berlin-bootstrap-sa
   namespace: store-berlin
   annotations:
+    argocd.argoproj.io/sync-wave: "1"
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   data:

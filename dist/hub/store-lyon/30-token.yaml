@@ -16,6 +16,7 @@ metadata:
   name: store-lyon-bootstrap-sa
   namespace: store-lyon
   annotations:
+    argocd.argoproj.io/sync-wave: "1"
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   data:

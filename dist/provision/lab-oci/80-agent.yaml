@@ -489,7 +489,6 @@ data:
         kustomize.toolkit.fluxcd.io/prune: disabled
         kustomize.toolkit.fluxcd.io/substitute: disabled
     description: Keeps the Open Cluster Management agent running on a full cluster.
-    globalDefault: false
     preemptionPolicy: PreemptLowerPriority
     value: 1000000
     ---
@@ -762,7 +761,8 @@ data:
       name: klusterlet
       namespace: open-cluster-management-agent
       annotations:
-        argocd.argoproj.io/sync-options: Prune=false,Delete=false
+        argocd.argoproj.io/sync-options: Prune=false,Delete=false,SkipDryRunOnMissingResource=true
+        argocd.argoproj.io/sync-wave: "1"
         kustomize.toolkit.fluxcd.io/prune: disabled
         kustomize.toolkit.fluxcd.io/substitute: disabled
       labels:
@@ -809,6 +809,7 @@ data:
                 - name: POD_NAME
                   valueFrom:
                     fieldRef:
+                      apiVersion: v1
                       fieldPath: metadata.name
               image: quay.io/open-cluster-management/registration-operator:v1.3.0
               imagePullPolicy: IfNotPresent

@@ -8,6 +8,7 @@ import { dig, listAt } from '../../formats/values';
 import { sealingRecipients, type Slot } from '../../output/ciphertext';
 import { toYaml } from '../../output/yaml';
 import type { FleetPlan } from '../../plan/fleet';
+import { carrierMetadata } from '../../secrets/secret';
 import type { StoredRecord } from '../../secrets/stored';
 import { type ProgramOptions, runProgram } from './programs';
 
@@ -71,7 +72,8 @@ function sops(given: ProgramOptions): Cipher {
 function kubeseal(certFile: string, options: ProgramOptions): Cipher {
   return {
     recipients: () => Promise.resolve(sealingRecipients(certFile)),
-    encrypt: async ({ secret: { metadata, type } }, texts, credentials) => {
+    encrypt: async ({ secret }, texts, credentials) => {
+      const { metadata, type } = secret;
       const recipients = sealingRecipients(certFile);
       const data = Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, toBase64(text)]));
       const args = ['--cert', resolve(certFile), '--scope', 'strict', '--format', 'json'];
@@ -84,7 +86,9 @@ function kubeseal(certFile: string, options: ProgramOptions): Cipher {
       const spec = { encryptedData: dig(sealed, 'spec', 'encryptedData'), template: { metadata, type } };
       return {
         provider: 'sealed-secrets',
-        manifest: toYaml([{ apiVersion: 'bitnami.com/v1alpha1', kind: 'SealedSecret', metadata, spec }]),
+        manifest: toYaml([
+          { apiVersion: 'bitnami.com/v1alpha1', kind: 'SealedSecret', metadata: carrierMetadata(secret), spec },
+        ]),
         recipients,
       };
     },

@@ -14,7 +14,7 @@ import { requireHub } from '../kinds';
 import { choosesAll, selectClusters, type Selection } from '../selection';
 import { type Failure, hubContextOf, type Session } from '../session';
 import { Applier } from '../steps';
-import { obtainToken, outdatedTokenSecrets, readToken, tokenOf } from '../tokens';
+import { obtainToken, outdatedTokenSecrets, readToken, revokeToken, tokenOf } from '../tokens';
 import { whyDue } from './assess';
 import { type Cipher, cipherFor, PROBE } from './ciphers';
 import { removeDeparted, removeOtherRecords, writeRecord } from './records';
@@ -27,7 +27,7 @@ export interface SyncReport {
     readonly reasons: string[];
     readonly tokenExpires?: string;
   }[];
-  /** The Secrets that were deleted on the hub, which revokes the tokens of earlier generations. */
+  /** The Secrets on the hub whose tokens, of earlier generations, were revoked. */
   readonly revoked: { readonly cluster: string; readonly secret: string }[];
   /** Records that no cluster needs any more. */
   readonly removed: string[];
@@ -117,7 +117,7 @@ export async function syncCredentials(
     for (const object of parseManifest(account ?? '')) if (!(await hub.get(object))) await onHub.apply(object);
     // First, so that no trouble with another credential leaves a leaked token valid.
     for (const secret of await outdatedTokenSecrets(hub, tokenOf(plan))) {
-      await onHub.remove(secret, 'its token is revoked');
+      await revokeToken(hub, secret);
       report.revoked.push({ cluster: name, secret: secret.metadata.name });
     }
     for (const { slot, reasons } of due) {

@@ -3,8 +3,16 @@ import { applicationName } from '../../gitops/layout';
 import { describeObject, type KubeClient, type KubeObject } from '../../kube';
 import { listOf } from '../kinds';
 
-function isActive({ kind, spec, metadata }: KubeObject): boolean {
-  if (metadata.deletionTimestamp) return false;
+// How Argo CD and Flux report a folder that has left Git.
+const FOLDER_IS_GONE = /app path does not exist|kustomization path not found/;
+
+/** In pull mode a cluster's entry point leaves Git along with it, so nothing is left that could prune its application. */
+const hasLostItsFolder = (application: KubeObject): boolean =>
+  listAt(application, 'status', 'conditions').some((each) => FOLDER_IS_GONE.test(textAt(each, 'message') ?? ''));
+
+function isActive(application: KubeObject): boolean {
+  const { kind, spec, metadata } = application;
+  if (metadata.deletionTimestamp || hasLostItsFolder(application)) return false;
   if (kind === 'Kustomization') return dig(spec, 'suspend') !== true;
   return (
     dig(spec, 'syncPolicy', 'automated') !== undefined && dig(spec, 'syncPolicy', 'automated', 'enabled') !== false

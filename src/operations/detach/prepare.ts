@@ -121,7 +121,9 @@ async function inspect(
       });
   if (applications.length > 0) {
     const which = [...new Set(applications)].join(' and ');
-    throw new Error(`${which} would put it back. Wait until the GitOps tool has pruned that, or suspend it.`);
+    throw new Error(
+      `${which} would put it back. Wait until the GitOps tool has pruned that or reports that its folder is gone, or suspend it.`,
+    );
   }
   const works = (isOnHub ? await worksOf(hub, name) : []).map(({ metadata }) => metadata.name);
   return { name, hubContext, works, site: { context, agent }, server, isOnHub };

@@ -1,0 +1,163 @@
+import { applicationName, shardOf } from '../../src/gitops/layout';
+import { cluster, ESO } from '../support/inventory';
+import { kfleet } from '../support/workspace';
+import { startArgoCd, startRepository } from './support/argocd';
+import { runDocumented } from './support/documented';
+import { startLive } from './support/live';
+import { eventually } from './support/sandbox';
+
+// One fleet in push mode goes through its life, so each test starts where the one before ended. No pod ever starts on
+// these control planes, and no store ever answers: every sync here is made while all of that is unhealthy.
+
+const AGENT = 'open-cluster-management-agent';
+
+let live, hub, edge, repository, argo;
+beforeAll(async () => {
+  live = await startLive();
+  ({ hub, cluster: edge } = live);
+  for (const plane of [hub, edge]) plane.installCrds('external-secrets');
+  repository = await startRepository();
+  argo = await startArgoCd(hub);
+});
+afterAll(() => Promise.all([argo?.stop(), repository?.stop(), live?.stop()]));
+
+let state = { name: 'test', canary: 'v1.2.0', generation: '1', hubAcceptsClient: true, hasEdge: true };
+
+function merge(change = {}) {
+  state = { ...state, ...change };
+  const { name, canary, generation, hubAcceptsClient, hasEdge } = state;
+  const fleet = live.fleet({
+    secrets: { ...ESO, keyPrefix: 'kfleet' },
+    gitops: { tool: 'argocd', repo: repository.url },
+    klusterlet: { version: 'v1.2.0' },
+    overrides: [{ selector: { matchLabels: { ring: 'canary' } }, klusterlet: { version: canary } }],
+  });
+  const annotations = { 'kfleet/token-generation': generation };
+  return repository.commit([
+    { ...fleet, metadata: { name } },
+    cluster('local-cluster', { labels: { 'local-cluster': 'true' } }),
+    ...(hasEdge ? [cluster('edge', { labels: { ring: 'canary' }, annotations, spec: { hubAcceptsClient } })] : []),
+  ]);
+}
+
+const documented = (words, replace = {}) =>
+  runDocumented('gitops.md', words, { cwd: repository.root, kubeconfig: hub.kubeconfig, replace });
+const applyRoot = () => documented('argocd-controller', { '--context hub': '--context test' });
+const shard = (name) => applicationName(`kfleet-shard-${shardOf(name)}`, state.name);
+const applications = () => hub.get(['-n', 'argocd', 'applications']).items.map(({ metadata }) => metadata.name);
+
+/** The versions of the operator and of the agent. */
+function versionsOn(plane) {
+  const [operator, klusterlet] = plane.get(['-n', AGENT, 'deployment/klusterlet', 'klusterlet/klusterlet']).items;
+  const images = [operator.spec.template.spec.containers[0].image, klusterlet.spec.imagePullSpec];
+  return images.map((image) => image.split(':').at(-1));
+}
+
+/** What External Secrets reports while its store is down. */
+function failStore(plane, namespace, object) {
+  const conditions = [{ type: 'Ready', status: 'False', reason: 'Errored', message: 'The store is down' }];
+  const patch = JSON.stringify({ status: { conditions } });
+  plane.kubectl(['-n', namespace, 'patch', object, '--subresource=status', '--type=merge', '-p', patch]);
+}
+
+const tokenOf = (generation) =>
+  atob(hub.get(['-n', 'edge', `secret/edge-bootstrap-sa-token-${generation}`]).data.token);
+const whoIs = (token) => hub.tryKubectl([`--token=${token}`, 'auth', 'whoami']);
+
+test('the documented start installs both halves, once the cluster is registered', async () => {
+  const commit = await merge();
+  applyRoot();
+  documented('patch configmap argocd-cm', { retail: 'test' });
+  await argo.sync(commit, 'kfleet-test', 'hub-edge', 'hub-local-cluster', 'klusterlet-local-cluster');
+  expect(argo.application('klusterlet-edge').status.sync.status).toBe('Unknown');
+
+  argo.addCluster('edge', edge);
+  await argo.sync(commit, 'klusterlet-edge');
+  expect([versionsOn(edge), versionsOn(hub)].flat()).toEqual(Array(4).fill('v1.2.0'));
+  expect(argo.application('hub-edge').status.resources).toContainEqual(
+    expect.objectContaining({
+      kind: 'ManagedCluster',
+      health: { status: 'Progressing', message: expect.stringContaining('Waiting for the agent to join') },
+    }),
+  );
+});
+
+test('an upgrade reaches its ring in full while the store fails, and no other ring', async () => {
+  failStore(edge, AGENT, 'externalsecret/bootstrap-hub-kubeconfig');
+  await argo.sync(await merge({ canary: 'v1.3.1' }), 'klusterlet-edge', 'klusterlet-local-cluster');
+  expect(versionsOn(edge)).toEqual(['v1.3.1', 'v1.3.1']);
+  expect(versionsOn(hub)).toEqual(['v1.2.0', 'v1.2.0']);
+});
+
+test('the revert of an image that never starts does not wait for its rollout', async () => {
+  await merge({ canary: 'v1.3.99' });
+  await argo.refresh('klusterlet-edge');
+  await eventually(() => versionsOn(edge)[0] === 'v1.3.99');
+  await argo.sync(await merge({ canary: 'v1.3.1' }), 'klusterlet-edge');
+  expect(versionsOn(edge)).toEqual(['v1.3.1', 'v1.3.1']);
+});
+
+describe('one merge that raises the generation from 1 to 4 and locks the agent out, while the store fails', () => {
+  let leaked;
+  beforeAll(async () => {
+    leaked = tokenOf(1);
+    if (whoIs(leaked).status !== 0) throw new Error('The first token never worked');
+    failStore(hub, 'edge', 'pushsecret/edge-bootstrap-sa');
+    await argo.sync(await merge({ generation: '4', hubAcceptsClient: false }), 'hub-edge');
+  });
+
+  test('does both', async () => {
+    expect(hub.get(['managedcluster/edge']).spec.hubAcceptsClient).toBe(false);
+    // The API server remembers a good token for some seconds.
+    await eventually(() => whoIs(leaked).status !== 0);
+    expect(whoIs(leaked).stderr).toContain('Unauthorized');
+    expect(whoIs(tokenOf(4)).stdout).toContain('edge-bootstrap-sa');
+  });
+
+  test('leaves apply nothing to revoke, and the new token to hand out', async () => {
+    const { stdout, status } = await kfleet(['apply', 'edge', '-f', repository.inventory], live.env);
+    expect({ status, stdout }).toEqual({ status: 0, stdout: expect.not.stringMatching(/conflict|deleted/) });
+    expect([1, 2, 3].map(tokenOf)).toEqual(['revoked', 'revoked', 'revoked']);
+    expect(atob(edge.get(['-n', AGENT, 'secret/bootstrap-hub-kubeconfig']).data.kubeconfig)).toContain(tokenOf(4));
+  });
+});
+
+describe('nothing is uninstalled by', () => {
+  const AGENT_OBJECTS = ['klusterlet/klusterlet', 'deployment/klusterlet', 'clusterrole/klusterlet', `ns/${AGENT}`];
+  const HUB_OBJECTS = ['managedcluster/edge', 'managedcluster/local-cluster', 'ns/edge', 'sa/edge-bootstrap-sa'];
+  const installed = () =>
+    [
+      ...[edge, hub].flatMap((plane) => plane.get(['-n', AGENT, ...AGENT_OBJECTS]).items),
+      ...hub.get(['-n', 'edge', ...HUB_OBJECTS]).items,
+    ].map(({ metadata: { name, uid, deletionTimestamp } }) => ({ name, uid, deletionTimestamp }));
+  let before;
+  beforeAll(() => (before = installed()));
+
+  test('removing a cluster', async () => {
+    await argo.sync(await merge({ hasEdge: false }), shard('edge'));
+    expect(applications().filter((name) => name.endsWith('-edge'))).toEqual([]);
+    expect(installed()).toEqual(before);
+  });
+
+  test('renaming the Fleet', async () => {
+    const commit = await merge({ name: 'renamed' });
+    applyRoot();
+    const old = applications().filter((name) => name.endsWith('-test'));
+    hub.kubectl(['-n', 'argocd', 'delete', 'application', '--ignore-not-found', ...old]);
+    await argo.sync(commit, 'kfleet-renamed', shard('local-cluster'), 'klusterlet-local-cluster');
+    expect(argo.application('klusterlet-local-cluster').spec.project).toBe('kfleet-renamed');
+    expect(installed()).toEqual(before);
+  });
+
+  test('deleting the root, even in cascade', async () => {
+    const cascade = JSON.stringify({ metadata: { finalizers: ['resources-finalizer.argocd.argoproj.io'] } });
+    const doomed = ['application/kfleet-renamed', 'application/klusterlet-local-cluster'];
+    hub.kubectl(['-n', 'argocd', 'delete', `application/${shard('local-cluster')}`]);
+    hub.kubectl(['-n', 'argocd', 'patch', ...doomed, '--type=merge', '-p', cascade]);
+    hub.kubectl(['-n', 'argocd', 'delete', '--wait=false', ...doomed]);
+    await eventually(() => !applications().includes('klusterlet-local-cluster'));
+    documented('finalizers', { '<fleet>': 'renamed' });
+    expect(applications()).not.toContain('kfleet-renamed');
+    expect(installed()).toEqual(before);
+  });
+});
