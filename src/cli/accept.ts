@@ -62,7 +62,7 @@ async function acceptFromInventory(io: Io, names: string[], flags: Flags): Promi
   return runLive(io, names, flags, async ({ session, fleet, selection }) => {
     const { verdicts, ...listeners } = reporter(io, flags);
     const waitMs = flags.watch ? Infinity : flags.wait ? flags.timeout : 0;
-    const { waiting, failures } = await acceptClusters(session, selectClusters(fleet, selection), {
+    const { waiting, unsigned, failures } = await acceptClusters(session, fleet, selectClusters(fleet, selection), {
       clean: flags.clean ?? false,
       waitMs,
       ...listeners,
@@ -70,9 +70,14 @@ async function acceptFromInventory(io: Io, names: string[], flags: Flags): Promi
     const wasStopped = session.options.signal?.aborted ?? false;
     if (flags.watch) return conclude(io, wasStopped ? [] : failures);
     if (wasStopped) throw new Error('Interrupted.');
-    if (flags.format === 'json') io.out(printableJson({ verdicts, waiting, failures }));
-    if (waiting.length > 0) io.err(`No request that could be approved came from ${listSome(waiting, 20)}.\n`);
-    else if (verdicts.length + failures.length === 0) io.err('No request is pending.\n');
+    if (flags.format === 'json') io.out(printableJson({ verdicts, waiting, unsigned, failures }));
+    const silent = waiting.filter((name) => !unsigned.includes(name));
+    if (silent.length > 0) io.err(`No request that could be approved came from ${listSome(silent, 20)}.\n`);
+    if (unsigned.length > 0)
+      io.err(
+        `The hub has issued no certificate to ${listSome(unsigned, 20)}, despite the approval. Check its signer.\n`,
+      );
+    if (waiting.length + verdicts.length + failures.length === 0) io.err('No request is pending.\n');
     return conclude(io, failures, waiting.length > 0);
   });
 }
@@ -83,7 +88,7 @@ export function addAccept(program: Command, io: Io, finish: (code: ExitCode) => 
     .description(
       "Approves a request only if the cluster's own bootstrap account filed it, for that cluster's own identity.",
     )
-    .option('--wait', 'wait until each cluster has an approved request; exit 1 if one does not come')
+    .option('--wait', 'wait until each cluster has been issued its certificate; exit 1 if one does not come')
     .addOption(timeoutOption('how long --wait waits', '5m').implies({ wait: true }))
     .addOption(new Option('--watch', 'keep approving until stopped').conflicts('wait'))
     .addOption(

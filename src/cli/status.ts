@@ -1,10 +1,17 @@
 import { type Command, Option } from 'commander';
 import { printable, printableJson } from '../formats/display';
 import { table } from '../formats/text';
-import type { ClusterStatus, StatusReport } from '../operations/status';
+import type { ClusterStatus, StatusReport } from '../operations/status/report';
 import type { ExitCode, Io } from './io';
-import { conclude, liveCommand, type LiveFlags, runLive } from './live';
+import { conclude, liveCommand, type LiveFlags, runLive, timeoutOption } from './live';
 import { examples } from './options';
+
+interface Flags extends LiveFlags {
+  hubOnly?: boolean;
+  nodeGroups?: boolean;
+  wait?: boolean;
+  timeout: number;
+}
 
 const UNKNOWN = '-';
 const yesOrNo = (value: boolean | undefined): string => (value === undefined ? UNKNOWN : value ? 'yes' : 'no');
@@ -25,9 +32,10 @@ function row({
   return [name, ...[accepted, joined, available].map(yesOrNo), agent, serverVersion ?? UNKNOWN, ...counts];
 }
 
-function details({ name, drift = [], pendingRequests = [], nodeGroups = {} }: ClusterStatus): string[] {
+function details({ name, problems, drift = [], pendingRequests = [], nodeGroups = {} }: ClusterStatus): string[] {
   const verbs: Record<string, string> = { created: 'is missing', deleted: 'should be gone' };
   return [
+    ...problems,
     ...drift.map(
       ({ side, object, outcome, detail }) =>
         `${object} on the ${side} ${verbs[outcome] ?? 'differs'}${detail ? ` (${detail})` : ''}`,
@@ -39,33 +47,51 @@ function details({ name, drift = [], pendingRequests = [], nodeGroups = {} }: Cl
   ].map((line) => `${name}: ${line}\n`);
 }
 
-function formatStatus({ clusters, unknown }: StatusReport): string {
+function formatStatus({ clusters, unknown, notSeen }: StatusReport): string {
   const header = ['CLUSTER', 'ACCEPTED', 'JOINED', 'AVAILABLE', 'AGENT', 'SERVER', 'DRIFT', 'PENDING'];
   const strangers = unknown.length > 0 ? `On the hub, but not in the inventory: ${unknown.join(', ')}\n` : '';
-  return [table([header, ...clusters.map(row)]), clusters.flatMap(details).join(''), strangers]
+  const limits = notSeen ? `Not seen with --hub-only: ${notSeen.join(', ')}.\n` : '';
+  return [table([header, ...clusters.map(row)]), clusters.flatMap(details).join(''), strangers + limits]
     .filter(Boolean)
     .join('\n');
 }
 
 export function addStatus(program: Command, io: Io, finish: (code: ExitCode) => void): void {
   liveCommand(program, 'status')
-    .summary('show which clusters have joined, and which differ from the inventory')
-    .description('Writes nothing. Exits 1 if a cluster is not accepted, joined and available, or has drifted.')
+    .summary('show which clusters run what the inventory says, and what holds the others up')
+    .description(
+      'Writes nothing. Exits 1 unless each cluster is available, has no drift, and has its operator and agent rolled out without a fault.',
+    )
+    .option('--wait', 'wait until each cluster is healthy; exit 1 if one does not get there')
+    .addOption(timeoutOption('how long --wait waits', '10m').implies({ wait: true }))
     .option('--node-groups', "also list each node group's kubelet versions")
     .addOption(new Option('--hub-only', 'ask only the hub').conflicts('nodeGroups'))
     .addHelpText(
       'after',
-      examples('kfleet status', 'kfleet status -l ring=canary --hub-only', 'kfleet status store-berlin --node-groups'),
+      examples(
+        'kfleet status',
+        'kfleet status -l ring=canary --wait',
+        'kfleet status --hub-only',
+        'kfleet status store-berlin --node-groups',
+      ),
     )
-    .action(async (names: string[], flags: LiveFlags & { hubOnly?: boolean; nodeGroups?: boolean }) => {
-      const { isHealthy, status } = await import('../operations/status.js');
+    .action(async (names: string[], flags: Flags) => {
+      const [{ status }, { waitForHealth }] = await Promise.all([
+        import('../operations/status/status.js'),
+        import('../operations/status/wait.js'),
+      ]);
       const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
-        const report = await status(session, fleet, selection, {
+        const report = await (flags.wait ? waitForHealth : status)(session, fleet, selection, {
           hubOnly: flags.hubOnly ?? false,
           nodeGroups: flags.nodeGroups ?? false,
+          timeoutMs: flags.timeout,
         });
         io.out(flags.format === 'json' ? printableJson(report) : formatStatus(report));
-        return conclude(io, report.failures, !report.clusters.every(isHealthy));
+        return conclude(
+          io,
+          report.failures,
+          report.clusters.some(({ healthy }) => healthy === false),
+        );
       });
       finish(code);
     });

@@ -1,57 +1,97 @@
+import pMap from 'p-map';
 import { remember } from '../formats/memo';
 import { messageOf } from '../formats/text';
+import type { KubeObject } from '../kube';
 import type { ClusterPlan } from '../plan/cluster';
+import type { FleetPlan } from '../plan/fleet';
 import { acceptRepeatedly, type Round, type Watcher } from './accept';
+import { filesRequests, mustRegisterAgain } from './agent-login';
 import { holds, listOf, requireHub } from './kinds';
+import { isIssued, isPending } from './requests';
 import { type Failure, hubContextOf, type Session } from './session';
 
 export interface AcceptOptions extends Pick<Watcher, 'onRound' | 'onError'> {
   readonly clean: boolean;
-  /** How long to wait for every cluster's request: 0 looks once, and Infinity watches until the end. */
+  /** How long to wait for every cluster's certificate: 0 looks once, and Infinity watches until the end. */
   readonly waitMs: number;
 }
 
-/** Agents with another driver file no request that we could approve. */
-const filesRequests = ({ agent }: ClusterPlan): boolean =>
-  agent.hub !== undefined && (agent.registration?.driver?.authType ?? 'csr') === 'csr';
+export interface AcceptResult {
+  /** The clusters that were waited for in vain. */
+  readonly waiting: string[];
+  /** Those among them whose request is approved, but has no certificate. */
+  readonly unsigned: string[];
+  readonly failures: Failure[];
+}
 
-/** Serves these clusters on their hubs. `waiting` are those that were waited for in vain. */
+/** The hub cannot know of a request that is still to come, so the cluster is asked, if it can be reached from here. */
+async function isRequestToCome(session: Session, fleet: FleetPlan, plan: ClusterPlan): Promise<boolean> {
+  const { progress, signal } = session.options;
+  try {
+    return await session.withCluster(fleet.agentContext(plan), (client) => mustRegisterAgain(client, plan));
+  } catch (error) {
+    if (!signal?.aborted) progress(`${plan.name}: going by the hub alone. ${messageOf(error)}`);
+    return false;
+  }
+}
+
+/** Serves these clusters on their hubs. */
 export async function acceptClusters(
   session: Session,
+  fleet: FleetPlan,
   chosen: readonly ClusterPlan[],
   { clean, waitMs, onRound, onError }: AcceptOptions,
-): Promise<{ waiting: string[]; failures: Failure[] }> {
+): Promise<AcceptResult> {
   const byHub = new Map<string, ClusterPlan[]>();
   for (const plan of chosen) remember(byHub, hubContextOf(plan), () => []).push(plan);
   const isAccepted = ({ registration }: ClusterPlan): boolean => registration.hubAcceptsClient !== false;
   const waiting = new Set(
     waitMs > 0 ? chosen.filter((plan) => filesRequests(plan) && isAccepted(plan)).map(({ name }) => name) : [],
   );
+  const unsigned = new Set<string>();
   const deadline = Date.now() + waitMs;
   const failures = new Map<string, Failure>();
 
   const serve = async ([hubContext, plans]: [string, ClusterPlan[]]): Promise<void> => {
     const hub = await session.hub({ hubContext });
     await requireHub(hub);
-    let approved: Round['approved'] = new Map();
+    let latest: Round['latest'] = new Map();
+    const approvedNow = new Set<string>();
     const note = (round: Round): void => {
       for (const failure of round.failures) failures.set(failure.cluster, failure);
-      approved = round.approved;
-      // An agent that made its own ManagedCluster may have filed first, and approving it now settles the matter.
-      for (const { cluster, outcome } of round.verdicts)
-        if (outcome === 'approved' && waiting.delete(cluster)) failures.delete(cluster);
+      latest = round.latest;
+      for (const { cluster, outcome } of round.verdicts) {
+        if (outcome !== 'approved') continue;
+        approvedNow.add(cluster);
+        failures.delete(cluster);
+      }
       onRound(round);
     };
-    const isDone = async (): Promise<boolean> => {
-      if (waitMs === Infinity) return false;
-      for (const managed of waitMs > 0 ? await listOf(hub, 'ManagedCluster') : []) {
-        const { name, creationTimestamp = '' } = managed.metadata;
-        // A request from before the ManagedCluster is that of an agent that has since been detached.
-        const isApproved = (approved.get(name) ?? '') >= creationTimestamp;
-        // The hub forgets an approved request after an hour, so one that has joined is not waited for.
-        const hasJoined = holds(managed, 'ManagedClusterConditionAvailable');
-        if ((isApproved || hasJoined) && waiting.delete(name)) failures.delete(name);
+    const hasCertificate = async (plan: ClusterPlan, managed?: KubeObject): Promise<boolean> => {
+      const request = latest.get(plan.name);
+      if (request && !isIssued(request)) {
+        if (approvedNow.has(plan.name) || !isPending(request)) unsigned.add(plan.name);
+        return false;
       }
+      unsigned.delete(plan.name);
+      // An agent that made its own ManagedCluster may have filed first, so the times say nothing here.
+      if (approvedNow.has(plan.name)) return true;
+      // A request from before the ManagedCluster is that of an agent that has since been detached.
+      const isCurrent =
+        managed && (request?.metadata.creationTimestamp ?? '') >= (managed.metadata.creationTimestamp ?? '');
+      // The hub forgets an issued request after an hour, so one that has joined needs none.
+      if (!isCurrent && !holds(managed, 'ManagedClusterConditionAvailable')) return false;
+      return !(await isRequestToCome(session, fleet, plan));
+    };
+    const isDone = async (): Promise<boolean> => {
+      if (waitMs === 0 || waitMs === Infinity) return waitMs === 0;
+      const managed = new Map((await listOf(hub, 'ManagedCluster')).map((object) => [object.metadata.name, object]));
+      const settle = async (plan: ClusterPlan): Promise<void> => {
+        if (!waiting.has(plan.name) || !(await hasCertificate(plan, managed.get(plan.name)))) return;
+        waiting.delete(plan.name);
+        failures.delete(plan.name);
+      };
+      await pMap(plans, settle, { concurrency: session.options.concurrency });
       return Date.now() >= deadline || !plans.some(({ name }) => waiting.has(name));
     };
     const clusters = new Map(plans.map((plan) => [plan.name, isAccepted(plan)]));
@@ -68,5 +108,6 @@ export async function acceptClusters(
       }),
     ),
   );
-  return { waiting: [...waiting].filter((name) => !failures.has(name)), failures: [...failures.values()] };
+  const left = [...waiting].filter((name) => !failures.has(name));
+  return { waiting: left, unsigned: left.filter((name) => unsigned.has(name)), failures: [...failures.values()] };
 }

@@ -6,7 +6,15 @@ import { dig, listAt } from '../formats/values';
 import type { KubeClient, KubeObject } from '../kube';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import { holds, ref } from './kinds';
-import { isForTheHub, isPending, MOST_REQUESTS, requesterOf, requestsByCluster, whyForged } from './requests';
+import {
+  isForTheHub,
+  isPending,
+  latestOwnRequest,
+  MOST_REQUESTS,
+  requesterOf,
+  requestsByCluster,
+  whyForged,
+} from './requests';
 import type { Failure } from './session';
 
 /** What became of one pending request. */
@@ -30,8 +38,8 @@ export interface AcceptPolicy {
 
 export interface Round {
   readonly verdicts: Verdict[];
-  /** Clusters whose own request is approved, now or from before, and when it was filed. */
-  readonly approved: Map<string, string>;
+  /** Each cluster's latest request of its own, as it was before this round. */
+  readonly latest: Map<string, KubeObject>;
   /** Clusters whose agent has stopped filing, because of too many requests. */
   readonly blocked: string[];
   readonly failures: Failure[];
@@ -67,6 +75,8 @@ async function judge(
   policy: AcceptPolicy,
   round: Round,
 ): Promise<void> {
+  const latest = latestOwnRequest(requests, cluster);
+  if (latest) round.latest.set(cluster, latest);
   const pending = requests.filter(isPending);
   const earlier = requests.find(
     (request) => holds(request, 'Approved') && !holds(request, 'Failed') && !whyForged(request, cluster),
@@ -102,13 +112,12 @@ async function judge(
       tell('approved');
     }
   }
-  if (approved) round.approved.set(cluster, approved.metadata.creationTimestamp ?? '');
   if (left >= MOST_REQUESTS && pending.length > 0 && approved === earlier) round.blocked.push(cluster);
 }
 
 /** Looks once at every pending request of the chosen clusters. */
 export async function acceptOnce(hub: KubeClient, policy: AcceptPolicy): Promise<Round> {
-  const round: Round = { verdicts: [], approved: new Map(), blocked: [], failures: [] };
+  const round: Round = { verdicts: [], latest: new Map(), blocked: [], failures: [] };
   for (const [cluster, requests] of await requestsByCluster(hub)) {
     if (policy.clusters?.has(cluster) === false) continue;
     // The watcher has no use for the clusters that are done, and reading a request is slow.

@@ -8,6 +8,7 @@ const API_VERSIONS = {
   ConfigMap: 'v1',
   ServiceAccount: 'v1',
   Service: 'v1',
+  Pod: 'v1',
   Deployment: 'apps/v1',
   StatefulSet: 'apps/v1',
   ClusterRole: 'rbac.authorization.k8s.io/v1',

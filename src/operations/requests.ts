@@ -11,6 +11,9 @@ import { holds, listOf } from './kinds';
 export const CLUSTER_LABEL = 'open-cluster-management.io/cluster-name';
 const SUBJECT_PREFIX = 'system:open-cluster-management:';
 const GRPC_SERVER = 'system:serviceaccount:open-cluster-management-hub:grpc-server-sa';
+/** The gRPC server files requests for others, and notes here for whom. */
+const GRPC_USER = 'open-cluster-management.io/csr-user';
+const ADD_ON_LABEL = 'open-cluster-management.io/addon-name';
 const ONE_REQUEST = /^\s*-----BEGIN CERTIFICATE REQUEST-----([A-Za-z0-9+/=\s]+)-----END CERTIFICATE REQUEST-----\s*$/;
 
 /** An agent files no more requests while this many carry its cluster's label, whoever filed them. */
@@ -18,8 +21,12 @@ export const MOST_REQUESTS = 10;
 
 export const requesterOf = (request: KubeObject): string => textAt(request, 'spec', 'username') ?? '';
 
+const bootstrapUser = (cluster: string): string => `system:serviceaccount:${cluster}:${bootstrapAccountName(cluster)}`;
+
 export const isPending = (request: KubeObject): boolean =>
   !['Approved', 'Denied', 'Failed'].some((type) => holds(request, type));
+
+export const isIssued = (request: KubeObject): boolean => Boolean(textAt(request, 'status', 'certificate'));
 
 /** The certificate requests on a hub by the cluster that their label names, the newest first. */
 export async function requestsByCluster(hub: KubeClient): Promise<Map<string, KubeObject[]>> {
@@ -58,7 +65,7 @@ export function isForTheHub(request: KubeObject, cluster: string): boolean {
 
 /** Why a request is not this cluster's own. Any bootstrap account can file one for any name, so every check matters. */
 export function whyForged(request: KubeObject, cluster: string): string | undefined {
-  if (requesterOf(request) !== `system:serviceaccount:${cluster}:${bootstrapAccountName(cluster)}`) {
+  if (requesterOf(request) !== bootstrapUser(cluster)) {
     return "its requester is not this cluster's bootstrap account";
   }
   if (textAt(request, 'spec', 'signerName') !== AGENT_SIGNER) return `its signer is not ${AGENT_SIGNER}`;
@@ -78,3 +85,16 @@ export function whyForged(request: KubeObject, cluster: string): string | undefi
     ? 'its subject has more than a name and organisations'
     : undefined;
 }
+
+/** Whether the cluster's agent asks for its own certificate here, a first one or a renewal. */
+function isOwn(request: KubeObject, cluster: string): boolean {
+  if (!isForTheHub(request, cluster)) return whyForged(request, cluster) === undefined;
+  const { annotations, labels } = request.metadata;
+  const user = requesterOf(request) === GRPC_SERVER ? (annotations?.[GRPC_USER] ?? '') : requesterOf(request);
+  const isAgent = user === bootstrapUser(cluster) || user.startsWith(`${SUBJECT_PREFIX}${cluster}:`);
+  return isAgent && labels?.[ADD_ON_LABEL] === undefined;
+}
+
+/** The request that the agent waits for, unless it is issued. It has given up the older ones. */
+export const latestOwnRequest = (newestFirst: readonly KubeObject[], cluster: string): KubeObject | undefined =>
+  newestFirst.find((request) => !holds(request, 'Denied') && !holds(request, 'Failed') && isOwn(request, cluster));

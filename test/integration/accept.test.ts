@@ -1,11 +1,13 @@
 import { X509Certificate } from 'node:crypto';
 import { join } from 'node:path';
-import { cluster } from '../support/inventory';
+import { CA, cluster } from '../support/inventory';
 import { agentRequest, OCM } from '../support/requests';
 import { kfleet, scratch } from '../support/workspace';
 import { startKfleet } from './support/background';
+import { condition, patchStatus } from './support/operator';
 import { eventually } from './support/sandbox';
-import { inventoryFile, startLive } from './support/live';
+import { startHub } from './support/credentials';
+import { inventoryFile, kubeconfigOf, startLive } from './support/live';
 import { run } from './support/tools';
 
 const NAMES = ['edge', 'other', 'late', 'locked', 'watched', 'stranger'];
@@ -113,6 +115,7 @@ describe('--wait', () => {
     await eventually(() => expect(running.stdout).toContain('passed over forged'));
     file('late', agentRequest('own', 'late'));
     expect(await running.ended).toBe(0);
+    expect(live.hub.get(['csr/own']).status.certificate).toBeDefined();
     expect(running.stdout).toMatch(/^late: passed over forged.*\nlate: approved own.*\n$/);
     expect(await accept('late', '--wait')).toMatchObject({ status: 0, waiting: [] });
   });
@@ -125,6 +128,61 @@ describe('--wait', () => {
     live.hub.kubectl(['delete', 'managedcluster/other']);
     await live.run(documents, ['apply', 'other']);
     expect(await accept('other', '--wait', '--timeout', '1s')).toMatchObject({ status: 1, waiting: ['other'] });
+  });
+
+  test('waits for the certificate, though the cluster is still available', async () => {
+    const hub = await startHub({ controllerManager: false });
+    try {
+      const inventory = [live.fleet({ hub: { server: hub.server, ca: hub.ca } }), cluster('edge')];
+      const args = ['accept', '-f', inventoryFile(inventory), '--timeout', '1s'];
+      const env = { KUBECONFIG: kubeconfigOf({ hub }) };
+      const create = (object, ...flags) =>
+        hub.kubectl(['create', '-f', '-', ...flags], { input: JSON.stringify(object) });
+      create(cluster('edge', { spec: { hubAcceptsClient: true } }));
+      patchStatus(hub, ['managedcluster/edge'], {
+        conditions: [condition('ManagedClusterConditionAvailable', 'True')],
+      });
+      create(
+        agentRequest('own', 'edge'),
+        '--as=system:serviceaccount:edge:edge-bootstrap-sa',
+        '--as-group=system:masters',
+      );
+      const refusal = { status: 1, stderr: expect.stringMatching(/^The hub has issued no certificate to edge.*\n$/) };
+      expect(await kfleet(args, env)).toMatchObject({ ...refusal, stdout: expect.stringContaining('approved own') });
+      expect(await kfleet(args, env)).toMatchObject({ ...refusal, stdout: '' });
+      patchStatus(hub, ['csr/own'], { certificate: btoa(CA.hub) });
+      expect(await kfleet(args, env)).toMatchObject({
+        status: 0,
+        stderr: expect.stringContaining('edge: going by the hub alone.'),
+      });
+    } finally {
+      await hub.stop();
+    }
+  });
+
+  test('waits for an agent that has yet to notice a new CA', async () => {
+    const available = (status) =>
+      patchStatus(live.hub, ['managedcluster/edge'], {
+        conditions: [condition('ManagedClusterConditionAvailable', status)],
+      });
+    const secret = ['-n', 'open-cluster-management-agent', 'secret'];
+    const bootstrap = atob(live.cluster.get([...secret, 'bootstrap-hub-kubeconfig']).data.kubeconfig);
+    const waitWith = async (kubeconfig) => {
+      live.cluster.kubectl([
+        'create',
+        ...secret,
+        'generic',
+        'hub-kubeconfig-secret',
+        `--from-literal=kubeconfig=${kubeconfig}`,
+      ]);
+      const { waiting } = await accept('edge', '--timeout', '1s');
+      live.cluster.kubectl(['delete', ...secret, 'hub-kubeconfig-secret']);
+      return waiting;
+    };
+    available('True');
+    expect(await waitWith(bootstrap)).toEqual([]);
+    expect(await waitWith(bootstrap.replace(/(?<=certificate-authority-data: ).*/, btoa(CA.next)))).toEqual(['edge']);
+    available('Unknown');
   });
 
   test('blames a hub that cannot be reached, and not the agent', async () => {

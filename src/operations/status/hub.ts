@@ -1,0 +1,58 @@
+import { printable } from '../../formats/display';
+import { dig, textAt } from '../../formats/values';
+import type { KubeClient, KubeObject } from '../../kube';
+import type { ClusterPlan } from '../../plan/cluster';
+import { holds, listOf, requireHub } from '../kinds';
+import { isIssued, isPending, latestOwnRequest, requesterOf, requestsByCluster } from '../requests';
+import { liveEarlierTokens, tokenOf } from '../tokens';
+import type { ClusterStatus } from './report';
+
+/** What is listed once for all the clusters of a hub. */
+export interface HubView {
+  readonly hub: KubeClient;
+  readonly managed: ReadonlyMap<string, KubeObject>;
+  readonly requests: ReadonlyMap<string, KubeObject[]>;
+}
+
+export async function viewOf(hub: KubeClient): Promise<HubView> {
+  await requireHub(hub);
+  const [managed, requests] = await Promise.all([listOf(hub, 'ManagedCluster'), requestsByCluster(hub)]);
+  return { hub, managed: new Map(managed.map((object) => [object.metadata.name, object])), requests };
+}
+
+function requestProblems(requests: readonly KubeObject[], cluster: string): string[] {
+  const request = latestOwnRequest(requests, cluster);
+  if (!request || isIssued(request)) return [];
+  const state = isPending(request) ? 'waits for approval' : 'is approved, but the hub has issued no certificate';
+  return [printable(`its request ${request.metadata.name} ${state}`)];
+}
+
+/** What the hub can tell of one cluster. */
+export async function inspectOnHub(view: HubView, plan: ClusterPlan): Promise<Partial<ClusterStatus>> {
+  const object = view.managed.get(plan.name);
+  const requests = view.requests.get(plan.name) ?? [];
+  const stages = {
+    accepted: dig(object, 'spec', 'hubAcceptsClient') === true,
+    joined: holds(object, 'ManagedClusterJoined'),
+    available: holds(object, 'ManagedClusterConditionAvailable'),
+  };
+  const unmet = Object.entries(stages).flatMap(([stage, isMet]) => (isMet ? [] : [`not ${stage}`]));
+  const tokens = await liveEarlierTokens(view.hub, tokenOf(plan));
+  const version = textAt(object, 'status', 'version', 'kubernetes');
+  return {
+    ...stages,
+    // The agent writes this, so it is not to be trusted on a terminal.
+    serverVersion: version && printable(version.replace(/^v|[-+].*/g, '')),
+    pendingRequests: requests
+      .filter(isPending)
+      .map((request) => ({ name: printable(request.metadata.name), requester: printable(requesterOf(request)) })),
+    problems: [
+      ...(unmet.length > 0 ? [`it is ${unmet.join(', ')}`] : []),
+      ...requestProblems(requests, plan.name),
+      ...tokens.map(
+        ({ generation, secretName }) =>
+          `its token of generation ${generation} still works (Secret ${plan.name}/${secretName}); kfleet apply revokes it`,
+      ),
+    ],
+  };
+}

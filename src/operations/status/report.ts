@@ -1,0 +1,32 @@
+import type { Failure } from '../session';
+import type { Step } from '../steps';
+
+/** What could not be found out is absent. */
+export interface ClusterStatus {
+  readonly name: string;
+  readonly wantedVersion: string;
+  /** Absent when it could not be asked, or when only the hub was, and saw nothing wrong. */
+  healthy?: boolean;
+  /** What keeps it from being healthy, besides drift. */
+  problems: string[];
+  accepted?: boolean;
+  joined?: boolean;
+  available?: boolean;
+  /** The version that the Klusterlet asks for. */
+  agentVersion?: string;
+  serverVersion?: string;
+  /** The objects that `apply` would write. */
+  drift?: Step[];
+  pendingRequests?: { readonly name: string; readonly requester: string }[];
+  /** Kubelet versions by node group. */
+  nodeGroups?: Record<string, string[]>;
+}
+
+export interface StatusReport {
+  readonly clusters: readonly ClusterStatus[];
+  /** ManagedClusters on the hub that the inventory lacks. */
+  readonly unknown: readonly string[];
+  /** What was not looked at, because only the hub was asked. */
+  readonly notSeen?: readonly string[];
+  readonly failures: readonly Failure[];
+}

@@ -1,0 +1,78 @@
+import { remember } from '../../formats/memo';
+import { nodeGroupVersions } from '../../kube';
+import { agentImages, imageVersion } from '../../ocm/images';
+import type { ClusterPlan } from '../../plan/cluster';
+import type { FleetPlan } from '../../plan/fleet';
+import { FleetApplier } from '../fleet-applier';
+import { chooserOf, selectClusters, type Selection } from '../selection';
+import { hubContextOf, type Session } from '../session';
+import { differs, type Step } from '../steps';
+import { inspectAgent } from './agent';
+import { type HubView, inspectOnHub, viewOf } from './hub';
+import type { ClusterStatus, StatusReport } from './report';
+
+export interface StatusOptions {
+  /** Reaches no cluster. */
+  readonly hubOnly: boolean;
+  readonly nodeGroups: boolean;
+}
+
+const ONLY_ON_CLUSTERS = ['the rollout of operator and agent', "the Klusterlet's conditions", 'drift on the clusters'];
+
+export async function status(
+  session: Session,
+  fleet: FleetPlan,
+  selection: Selection,
+  options: StatusOptions,
+): Promise<StatusReport> {
+  const chosen = selectClusters(fleet, selection);
+  const views = new Map<string, Promise<HubView>>();
+  const viewFor = (owner: Pick<FleetPlan, 'hubContext'>): Promise<HubView> =>
+    remember(views, hubContextOf(owner), async () => viewOf(await session.hub(owner)));
+  const { managed } = await viewFor(fleet.hubContext === undefined ? (chosen[0] ?? fleet) : fleet);
+  const planner = new FleetApplier(fleet, { plan: true, force: true });
+  const rows = chosen.map((plan) => {
+    const row: ClusterStatus = {
+      name: plan.name,
+      wantedVersion: imageVersion((plan.agent.images ?? agentImages()).operator),
+      problems: [],
+    };
+    return { name: plan.name, plan, row };
+  });
+
+  const inspect = async ({ plan, row }: { plan: ClusterPlan; row: ClusterStatus }): Promise<string> => {
+    const [view, steps] = [await viewFor(plan), [] as Step[]];
+    Object.assign(row, await inspectOnHub(view, plan));
+    await planner.applyHubHalf(plan, view.hub, steps);
+    if (!options.hubOnly) {
+      await session.withCluster(fleet.agentContext(plan), async (client) => {
+        if (plan.host === undefined) row.serverVersion = await client.serverVersion();
+        // Drift comes first. Otherwise a change that lands between the two would pass for one that is rolled out.
+        await planner.applyClusterHalf(plan, view.hub, client, steps);
+        const { version, problems } = await inspectAgent(client, plan);
+        row.agentVersion = version;
+        row.problems.push(...problems);
+      });
+    }
+    row.drift = steps.filter(differs);
+    if (options.nodeGroups)
+      row.nodeGroups = Object.fromEntries(await session.withCluster(plan.context, nodeGroupVersions));
+    const isFaultless = row.problems.length + row.drift.length === 0;
+    if (isFaultless && options.hubOnly) return 'the hub sees nothing wrong';
+    row.healthy = isFaultless;
+    return isFaultless ? 'healthy' : 'not healthy';
+  };
+  const failures = await session.forEach(rows, inspect);
+
+  const declared = new Set(fleet.clusters.map(({ name }) => name));
+  const isChosen = chooserOf(selection);
+  const unknown = [...managed.values()].filter(
+    ({ metadata: { name, labels = {} } }) => !declared.has(name) && isChosen({ name, labels }),
+  );
+  return {
+    clusters: rows.map(({ row }) => row),
+    unknown: unknown.map(({ metadata }) => metadata.name),
+    notSeen: options.hubOnly ? ONLY_ON_CLUSTERS : undefined,
+    failures,
+  };
+}

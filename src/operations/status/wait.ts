@@ -1,0 +1,50 @@
+import { listSome, messageOf } from '../../formats/text';
+import { poll } from '../../kube/waiting';
+import type { FleetPlan } from '../../plan/fleet';
+import type { Selection } from '../selection';
+import { Session } from '../session';
+import type { StatusReport } from './report';
+import { status, type StatusOptions } from './status';
+
+const laggardsOf = ({ clusters, failures }: StatusReport): string[] => [
+  ...clusters.filter(({ healthy }) => healthy === false).map(({ name }) => name),
+  ...failures.map(({ cluster }) => cluster),
+];
+
+/** Looks again at the clusters that are not healthy or could not be asked, until none is left or the time is up. */
+export async function waitForHealth(
+  session: Session,
+  fleet: FleetPlan,
+  selection: Selection,
+  options: StatusOptions & { readonly timeoutMs: number },
+): Promise<StatusReport> {
+  const { progress, signal } = session.options;
+  const deadline = Date.now() + options.timeoutMs;
+  let report = await status(session, fleet, selection, options);
+  let told = 0;
+
+  const lookAgain = async (): Promise<boolean> => {
+    const names = laggardsOf(report);
+    if (names.length !== told) progress(`Waiting for ${listSome(names, 20)}.`);
+    told = names.length;
+    // A session of its own, so that a round prints no line for each cluster, and inherits no failed connection.
+    const round = new Session({ ...session.options, progress: () => undefined });
+    try {
+      const { clusters, failures } = await status(round, fleet, { names }, options);
+      const fresh = new Map(clusters.map((row) => [row.name, row]));
+      report = { ...report, clusters: report.clusters.map((row) => fresh.get(row.name) ?? row), failures };
+    } catch (error) {
+      // The hub answered at first, so it may only be restarting.
+      const clusters = report.clusters.map((row) => (names.includes(row.name) ? { ...row, healthy: undefined } : row));
+      report = { ...report, clusters, failures: names.map((cluster) => ({ cluster, error: messageOf(error) })) };
+    } finally {
+      await round.close();
+    }
+    return laggardsOf(report).length === 0;
+  };
+  if (laggardsOf(report).length === 0) return report;
+  await poll(lookAgain, deadline - Date.now(), signal).catch((error: unknown) => {
+    throw signal?.aborted ? new Error('Interrupted.') : error;
+  });
+  return report;
+}
