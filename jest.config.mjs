@@ -17,8 +17,14 @@ export default {
       ...common,
       displayName: 'unit',
       testMatch: ['**/*.test.ts'],
-      testPathIgnorePatterns: ['/test/integration/'],
+      testPathIgnorePatterns: ['/test/integration/', '/test/e2e/'],
     },
     { ...common, displayName: 'integration', testMatch: ['**/test/integration/**/*.test.ts'] },
+    {
+      ...common,
+      displayName: 'ocm',
+      testMatch: ['**/test/e2e/**/*.test.ts'],
+      globalSetup: '<rootDir>/test/e2e/support/programs.mjs',
+    },
   ],
 };

@@ -1,0 +1,27 @@
+import { join } from 'node:path';
+import { startKfleet } from '../../integration/support/background';
+import { kubeconfigOf } from '../../integration/support/live';
+import { scratch, writeFiles } from '../../support/workspace';
+
+/** Somebody with an inventory, the built command, and a kubeconfig with these contexts. */
+export function userOf(contexts) {
+  const folder = scratch();
+  const env = { KUBECONFIG: kubeconfigOf(contexts) };
+  const start = (...args) => startKfleet([...args, '-f', join(folder, 'fleet.yaml')], env);
+  async function run(...args) {
+    const running = start(...args);
+    return { status: await running.ended, stdout: running.stdout, stderr: running.stderr };
+  }
+  return {
+    start,
+    run,
+    declare: (documents) => writeFiles(folder, { 'fleet.yaml': documents }),
+    /** Runs a command that has to succeed. If it does not, the error has its output and the pods' logs. */
+    async must(...args) {
+      const { status, stdout, stderr } = await run(...args);
+      if (status === 0) return stdout;
+      const logs = [...new Set(Object.values(contexts))].map((cluster) => cluster.logs());
+      throw new Error([`kfleet ${args.join(' ')} exited with ${status}:`, stdout, stderr, ...logs].join('\n'));
+    },
+  };
+}
