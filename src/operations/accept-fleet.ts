@@ -56,26 +56,27 @@ export async function acceptClusters(
     const hub = await session.hub({ hubContext });
     await requireHub(hub);
     let latest: Round['latest'] = new Map();
-    const approvedNow = new Set<string>();
+    /** The request that this run approved, by cluster. */
+    const approvedNow = new Map<string, string>();
+    let hasJustApproved = false;
     const note = (round: Round): void => {
       for (const failure of round.failures) failures.set(failure.cluster, failure);
       latest = round.latest;
-      for (const { cluster, outcome } of round.verdicts) {
-        if (outcome !== 'approved') continue;
-        approvedNow.add(cluster);
+      const approvals = round.verdicts.filter(({ outcome }) => outcome === 'approved');
+      hasJustApproved = approvals.some(({ cluster }) => !approvedNow.has(cluster));
+      for (const { cluster, request } of approvals) {
+        approvedNow.set(cluster, request);
         failures.delete(cluster);
       }
       onRound(round);
     };
     const hasCertificate = async (plan: ClusterPlan, managed?: KubeObject): Promise<boolean> => {
       const request = latest.get(plan.name);
-      if (request && !isIssued(request)) {
-        if (approvedNow.has(plan.name) || !isPending(request)) unsigned.add(plan.name);
-        return false;
-      }
-      unsigned.delete(plan.name);
+      const isOpen = request !== undefined && !isIssued(request);
+      if (approvedNow.has(plan.name) || (isOpen && !isPending(request))) unsigned.add(plan.name);
+      if (isOpen) return false;
       // An agent that made its own ManagedCluster may have filed first, so the times say nothing here.
-      if (approvedNow.has(plan.name)) return true;
+      if (request && request.metadata.name === approvedNow.get(plan.name)) return true;
       // A request from before the ManagedCluster is that of an agent that has since been detached.
       const isCurrent =
         managed && (request?.metadata.creationTimestamp ?? '') >= (managed.metadata.creationTimestamp ?? '');
@@ -92,7 +93,8 @@ export async function acceptClusters(
         failures.delete(plan.name);
       };
       await pMap(plans, settle, { concurrency: session.options.concurrency });
-      return Date.now() >= deadline || !plans.some(({ name }) => waiting.has(name));
+      // An approval at the last moment gets one more look, or the signer would be blamed for it.
+      return (Date.now() >= deadline && !hasJustApproved) || !plans.some(({ name }) => waiting.has(name));
     };
     const clusters = new Map(plans.map((plan) => [plan.name, isAccepted(plan)]));
     await acceptRepeatedly(

@@ -160,6 +160,11 @@ describe('--wait', () => {
     }
   });
 
+  test('exits 1 when the signer refuses the approved request', async () => {
+    file('late', agentRequest('unusable', 'late', { usages: ['server auth'] }));
+    expect(await accept('late', '--timeout', '1s')).toMatchObject({ status: 1, waiting: ['late'], unsigned: ['late'] });
+  });
+
   test('waits for an agent that has yet to notice a new CA', async () => {
     const available = (status) =>
       patchStatus(live.hub, ['managedcluster/edge'], {
