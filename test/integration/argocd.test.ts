@@ -1,4 +1,6 @@
 import { applicationName, shardOf } from '../../src/gitops/layout';
+import { KubeClient } from '../../src/kube';
+import { liveEarlierTokens } from '../../src/operations/tokens';
 import { cluster, ESO } from '../support/inventory';
 import { kfleet } from '../support/workspace';
 import { startArgoCd, startRepository } from './support/argocd';
@@ -120,6 +122,21 @@ describe('one merge that raises the generation from 1 to 4 and locks the agent o
     expect([1, 2, 3].map(tokenOf)).toEqual(['revoked', 'revoked', 'revoked']);
     expect(atob(edge.get(['-n', AGENT, 'secret/bootstrap-hub-kubeconfig']).data.kubeconfig)).toContain(tokenOf(4));
   });
+});
+
+test('a token that an output without revoked Secrets left valid is found, and dies with the next merge', async () => {
+  const client = await KubeClient.forContext('hub', { env: live.env });
+  const earlier = () => liveEarlierTokens(client, { clusterName: 'edge', generation: 5 });
+  const leaked = tokenOf(4);
+  await merge({ generation: '5' });
+  repository.git('restore', '--source=HEAD~', 'dist/hub/edge/60-revoked-tokens.yaml');
+  await argo.sync(repository.commitAll(), 'hub-edge');
+  expect(whoIs(leaked)).toMatchObject({ status: 0 });
+  expect(await earlier()).toEqual([{ generation: 4, secretName: 'edge-bootstrap-sa-token-4' }]);
+
+  await argo.sync(await merge(), 'hub-edge');
+  expect(await earlier()).toEqual([]);
+  await eventually(() => whoIs(leaked).stderr.includes('Unauthorized'));
 });
 
 describe('nothing is uninstalled by', () => {

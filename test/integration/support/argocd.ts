@@ -139,15 +139,12 @@ export async function startArgoCd(plane, { settings = {} } = {}) {
       apply(argoObject('Secret', `cluster-${name}`, { stringData: { name, server, config } }, labels));
     },
     /** Has applications look at Git now. It waits for those that do not exist yet. */
-    refresh: (...names) =>
-      eventually(
-        () =>
-          plane.kubectl([
-            ...['-n', NAMESPACE, 'annotate', '--overwrite', 'application'],
-            ...[...names, 'argocd.argoproj.io/refresh=normal'],
-          ]),
-        { timeout: SYNC_TIMEOUT },
-      ),
+    async refresh(...names) {
+      for (const name of names) {
+        const args = ['annotate', '--overwrite', `application/${name}`, 'argocd.argoproj.io/refresh=normal'];
+        await eventually(() => plane.kubectl(['-n', NAMESPACE, ...args]), { timeout: SYNC_TIMEOUT });
+      }
+    },
     /** Refreshes applications, and waits until each is Synced at that commit, with no operation under way. */
     async sync(commit, ...names) {
       await argo.refresh(...names);
