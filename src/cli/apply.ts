@@ -4,6 +4,12 @@ import type { ExitCode, Io } from './io';
 import { conclude, formatSteps, liveCommand, type LiveFlags, runLive } from './live';
 import { examples } from './options';
 
+interface ApplyFlags extends LiveFlags {
+  plan?: boolean;
+  forceConflicts?: boolean;
+  changeHub?: boolean;
+}
+
 export function addApply(program: Command, io: Io, finish: (code: ExitCode) => void): void {
   liveCommand(program, 'apply')
     .summary('apply both halves of each cluster, for its first join')
@@ -12,13 +18,14 @@ export function addApply(program: Command, io: Io, finish: (code: ExitCode) => v
     )
     .option('--plan', 'write nothing; list what would change, and exit 1 if anything would')
     .option('--force-conflicts', 'take over fields that another manager owns')
+    .option('--change-hub', 'take an agent that belongs to another hub')
     .addHelpText('after', examples('kfleet apply store-berlin --plan', 'kfleet apply -l ring=canary'))
-    .action(async (names: string[], flags: LiveFlags & { plan?: boolean; forceConflicts?: boolean }) => {
+    .action(async (names: string[], flags: ApplyFlags) => {
       const [{ apply, WHOLE_FLEET }, { differs }] = await Promise.all([
         import('../operations/apply.js'),
         import('../operations/steps.js'),
       ]);
-      const mode = { plan: flags.plan ?? false, force: flags.forceConflicts ?? false };
+      const mode = { plan: flags.plan ?? false, force: flags.forceConflicts ?? false, changeHub: flags.changeHub };
       const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
         const report = await apply(session, fleet, selection, mode);
         const all = [{ name: WHOLE_FLEET, steps: report.fleet }, ...report.clusters];

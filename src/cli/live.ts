@@ -85,6 +85,7 @@ const PLANNED: Partial<Record<Step['outcome'], string>> = {
   created: 'would create',
   changed: 'would change',
   deleted: 'would delete',
+  'handed over': 'would hand over',
 };
 
 /** A line for each object that is not as it was. */

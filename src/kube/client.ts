@@ -138,19 +138,28 @@ export class KubeClient {
 
   /** Server-side apply. After a CRD, it waits until the new kind can be used. */
   async apply(object: KubeObject, options: ApplyOptions = {}): Promise<ApplyResult> {
+    const { outcome, fields } = await this.applyOver(await this.get(object), object, options);
+    return { outcome, fields };
+  }
+
+  /** `apply`, for a caller that has read the live object. It also gives the object as it is, or would be, stored. */
+  async applyOver(
+    live: KubeObject | undefined,
+    object: KubeObject,
+    options: ApplyOptions = {},
+  ): Promise<ApplyResult & { stored?: KubeObject }> {
     const { plan, force, fieldManager = WRITE.fieldManager } = options;
-    const live = await this.get(object);
     const request = this.send('apply', 'PATCH', object, {
       body: forApply(object),
       contentType: 'application/apply-patch+yaml',
       query: { ...WRITE, fieldManager, force, dryRun: plan ? 'All' : undefined },
     });
     // A plan has not made the namespace or the CRD that an earlier object would have.
-    const result = await (plan && !live ? unlessAbsent(request) : request);
+    const stored = await (plan && !live ? unlessAbsent(request) : request);
     if (!plan) await this.untilServed(object);
-    if (!live) return { outcome: 'created', fields: [] };
-    const fields = changedFields(live, result);
-    return { outcome: fields.length ? 'changed' : 'unchanged', fields };
+    if (!live) return { outcome: 'created', fields: [], stored };
+    const fields = changedFields(live, stored);
+    return { outcome: fields.length ? 'changed' : 'unchanged', fields, stored };
   }
 
   async create(object: KubeObject): Promise<KubeObject> {

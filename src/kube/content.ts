@@ -3,6 +3,9 @@ import type { KubeObject } from './objects';
 
 const BOOKKEEPING = new Set(['metadata.managedFields', 'metadata.resourceVersion', 'metadata.generation', 'status']);
 
+export const fieldPath = (parent: string, key: string): string =>
+  parent + (/^[\w-]+$/.test(key) ? `${parent && '.'}${key}` : `[${JSON.stringify(key)}]`);
+
 /** The paths at which two states of an object differ. Never values, which may be secret. */
 export function changedFields(before: unknown, after: unknown, path = ''): string[] {
   if (before === after || BOOKKEEPING.has(path)) return [];
@@ -15,10 +18,7 @@ export function changedFields(before: unknown, after: unknown, path = ''): strin
   const keys = [...new Set([...Object.keys(was), ...Object.keys(is)])].sort(compareText);
   // An empty map can be a setting, as in `emptyDir: {}`.
   if (!keys.length) return isMap(before) && isMap(after) ? [] : [path];
-  return keys.flatMap((key) => {
-    const step = /^[\w-]+$/.test(key) ? `${path && '.'}${key}` : `[${JSON.stringify(key)}]`;
-    return changedFields(was[key], is[key], path + step);
-  });
+  return keys.flatMap((key) => changedFields(was[key], is[key], fieldPath(path, key)));
 }
 
 /**

@@ -25,6 +25,7 @@ export {
   describeAction,
   describeObject,
   type KubeObject,
+  type ManagedFieldsEntry,
   type ObjectMeta,
   type ObjectRef,
   type PlanOptions,

@@ -7,6 +7,12 @@ export interface ObjectRef {
   metadata: { name: string; namespace?: string };
 }
 
+export interface ManagedFieldsEntry {
+  manager?: string;
+  operation?: string;
+  fieldsV1?: unknown;
+}
+
 export interface ObjectMeta {
   name: string;
   namespace?: string;
@@ -17,7 +23,7 @@ export interface ObjectMeta {
   creationTimestamp?: string;
   deletionTimestamp?: string;
   finalizers?: string[];
-  managedFields?: { manager?: string; operation?: string }[];
+  managedFields?: ManagedFieldsEntry[];
 }
 
 export interface KubeObject extends ObjectRef {

@@ -18,6 +18,8 @@ export interface ClientOptions {
   timeoutMs?: number;
   /** How often a request is repeated after a passing fault. Default: 4. */
   retries?: number;
+  /** For how long requests fail at once, after one has timed out while the server answered no other. Default: 0. */
+  failFastMs?: number;
 }
 
 export interface RequestOptions {
@@ -42,19 +44,25 @@ const DROPPED = new Set<unknown>(['ECONNRESET', 'EPIPE', 'ECONNABORTED']);
 const REPEATABLE_POST = /\/serviceaccounts\/[^/]+\/token$|^\/apis\/auth(?:entication|orization)\.k8s\.io\//;
 const LONGEST_PAUSE_MS = 30_000;
 
+class NoAnswer extends Error {}
+
 /** Sends JSON to one server, with credentials, time limits and retries. */
 export class Transport {
   readonly server: string;
   private readonly limits: Limits;
   private readonly retries: number;
+  private readonly failFastMs: number;
   private login?: Promise<Login>;
+  private answers = 0;
+  private silence?: { readonly until: number; readonly error: NoAnswer };
 
   constructor(
     private readonly target: Target,
-    { env = process.env, signal, timeoutMs = 30_000, retries = 4 }: ClientOptions,
+    { env = process.env, signal, timeoutMs = 30_000, retries = 4, failFastMs = 0 }: ClientOptions,
   ) {
     this.server = target.server;
     this.retries = retries;
+    this.failFastMs = failFastMs;
     // A signal of our own, since Node warns of more than ten listeners on the caller's.
     this.limits = { env, timeoutMs, signal: AbortSignal.any(signal ? [signal] : []) };
     setMaxListeners(0, this.limits.signal);
@@ -76,7 +84,7 @@ export class Transport {
       try {
         this.limits.signal.throwIfAborted();
         login = await this.currentLogin(rejected);
-        answer = await this.send(login, verb, path, options);
+        answer = await this.unlessSilent(() => this.send(login, verb, path, options));
       } catch (error) {
         this.limits.signal.throwIfAborted();
         const code = codeOf(error);
@@ -114,6 +122,22 @@ export class Transport {
 
   private prefix(action: string): string {
     return `${this.target.label} (${this.server}): cannot ${action}`;
+  }
+
+  /** One slow request, such as one that waits for a webhook, does not count against a server that answers others. */
+  private async unlessSilent(attempt: () => Promise<Answer>): Promise<Answer> {
+    if (this.silence && Date.now() < this.silence.until) throw this.silence.error;
+    const answersBefore = this.answers;
+    try {
+      const answer = await attempt();
+      this.answers++;
+      this.silence = undefined;
+      return answer;
+    } catch (error) {
+      if (error instanceof NoAnswer && this.answers === answersBefore)
+        this.silence = { until: Date.now() + this.failFastMs, error };
+      throw error;
+    }
   }
 
   /** Concurrent requests share one login, and one renewal of it. */
@@ -158,7 +182,7 @@ function exchange(url: URL, options: HttpsOptions, payload: string | undefined, 
         .catch(fail);
     });
     const giveUp = () => {
-      fail(new Error(`no answer within ${timeoutMs / 1000} s`));
+      fail(new NoAnswer(`no answer within ${timeoutMs / 1000} s`));
     };
     const timer = setTimeout(giveUp, timeoutMs);
     function release() {

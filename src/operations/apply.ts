@@ -1,6 +1,7 @@
 import { count, messageOf } from '../formats/text';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
+import { checkAgents } from './agent-check';
 import { FleetApplier } from './fleet-applier';
 import { choosesAll, selectClusters, type Selection } from './selection';
 import { type Failure, hubContextOf, type Session } from './session';
@@ -17,6 +18,11 @@ function refuseConflicts(steps: readonly Step[], { plan }: ApplyMode): void {
   );
 }
 
+export interface ApplyOptions extends ApplyMode {
+  /** Takes an agent that belongs to another hub. */
+  readonly changeHub?: boolean;
+}
+
 export interface ApplyReport {
   /** What was done for the hub as a whole. */
   readonly fleet: readonly Step[];
@@ -29,10 +35,13 @@ export async function apply(
   session: Session,
   fleet: FleetPlan,
   selection: Selection,
-  mode: ApplyMode,
+  { changeHub, ...mode }: ApplyOptions,
 ): Promise<ApplyReport> {
   const chosen = selectClusters(fleet, selection);
   chosen.forEach(hubContextOf);
+  const refusals = await checkAgents(session, fleet, chosen, { changeHub });
+  const refused = new Set(refusals.map(({ cluster }) => cluster));
+  const allowed = chosen.filter(({ name }) => !refused.has(name));
   const applier = new FleetApplier(fleet, mode, session.options.signal);
   const fleetSteps: Step[] = [];
   const fleetFailures: Failure[] = [];
@@ -58,12 +67,13 @@ export async function apply(
   // A hosted agent needs the CRD and the operator of its host.
   const failures = [
     ...fleetFailures,
+    ...refusals,
     ...(await session.forEach(
-      chosen.filter(({ host }) => host === undefined),
+      allowed.filter(({ host }) => host === undefined),
       applyOne,
     )),
     ...(await session.forEach(
-      chosen.filter(({ host }) => host !== undefined),
+      allowed.filter(({ host }) => host !== undefined),
       applyOne,
     )),
   ];

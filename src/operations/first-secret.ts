@@ -4,6 +4,7 @@ import type { KubeObject } from '../kube';
 import type { HubToken } from '../secrets/provider';
 import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
 import { type Credential, credentialId, fillText, holesOf, mapData, type SecretDescription } from '../secrets/secret';
+import { isSynced } from './field-managers';
 import { ref, secretText } from './kinds';
 import type { Applier } from './steps';
 import { findTokenSecret, obtainToken, readToken, tokenBinding, whyTokenIsDue } from './tokens';
@@ -16,6 +17,8 @@ export interface FirstSecretContext {
   readonly rendersTokenSecret: boolean;
   /** The provider's controller is on the cluster, and may write this Secret too. */
   readonly hasController: boolean;
+  /** The output has this very Secret, encrypted, so the GitOps tool applies it too. */
+  readonly isInOutput: boolean;
   /** Without them, the provider's controller would not adopt the Secret. */
   readonly adoptionAnnotations?: Readonly<Record<string, string>>;
   readonly signal?: AbortSignal;
@@ -37,7 +40,8 @@ async function valueOf(
       current?.token !== undefined && !(await whyTokenIsDue(hub.client, readToken(current.token), token, new Date()));
     if (isGood) return current.token;
     // Requesting a token would make this Secret anyway, but unlisted.
-    if (!rendersTokenSecret && !(await findTokenSecret(hub.client, token))) await hub.apply(tokenBinding(token));
+    if (!rendersTokenSecret && !(await findTokenSecret(hub.client, token)))
+      await hub.apply(tokenBinding(token), { isInOutput: false });
     return hub.mode.plan ? TOKEN_TO_COME : obtainToken(hub.client, token, signal);
   }
   const { namespace, name, key } = credential;
@@ -54,7 +58,7 @@ async function valueOf(
  * the hub. One that is still good stays as it is, and one whose settings are stale keeps its token.
  */
 export async function ensureSecret(secret: SecretDescription, context: FirstSecretContext): Promise<void> {
-  const { cluster, hasController, adoptionAnnotations } = context;
+  const { cluster, hasController, isInOutput, adoptionAnnotations } = context;
   const target = ref('Secret', secret.metadata.name, secret.metadata.namespace);
   const live = await cluster.client.get(target);
   const values = new Map<string, string>();
@@ -76,17 +80,24 @@ export async function ensureSecret(secret: SecretDescription, context: FirstSecr
   }
 
   const texts = mapData(secret, (text) => fillText(text, (credential) => values.get(credentialId(credential)) ?? ''));
-  if (Object.entries(texts).every(([key, text]) => secretText(live, key) === text)) {
+  const isCurrent = Object.entries(texts).every(([key, text]) => secretText(live, key) === text);
+  if (live && isInOutput && isSynced(live)) {
+    if (isCurrent) await cluster.handOver(live);
+    else cluster.note(target, 'skipped', 'left to its provider: the GitOps tool has synced it');
+    return;
+  }
+  if (isCurrent && !isInOutput) {
     cluster.note(target, 'unchanged');
     return;
   }
-  const { outcome, detail } = await cluster.attempt({
+  const object = {
     ...target,
     metadata: { ...secret.metadata, annotations: { ...secret.metadata.annotations, ...adoptionAnnotations } },
     type: secret.type,
     // The server tracks who owns `data`, but not `stringData`.
     data: Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, toBase64(text)])),
-  });
+  };
+  const { outcome, detail } = await cluster.attempt(object, { isInOutput });
   if (outcome === 'conflict' && hasController) cluster.note(target, 'skipped', `left to its provider: ${detail ?? ''}`);
   else cluster.note(target, outcome, detail);
 }

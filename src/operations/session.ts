@@ -25,6 +25,9 @@ export function hubContextOf({ hubContext }: Pick<FleetPlan, 'hubContext'>): str
   );
 }
 
+/** Long enough for the remaining clusters to fail without a timeout each. A command that keeps watch then tries again. */
+const HUB_FAIL_FAST_MS = 30_000;
+
 /** The connections and the pace of one run against live clusters. */
 export class Session {
   private readonly hubs = new Map<string, Promise<KubeClient>>();
@@ -34,7 +37,9 @@ export class Session {
   /** A hub is connected to once, and shared by all its clusters. */
   hub(owner: Pick<FleetPlan, 'hubContext'>): Promise<KubeClient> {
     const context = hubContextOf(owner);
-    return remember(this.hubs, context, () => KubeClient.forContext(context, this.options));
+    return remember(this.hubs, context, () =>
+      KubeClient.forContext(context, { ...this.options, failFastMs: HUB_FAIL_FAST_MS }),
+    );
   }
 
   /** A cluster's connection lasts only as long as its work, so that thousands do not stay open. */

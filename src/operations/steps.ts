@@ -1,10 +1,12 @@
 import { describeObject, type KubeClient, KubeError, type KubeObject, type ObjectRef } from '../kube';
+import { applyOwn, applyShared, handOver, type ToolName, type Written } from './field-managers';
 
 /** What happened to one object or, in a plan, would. */
 export interface Step {
   readonly side: 'hub' | 'cluster';
   readonly object: string;
-  readonly outcome: 'created' | 'changed' | 'deleted' | 'unchanged' | 'skipped' | 'conflict';
+  /** Of an object that is `handed over`, only the manager changes. */
+  readonly outcome: 'created' | 'changed' | 'deleted' | 'unchanged' | 'handed over' | 'skipped' | 'conflict';
   /** Field paths or a reason; never a value. */
   readonly detail?: string;
 }
@@ -16,9 +18,17 @@ export interface ApplyMode {
   readonly force: boolean;
 }
 
-export const differs = ({ outcome }: Step): boolean => outcome !== 'unchanged' && outcome !== 'skipped';
+export const differs = ({ outcome }: Step): boolean => !['unchanged', 'handed over', 'skipped'].includes(outcome);
 
 const PROVIDER_KINDS = ['ExternalSecret', 'PushSecret', 'SealedSecret'];
+
+type Result = Pick<Step, 'outcome' | 'detail'>;
+
+function resultOf({ outcome, fields, formerManagers }: Written): Result {
+  if (outcome === 'unchanged' && formerManagers.length > 0)
+    return { outcome: 'handed over', detail: `from ${formerManagers.join(' and ')}` };
+  return { outcome, detail: outcome === 'changed' ? fields.join(', ') : undefined };
+}
 
 /** Applies objects to one side, and keeps the list of what it did. */
 export class Applier {
@@ -27,20 +37,21 @@ export class Applier {
     private readonly side: Step['side'],
     readonly mode: ApplyMode,
     private readonly steps: Step[],
+    private readonly tool?: ToolName,
   ) {}
 
   note(object: ObjectRef, outcome: Step['outcome'], detail?: string): void {
     this.steps.push({ side: this.side, object: describeObject(object), outcome, detail });
   }
 
-  /** What applying `object` comes to, without noting it. */
-  async attempt(object: KubeObject): Promise<Pick<Step, 'outcome' | 'detail'>> {
+  /** What applying `object` comes to, without noting it. A GitOps tool applies only what is in the output. */
+  async attempt(object: KubeObject, { isInOutput = true } = {}): Promise<Result> {
     if (PROVIDER_KINDS.includes(object.kind) && !(await this.client.serves(object.apiVersion, object.kind))) {
       return { outcome: 'skipped', detail: 'its CRD is not installed' };
     }
     try {
-      const { outcome, fields } = await this.client.apply(object, this.mode);
-      return { outcome, detail: outcome === 'changed' ? fields.join(', ') : undefined };
+      const write = isInOutput ? applyShared : applyOwn;
+      return resultOf(await write(this.client, object, { ...this.mode, tool: this.tool }));
     } catch (error) {
       if (!(error instanceof KubeError) || error.conflicts.length === 0) throw error;
       return {
@@ -50,13 +61,14 @@ export class Applier {
     }
   }
 
-  async apply(object: KubeObject): Promise<void> {
-    const { outcome, detail } = await this.attempt(object);
+  async apply(object: KubeObject, options?: { isInOutput: boolean }): Promise<void> {
+    const { outcome, detail } = await this.attempt(object, options);
     this.note(object, outcome, detail);
   }
 
-  async remove(object: KubeObject, reason: string): Promise<void> {
-    if (!this.mode.plan) await this.client.delete(object, { uid: object.metadata.uid });
-    this.note(object, 'deleted', reason);
+  /** Leaves an object to the tool that has synced it. */
+  async handOver(live: KubeObject): Promise<void> {
+    const { outcome, detail } = resultOf(await handOver(this.client, live, { ...this.mode, tool: this.tool }));
+    this.note(live, outcome, detail);
   }
 }

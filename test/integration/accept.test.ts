@@ -22,6 +22,7 @@ beforeAll(async () => {
   documents = [fleet, ...clusters];
   // They take turns on the one cluster, and each leaves its kubeconfig there.
   for (const each of clusters) {
+    live.vacate();
     const { status, stderr } = await live.run([fleet, each], ['apply']);
     if (status !== 0) throw new Error(stderr);
     const { data } = live.cluster.get(['secret/bootstrap-hub-kubeconfig', '-n', 'open-cluster-management-agent']);
@@ -126,6 +127,7 @@ describe('--wait', () => {
     const { creationTimestamp } = live.hub.get(['csr/earlier']).metadata;
     await eventually(() => Date.now() >= Date.parse(creationTimestamp) + 1000);
     live.hub.kubectl(['delete', 'managedcluster/other']);
+    live.vacate();
     await live.run(documents, ['apply', 'other']);
     expect(await accept('other', '--wait', '--timeout', '1s')).toMatchObject({ status: 1, waiting: ['other'] });
   });

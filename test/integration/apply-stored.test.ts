@@ -34,6 +34,27 @@ test('under sops, apply joins before and after a sync, and never sends ciphertex
   expect(bootstrapSecret()).toEqual(first);
 });
 
+test('under sops, the Secret is handed over to Flux, and then left to it', async () => {
+  const { metadata, ...secret } = bootstrapSecret();
+  const { name, namespace, annotations } = metadata;
+  // kubectl stands in for Flux.
+  const sync = (data) => {
+    const labels = { ...metadata.labels, 'kustomize.toolkit.fluxcd.io/name': 'edge' };
+    const input = JSON.stringify({ ...secret, metadata: { name, namespace, labels, annotations }, data });
+    const flags = ['--server-side', '--force-conflicts', '--field-manager=kustomize-controller'];
+    live.cluster.kubectl(['apply', ...flags, '-f', '-'], { input });
+  };
+  const { command } = repository({ provider: 'sops' });
+  sync(secret.data);
+  expect((await command('apply')).stdout).toMatch(/handed over .*Secret.bootstrap-hub-kubeconfig \(from kfleet\)/);
+  expect(bootstrapSecret().data).toEqual(secret.data);
+
+  const stale = { kubeconfig: btoa(atob(secret.data.kubeconfig).replaceAll('default-cluster', 'earlier')) };
+  sync(stale);
+  expect(await command('apply')).toMatchObject({ status: 0, stdout: expect.stringContaining('left to its provider') });
+  expect(bootstrapSecret().data).toEqual(stale);
+});
+
 test('under sealed-secrets, it makes a Secret that the controller may adopt, and applies the SealedSecret once it can', async () => {
   live.cluster.kubectl(['delete', 'secret', 'bootstrap-hub-kubeconfig', ...AGENT]);
   const { folder, command } = repository({ provider: 'sealed-secrets', certFile: 'sealing.crt' });

@@ -58,6 +58,10 @@ const versions = () =>
 const kubeconfigIn = (secret = BOOTSTRAP) => atob(live.cluster.get(secret).data.kubeconfig);
 const tokenIn = (kubeconfig) => parse(kubeconfig).users[0].user.token;
 const forgetSecret = () => live.cluster.kubectl(['delete', ...BOOTSTRAP, '--ignore-not-found']);
+const vacate = () => {
+  live.vacate();
+  forgetSecret();
+};
 
 /** Who the hub takes the holder of this kubeconfig for, or kubectl's complaint. */
 function whoIs(kubeconfig) {
@@ -132,7 +136,7 @@ describe('on empty servers, under the provider none', () => {
 });
 
 describe('the first join', () => {
-  beforeEach(forgetSecret);
+  beforeEach(vacate);
 
   test('under external-secrets without its CRDs lists what it skips', async () => {
     const documents = [live.fleet({ secrets: ESO }), cluster('bare')];
@@ -160,7 +164,10 @@ describe('the first join', () => {
     await expectSettled(documents);
 
     const raised = [documents[0], cluster('eso', { annotations: { 'kfleet/token-generation': '2' } })];
-    expect((await apply(raised)).having('deleted')).toMatchObject([{ object: expect.stringContaining(pushed) }]);
+    const plannedRaise = await apply(raised, '--plan');
+    expect(plannedRaise.changes).toContain(`changed hub eso:Secret/${pushed}`);
+    expect(await apply(raised)).toMatchObject({ status: 0, changes: plannedRaise.changes });
+    expect(atob(live.hub.get(['secret', pushed, '-n', 'eso']).data.token)).toBe('revoked');
     expect(tokenIn(kubeconfigIn())).not.toBe(value);
     expect(whoIs(kubeconfigIn())).toBe(accountOf('eso'));
 
@@ -209,6 +216,7 @@ describe('the first join', () => {
 });
 
 test("another cluster's token is replaced, a stale Secret keeps its own, and a raised generation revokes it", async () => {
+  live.vacate();
   await apply([live.fleet(), cluster('kept')]);
   const first = kubeconfigIn();
   expect(whoIs(first)).toBe(accountOf('kept'));
@@ -230,6 +238,7 @@ test("another cluster's token is replaced, a stale Secret keeps its own, and a r
 
 test("another manager's fields are reported, and taken only with the flag", async () => {
   const documents = [live.fleet(), cluster('shared', { labels: { ring: 'one' } })];
+  live.vacate();
   await apply(documents);
   live.hub.kubectl(['label', 'managedcluster/shared', 'ring=two', '--overwrite', '--field-manager=somebody']);
   const patch = JSON.stringify({ stringData: { kubeconfig: 'canary' } });
@@ -289,7 +298,7 @@ describe('a run that is cut short', () => {
 
   const documents = () => [live.fleet(), cluster('alive')];
   const args = () => ['apply', '-f', inventoryFile(documents())];
-  beforeEach(forgetSecret);
+  beforeEach(vacate);
 
   async function expectNextRunFinishes() {
     expect(live.cluster.tryKubectl(['get', ...BOOTSTRAP]).stderr).toContain('NotFound');
@@ -313,7 +322,9 @@ describe('a run that is cut short', () => {
       const running = startKfleet(args(), route.env);
       await route.silent;
       expect(await running.stop('SIGINT')).toBe(2);
-      expect(running.stderr).toBe('error: alive: Interrupted. Run the command again to finish.\n');
+      expect(running.stderr).toBe(
+        '[1/1] alive: checked\nerror: alive: Interrupted. Run the command again to finish.\n',
+      );
     } finally {
       route.close();
     }

@@ -9,6 +9,29 @@ const status = (code, message) => json(code, { kind: 'Status', message });
 const discovery = json(200, { resources: [{ name: 'secrets', kind: 'Secret', namespaced: true }] });
 const secret = (name) => ({ apiVersion: 'v1', kind: 'Secret', metadata: { name, namespace: 'demo' } });
 
+describe('failFastMs', () => {
+  const options = { timeoutMs: 300, failFastMs: 60_000 };
+
+  test('after a timeout, nothing is sent until that time is over', async () => {
+    const server = await fakeServer(ok, hang, ok);
+    const client = await clientOf(server, options);
+    await client.request('GET', '/x');
+    for (const path of ['/first', '/second'])
+      await expect(client.request('GET', path)).rejects.toThrow(`${path}: no answer within 0.3 s`);
+    expect(server.requests).toHaveLength(2);
+
+    const clock = jest.spyOn(Date, 'now').mockReturnValue(Date.now() + options.failFastMs);
+    await expect(client.request('GET', '/x').finally(() => clock.mockRestore())).resolves.toEqual({ fine: true });
+  });
+
+  test('one request that hangs does not count against a server that answers others', async () => {
+    const server = await fakeServer((response, { url }) => url === '/slow' || ok(response));
+    const client = await clientOf(server, options);
+    await Promise.all([failureOf(client.request('GET', '/slow')), client.request('GET', '/x')]);
+    expect(await client.request('GET', '/x')).toEqual({ fine: true });
+  });
+});
+
 describe('retries', () => {
   test('a read outlasts a 429, a 503 and a dropped connection', async () => {
     const server = await fakeServer(json(429, {}, { 'retry-after': '0' }), json(503), drop, ok);

@@ -112,7 +112,7 @@ export async function syncCredentials(
     }
     // A missing program, rule or certificate shows before anything is written to the hub.
     if (due[0]) await cipher.encrypt(due[0].slot, PROBE, []);
-    const onHub = new Applier(hub, 'hub', { plan: false, force: false }, []);
+    const onHub = new Applier(hub, 'hub', { plan: false, force: false }, [], fleet.gitops?.tool);
     const account = renderer.render({ id: 'account', pieces: [piece(BootstrapAccount, { clusterName: name })] });
     for (const object of parseManifest(account ?? '')) if (!(await hub.get(object))) await onHub.apply(object);
     // First, so that no trouble with another credential leaves a leaked token valid.

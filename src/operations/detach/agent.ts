@@ -2,9 +2,10 @@ import { listAt, textAt } from '../../formats/values';
 import type { KubeClient, KubeObject, ObjectRef } from '../../kube';
 import { isKept } from '../../ocm/marks';
 import { BOOTSTRAP_SECRET, KLUSTERLET_CRD, OPERATOR_ROLES, PULL_SECRET } from '../../ocm/names';
+import { namespaceOf, REGISTRATION_SECRET } from '../agent-hub';
 import { listOf, ref } from '../kinds';
 import { whyShared } from './namespace';
-import { type InstalledAgent, namespaceOf } from './site';
+import type { InstalledAgent } from './site';
 
 export interface Remover {
   readonly remove: (client: KubeClient, object: ObjectRef) => Promise<void>;
@@ -17,7 +18,7 @@ const isPullSecret = ({ metadata }: KubeObject): boolean => metadata.name === PU
 
 const isAgentSecret = (object: KubeObject): boolean =>
   object.metadata.name !== PULL_SECRET &&
-  (isKept(object.metadata) || [BOOTSTRAP_SECRET, 'hub-kubeconfig-secret'].includes(object.metadata.name));
+  (isKept(object.metadata) || [BOOTSTRAP_SECRET, REGISTRATION_SECRET].includes(object.metadata.name));
 
 /** Takes Secrets out of a namespace that stays, after whatever would write them again. */
 async function removeSecrets(

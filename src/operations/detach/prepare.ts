@@ -1,7 +1,6 @@
 import { suggest } from '../../formats/nearest';
 import { DNS_LABEL } from '../../formats/syntax';
 import { messageOf } from '../../formats/text';
-import { OWN_SERVER } from '../../gitops/layout';
 import { show } from '../../inventory/wording';
 import type { KubeClient } from '../../kube';
 import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
@@ -9,6 +8,7 @@ import { isKept } from '../../ocm/marks';
 import { bootstrapAccountName } from '../../ocm/names';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
+import { type HubServers, hubServersOf } from '../agent-hub';
 import { holds, listOf, ref, requireHub } from '../kinds';
 import { chooserOf, choosesAll, type Selection } from '../selection';
 import { type Failure, hubContextOf, type Session } from '../session';
@@ -62,14 +62,13 @@ async function namesOf(session: Session, fleet: FleetPlan, selection: Selection)
 interface Declared {
   readonly fleet: FleetPlan;
   readonly plans: ReadonlyMap<string, ClusterPlan>;
-  /** The addresses at which agents outside the hub reach it. */
-  readonly hubServers: ReadonlySet<string | undefined>;
+  readonly hubServers: HubServers;
 }
 
 const indexOf = (fleet: FleetPlan): Declared => ({
   fleet,
   plans: new Map(fleet.clusters.map((plan) => [plan.name, plan])),
-  hubServers: new Set(fleet.clusters.filter(({ isLocal }) => !isLocal).map(({ agent }) => agent.hub?.server)),
+  hubServers: hubServersOf(fleet),
 });
 
 async function inspect(
@@ -101,10 +100,9 @@ async function inspect(
     : (recorded?.context ?? (await contextFromHub(hub, hubContext, plans, name)));
   const known = recorded?.context === context ? recorded.agent : undefined;
   const look = async (client: KubeClient) => {
-    const isHub = context === hubContext || client.server === hub.server;
-    const ownServers = [hub.server, ...(isHub ? [OWN_SERVER, `${OWN_SERVER}:443`] : [])];
-    const isHubServer = (server: string): boolean => ownServers.includes(server) || hubServers.has(server);
-    const wanted = { name, plan, isHubServer, accountUid: account?.metadata.uid, recorded: known };
+    const isLocal = context === hubContext || client.server === hub.server;
+    const servers = [known?.hubServer, ...(hubServers.get(hubContext) ?? [])];
+    const wanted = { name, plan, hub: { client: hub, clusterName: name, servers, isLocal }, recorded: known };
     const { agent, klusterlet } = await findAgent(client, wanted);
     if (!klusterlet && !known && holds(managed, 'ManagedClusterJoined')) {
       throw new Error(

@@ -3,15 +3,12 @@ import { printable } from '../../formats/display';
 import { listAt, textAt, jsonOrNothing } from '../../formats/values';
 import type { KubeClient, KubeObject } from '../../kube';
 import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
-import { CONNECTION_ANNOTATIONS } from '../../ocm/connection';
-import { DEFAULT_AGENT_NAMESPACE } from '../../ocm/defaults';
 import { isKept } from '../../ocm/marks';
-import { agentNames, BOOTSTRAP_SECRET, OPERATOR_ROLES } from '../../ocm/names';
+import { agentNames, OPERATOR_ROLES } from '../../ocm/names';
 import type { ClusterPlan } from '../../plan/cluster';
 import { isLocalCluster } from '../../plan/identity';
-import { readBootstrapKubeconfig } from '../../secrets/kubeconfig';
-import { listOf, ref, secretText } from '../kinds';
-import { readToken } from '../tokens';
+import { hubOf, isHosted, type KnownHub, namespaceOf } from '../agent-hub';
+import { listOf, ref } from '../kinds';
 
 /** On the cluster's hub Namespace, which goes last. It lets a second run finish when the objects that told are gone. */
 export const SITE_ANNOTATION = 'kfleet/detaching';
@@ -53,44 +50,21 @@ export async function contextFromHub(
   return annotations[CLUSTER_ANNOTATIONS.context] ?? (isLocalCluster(labels) ? hubContext : name);
 }
 
-const isHosted = (klusterlet: KubeObject): boolean =>
-  textAt(klusterlet, 'spec', 'deployOption', 'mode')?.endsWith('Hosted') ?? false;
-
-/** Where a Klusterlet's agent runs. */
-export const namespaceOf = (klusterlet: KubeObject): string =>
-  isHosted(klusterlet)
-    ? klusterlet.metadata.name
-    : (textAt(klusterlet, 'spec', 'namespace') ?? DEFAULT_AGENT_NAMESPACE);
-
 /** What tells the agent of one cluster of one hub from any other. */
 export interface Wanted {
   readonly name: string;
   readonly plan?: ClusterPlan;
-  /** Whether the hub is known by this address. */
-  readonly isHubServer: (server: string) => boolean;
-  /** That of the cluster's bootstrap account. */
-  readonly accountUid?: string;
+  readonly hub: KnownHub;
   /** What an earlier run found in this context. */
   readonly recorded?: InstalledAgent;
 }
 
-/** Another hub may know a cluster by the same name, and after a move it has the very same agent. */
-async function hubOf(client: KubeClient, klusterlet: KubeObject, { isHubServer, accountUid, recorded }: Wanted) {
-  const read = async (name: string) => {
-    const secret = await client.get(ref('Secret', name, namespaceOf(klusterlet)));
-    return readBootstrapKubeconfig(secretText(secret, 'kubeconfig') ?? '');
-  };
-  const login = (await read(BOOTSTRAP_SECRET)) ?? (await read('hub-kubeconfig-secret'));
-  const server = login?.server ?? klusterlet.metadata.annotations?.[CONNECTION_ANNOTATIONS.server];
-  const hasOurToken = accountUid !== undefined && readToken(login?.token ?? '')?.accountUid === accountUid;
-  const isOurs = server === undefined || hasOurToken || isHubServer(server) || server === recorded?.hubServer;
-  return { klusterlet, server, isOurs };
-}
-
 async function findKlusterlet(client: KubeClient, all: readonly KubeObject[], wanted: Wanted) {
-  const { name, plan } = wanted;
+  const { name, plan, hub } = wanted;
   const named = all.filter((klusterlet) => textAt(klusterlet, 'spec', 'clusterName') === name);
-  const found = await Promise.all(named.map((klusterlet) => hubOf(client, klusterlet, wanted)));
+  const found = await Promise.all(
+    named.map(async (klusterlet) => ({ klusterlet, ...(await hubOf(client, klusterlet, hub)) })),
+  );
   const ours = found.filter(({ isOurs }) => isOurs);
   if (found[0] && ours.length === 0 && !wanted.recorded) {
     throw new Error(

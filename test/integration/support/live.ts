@@ -54,6 +54,8 @@ export async function startLive({ names = ['edge'], hub: hubOptions = {}, cluste
           secrets: { provider: 'none' },
           ...spec,
         }),
+      /** Lets another name have the cluster. The bootstrap Secret stays. */
+      vacate: () => cluster.tryKubectl(['delete', 'klusterlets', '--all']),
       /** Runs a command in this process, on an inventory of these documents. */
       run: (documents, args) => kfleet([...args, '-f', inventoryFile(documents)], env),
     };

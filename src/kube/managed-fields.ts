@@ -1,0 +1,29 @@
+import { isMap } from '../formats/text';
+import { fieldPath } from './content';
+import type { ManagedFieldsEntry } from './objects';
+
+/** A step of FieldsV1 is `f:` and a field's name, or else the key, value or index of a list's item, or `.` for the whole. */
+const stepInto = (path: string, step: string): string =>
+  step.startsWith('f:') ? fieldPath(path, step.slice(2)) : `${path}[${step.startsWith('k:') ? step.slice(2) : '*'}]`;
+
+function ownedAlone(fields: unknown, others: readonly unknown[], path: string): string[] {
+  const shared = others.filter(isMap);
+  const steps = Object.entries(isMap(fields) ? fields : {}).filter(([step]) => step !== '.');
+  if (steps.length === 0) return shared.length === 0 ? [path] : [];
+  return steps.flatMap(([step, below]) =>
+    ownedAlone(
+      below,
+      shared.map((other) => other[step]),
+      stepInto(path, step),
+    ),
+  );
+}
+
+/** The paths that the server removes when these managers let go, because none of the others owns them. */
+export function fieldsOwnedOnlyBy(
+  leaving: readonly ManagedFieldsEntry[],
+  all: readonly ManagedFieldsEntry[],
+): string[] {
+  const others = all.filter((entry) => !leaving.includes(entry)).map(({ fieldsV1 }) => fieldsV1);
+  return leaving.flatMap(({ fieldsV1 }) => ownedAlone(fieldsV1, others, ''));
+}

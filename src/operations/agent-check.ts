@@ -1,0 +1,94 @@
+import { printable } from '../formats/display';
+import { remember } from '../formats/memo';
+import { listSome } from '../formats/text';
+import { listAt, textAt } from '../formats/values';
+import type { KubeClient, KubeObject } from '../kube';
+import { agentNames, BOOTSTRAP_SECRET } from '../ocm/names';
+import type { ClusterPlan } from '../plan/cluster';
+import type { FleetPlan } from '../plan/fleet';
+import { hubOf, hubServersOf, type KnownHub, loginIn, namespaceOf, REGISTRATION_SECRET } from './agent-hub';
+import { listOf, ref, requireHub, secretText } from './kinds';
+import type { Failure, Session } from './session';
+
+/** Without a name in its spec, an agent makes one up. */
+async function clusterOf(client: KubeClient, klusterlet: KubeObject): Promise<string | undefined> {
+  const named = textAt(klusterlet, 'spec', 'clusterName');
+  if (named) return named;
+  return secretText(await client.get(ref('Secret', REGISTRATION_SECRET, namespaceOf(klusterlet))), 'cluster-name');
+}
+
+/** An agent with several hubs belongs to each, and so does one whose hub the inventory lists among the others. */
+async function refuseOtherHub(client: KubeClient, klusterlet: KubeObject, plan: ClusterPlan, hub: KnownHub) {
+  const { otherHubs = [] } = plan.agent;
+  const several = ['spec', 'registrationConfiguration', 'bootstrapKubeConfigs', 'localSecretsConfig'];
+  const listed = listAt(klusterlet, ...several, 'kubeConfigSecrets').flatMap((each) => textAt(each, 'name') ?? []);
+  if (otherHubs.some(({ name }) => listed.includes(name))) return;
+  const sources = await Promise.all(
+    otherHubs.map(({ name, namespace }) => hub.client.get(ref('Secret', name, namespace))),
+  );
+  const known = { ...hub, servers: [...hub.servers, ...sources.map((secret) => loginIn(secret)?.server)] };
+  const secrets = listed.length > 0 ? listed : [BOOTSTRAP_SECRET];
+  const found = await Promise.all(secrets.map((name) => hubOf(client, klusterlet, known, name)));
+  if (found.some(({ isOurs }) => isOurs)) return;
+  throw new Error(
+    `Its agent belongs to the hub ${printable(found[0]?.server ?? '')}. Check the context or, to take the agent from that hub, pass --change-hub.`,
+  );
+}
+
+/** Finds the clusters for which `apply` would overwrite somebody else's agent, or that it cannot reach. It writes nothing. */
+export async function checkAgents(
+  session: Session,
+  fleet: FleetPlan,
+  chosen: readonly ClusterPlan[],
+  { changeHub }: { readonly changeHub?: boolean },
+): Promise<Failure[]> {
+  const hubServers = hubServersOf(fleet);
+  /** The clusters that would install an agent, by its server and its Klusterlet or namespace. */
+  const newcomers = new Map<string, string[]>();
+
+  const check = async (plan: ClusterPlan, hub: KubeClient, context: string, client: KubeClient): Promise<void> => {
+    const { klusterlet: name, agentNamespace } = agentNames(plan.agent);
+    // A Klusterlet of another name in that namespace reads the same bootstrap Secret.
+    const installed = (await listOf(client, 'Klusterlet')).filter(
+      (each) => each.metadata.name === name || namespaceOf(each) === agentNamespace,
+    );
+    for (const klusterlet of installed) {
+      const owner = (await clusterOf(client, klusterlet)) ?? plan.name;
+      if (owner !== plan.name) {
+        throw new Error(
+          `The context ${context} (${client.server}) has the agent of the cluster ${printable(owner)}. Check the context, or detach that cluster first.`,
+        );
+      }
+      const servers = [plan.agent.hub?.server, ...(hubServers.get(plan.hubContext) ?? [])];
+      const isLocal = context === plan.hubContext || client.server === hub.server;
+      if (!changeHub)
+        await refuseOtherHub(client, klusterlet, plan, { client: hub, clusterName: plan.name, servers, isLocal });
+    }
+    if (installed.length > 0) return;
+    // One server can have several addresses, and behind a gateway several have one.
+    const server = (await client.get(ref('Namespace', 'kube-system')))?.metadata.uid ?? client.server;
+    for (const place of [`Klusterlet ${name}`, `Namespace ${agentNamespace}`])
+      remember(newcomers, `${server} ${place}`, () => []).push(plan.name);
+  };
+
+  const failures = await session.forEach(
+    chosen.filter(({ isPending }) => !isPending),
+    async (plan) => {
+      const [hub, context] = [await session.hub(plan), fleet.agentContext(plan)];
+      await requireHub(hub);
+      await session.withCluster(context, (client) => check(plan, hub, context, client));
+      return 'checked';
+    },
+  );
+  // Nothing tells which of the contexts is the wrong one, so none of them gets the server.
+  const rivals = new Map(
+    [...newcomers.values()].flatMap((names) =>
+      names.length > 1 ? names.sort().map((name) => [name, names] as const) : [],
+    ),
+  );
+  const clashes = [...rivals].map(([cluster, names]) => ({
+    cluster,
+    error: `The contexts of ${listSome(names)} reach the same server, where one agent would replace the other. Check the contexts. If the servers are clones, apply one at a time.`,
+  }));
+  return [...failures, ...clashes];
+}

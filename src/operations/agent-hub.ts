@@ -1,0 +1,108 @@
+import { X509Certificate } from 'node:crypto';
+import { parseCertificates } from '../formats/certificates';
+import { remember } from '../formats/memo';
+import { textAt } from '../formats/values';
+import { OWN_SERVER } from '../gitops/layout';
+import type { KubeClient, KubeObject } from '../kube';
+import { hasStatus } from '../kube/errors';
+import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
+import { DEFAULT_AGENT_NAMESPACE, DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
+import { BOOTSTRAP_SECRET, bootstrapAccountName } from '../ocm/names';
+import type { FleetPlan } from '../plan/fleet';
+import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
+import { listOf, ref, secretText } from './kinds';
+import { readToken } from './tokens';
+
+/** Where a registered agent keeps its certificate, and the name under which it has registered. */
+export const REGISTRATION_SECRET = 'hub-kubeconfig-secret';
+
+export const isHosted = (klusterlet: KubeObject): boolean =>
+  textAt(klusterlet, 'spec', 'deployOption', 'mode')?.endsWith('Hosted') ?? false;
+
+/** Where a Klusterlet's agent runs. */
+export const namespaceOf = (klusterlet: KubeObject): string =>
+  isHosted(klusterlet)
+    ? klusterlet.metadata.name
+    : (textAt(klusterlet, 'spec', 'namespace') ?? DEFAULT_AGENT_NAMESPACE);
+
+export const loginIn = (secret: KubeObject | undefined): ReturnType<typeof readBootstrapKubeconfig> =>
+  readBootstrapKubeconfig(secretText(secret, 'kubeconfig') ?? '');
+
+/** The addresses at which agents outside a hub reach it, by the hub's context. */
+export type HubServers = ReadonlyMap<string | undefined, ReadonlySet<string>>;
+
+export function hubServersOf({ clusters }: FleetPlan): HubServers {
+  const servers = new Map<string | undefined, Set<string>>();
+  for (const { isLocal, hubContext, agent } of clusters)
+    if (!isLocal && agent.hub) remember(servers, hubContext, () => new Set<string>()).add(agent.hub.server);
+  return servers;
+}
+
+/** What tells one hub's agent from another's. */
+export interface KnownHub {
+  readonly client: KubeClient;
+  readonly clusterName: string;
+  /** Its addresses, besides the client's. */
+  readonly servers: readonly (string | undefined)[];
+  /** The agent runs on the hub itself. */
+  readonly isLocal: boolean;
+}
+
+/** Without what may differ in one address: case, the default port and a last slash. */
+const plainAddress = (server: string): string => server.toLowerCase().replace(/(:443)?\/*$/, '');
+
+function hasAddress({ client, servers, isLocal }: KnownHub, server: string): boolean {
+  return [client.server, ...servers, isLocal ? OWN_SERVER : undefined].some(
+    (known) => known !== undefined && plainAddress(known) === plainAddress(server),
+  );
+}
+
+/** The token is not sent to the hub, since it may be another's. The hub's own namespace has the account of clusteradm. */
+async function issuedToken({ client, clusterName }: KnownHub, token = ''): Promise<boolean> {
+  const uid = readToken(token)?.accountUid;
+  if (uid === undefined) return false;
+  const own = await client.get(ref('ServiceAccount', bootstrapAccountName(clusterName), clusterName));
+  if (own?.metadata.uid === uid) return true;
+  const shared = await listOf(client, 'ServiceAccount', { namespace: DEFAULT_HUB_NAMESPACE });
+  return shared.some(({ metadata }) => metadata.uid === uid);
+}
+
+async function issuedCertificate({ client }: KnownHub, pem: string | undefined): Promise<boolean> {
+  if (pem === undefined) return false;
+  const settings = await client.get(ref('ConfigMap', 'extension-apiserver-authentication', 'kube-system'));
+  const authorities = textAt(settings, 'data', 'client-ca-file');
+  if (!authorities) return false;
+  const certificate = new X509Certificate(pem);
+  return parseCertificates(authorities).some((each) => certificate.verify(new X509Certificate(each.pem).publicKey));
+}
+
+/** What may not be read proves nothing. */
+const unlessForbidden = (proof: Promise<boolean>): Promise<boolean> =>
+  proof.catch((error: unknown) => {
+    if (hasStatus(error, 403)) return false;
+    throw error;
+  });
+
+/**
+ * The address at which an agent knows its hub, and whether that is this hub: by the address, or else because it has
+ * issued the agent's token or certificate. Another hub may know a cluster by the same name, and after a move it has
+ * the very same agent. One that names no hub is anybody's.
+ */
+export async function hubOf(
+  client: KubeClient,
+  klusterlet: KubeObject,
+  hub: KnownHub,
+  bootstrapSecret = BOOTSTRAP_SECRET,
+): Promise<{ server?: string; isOurs: boolean }> {
+  const read = (name: string) => client.get(ref('Secret', name, namespaceOf(klusterlet)));
+  const [bootstrap, registration] = [loginIn(await read(bootstrapSecret)), await read(REGISTRATION_SECRET)];
+  const registeredAt = loginIn(registration)?.server;
+  const server = bootstrap?.server ?? registeredAt ?? klusterlet.metadata.annotations?.[CONNECTION_ANNOTATIONS.server];
+  const isOurs =
+    server === undefined ||
+    hasAddress(hub, server) ||
+    (await unlessForbidden(issuedToken(hub, bootstrap?.token))) ||
+    // An agent that is on its way to another hub still has the certificate of the one before.
+    (registeredAt === server && (await unlessForbidden(issuedCertificate(hub, secretText(registration, 'tls.crt')))));
+  return { server, isOurs };
+}

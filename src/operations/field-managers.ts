@@ -1,0 +1,146 @@
+import { dig } from '../formats/values';
+import type { GitOpsSettings } from '../gitops/types';
+import { type ApplyResult, type KubeClient, KubeError, type KubeObject, type ManagedFieldsEntry } from '../kube';
+import { fieldsOwnedOnlyBy } from '../kube/managed-fields';
+
+/*
+ * The server removes a field only when its last manager drops it. So an object that a GitOps tool applies too must have
+ * one manager, and since neither tool can be told to use another name, that is the tool's.
+ */
+
+export type ToolName = GitOpsSettings['tool'];
+
+const KFLEET = 'kfleet';
+const MANAGERS: Record<ToolName, string> = { argocd: 'argocd-controller', flux: 'kustomize-controller' };
+
+/** Every object of the output has this annotation. It tells a sync of the output from one of another application. */
+const OUTPUT_MARK = 'kustomize.toolkit.fluxcd.io/substitute';
+
+/** What the tools add to each object, to know it as theirs. */
+const TRACKING = {
+  labels: [
+    'app.kubernetes.io/instance',
+    'argocd.argoproj.io/instance',
+    'kustomize.toolkit.fluxcd.io/name',
+    'kustomize.toolkit.fluxcd.io/namespace',
+  ],
+  annotations: ['argocd.argoproj.io/tracking-id', 'argocd.argoproj.io/installation-id'],
+};
+
+/** Argo CD also updates roles and bindings, under the name of its program. */
+const managerOf = ({ manager = '' }: ManagedFieldsEntry): string =>
+  /^argocd(-application-controller)?$/.test(manager) ? MANAGERS.argocd : manager;
+
+const owns = ({ fieldsV1 }: ManagedFieldsEntry, map: keyof typeof TRACKING, key: string): boolean =>
+  dig(fieldsV1, 'f:metadata', `f:${map}`, `f:${key}`) !== undefined;
+
+const entriesOf = (object: KubeObject | undefined): ManagedFieldsEntry[] => object?.metadata.managedFields ?? [];
+
+/** The entries of the tools that have applied this output. */
+function toolEntries(live: KubeObject | undefined): ManagedFieldsEntry[] {
+  const all = entriesOf(live).filter((entry) => Object.values(MANAGERS).includes(managerOf(entry)));
+  const ours = all.filter((entry) => owns(entry, 'annotations', OUTPUT_MARK)).map(managerOf);
+  return all.filter((entry) => ours.includes(managerOf(entry)));
+}
+
+function trackingOf(live: KubeObject | undefined, map: keyof typeof TRACKING): Record<string, string> {
+  const isTracking = (key: string): boolean =>
+    TRACKING[map].includes(key) && toolEntries(live).some((entry) => owns(entry, map, key));
+  return Object.fromEntries(Object.entries(live?.metadata[map] ?? {}).filter(([key]) => isTracking(key)));
+}
+
+/** Whether a tool has synced the object, and not only `apply` under its name. */
+export const isSynced = (live: KubeObject | undefined): boolean =>
+  Object.keys({ ...trackingOf(live, 'labels'), ...trackingOf(live, 'annotations') }).length > 0;
+
+/** Without them, an apply under the tool's name would take the object out of its application. */
+function withTracking(object: KubeObject, live: KubeObject | undefined): KubeObject {
+  const metadata = { ...object.metadata };
+  for (const map of ['labels', 'annotations'] as const) {
+    const merged = { ...trackingOf(live, map), ...metadata[map] };
+    if (Object.keys(merged).length > 0) metadata[map] = merged;
+  }
+  return { ...object, metadata };
+}
+
+/** The Fleet's tool or, without `gitops`, the one that the user has pointed at the output. */
+function chooseManager(live: KubeObject | undefined, tool: ToolName | undefined): string {
+  const ours = toolEntries(live);
+  const manager = tool ? MANAGERS[tool] : ours.find(({ operation }) => operation === 'Apply')?.manager;
+  // Under that name, the fields of another application would be overwritten and removed without a conflict.
+  const isTaken = entriesOf(live).some(
+    (entry) => entry.manager === manager && entry.operation === 'Apply' && !ours.includes(entry),
+  );
+  return manager === undefined || isTaken ? KFLEET : manager;
+}
+
+export interface Write {
+  readonly plan: boolean;
+  readonly force: boolean;
+  readonly tool?: ToolName;
+}
+
+export interface Written extends ApplyResult {
+  /** The managers that have given the object up. */
+  readonly formerManagers: readonly string[];
+}
+
+/** Has every earlier manager of this output let go, which removes the fields that only they kept. */
+export async function handOver(client: KubeClient, live: KubeObject, { plan, tool }: Write): Promise<Written> {
+  const [manager, tools] = [chooseManager(live, tool), toolEntries(live)];
+  const applied = entriesOf(live).filter(({ operation }) => operation === 'Apply');
+  const hasHeir = manager !== KFLEET && applied.some((entry) => entry.manager === manager);
+  const leaving = applied.filter(
+    (entry) => hasHeir && entry.manager !== manager && (entry.manager === KFLEET || tools.includes(entry)),
+  );
+  const formerManagers = leaving.map(managerOf);
+  const { apiVersion, kind, metadata } = live;
+  // The uid keeps this from creating an empty object, should the real one have gone.
+  const nothing = {
+    apiVersion,
+    kind,
+    metadata: { name: metadata.name, namespace: metadata.namespace, uid: metadata.uid },
+  };
+  if (!plan) for (const fieldManager of formerManagers) await client.applyOver(live, nothing, { fieldManager });
+  const fields = fieldsOwnedOnlyBy(leaving, entriesOf(live));
+  return { outcome: fields.length > 0 ? 'changed' : 'unchanged', fields, formerManagers };
+}
+
+/** Only third parties conflict. Two managers would even with equal manifests, over the defaults inside an atomic field. */
+async function applyAs(
+  client: KubeClient,
+  live: KubeObject | undefined,
+  object: KubeObject,
+  options: Write & { readonly fieldManager: string },
+): ReturnType<KubeClient['applyOver']> {
+  try {
+    return await client.applyOver(live, object, options);
+  } catch (error) {
+    if (!(error instanceof KubeError) || error.conflicts.length === 0) throw error;
+    const ours = [KFLEET, ...toolEntries(live).map(({ manager }) => manager)];
+    const conflicts = error.conflicts.filter(({ manager }) => !ours.includes(manager));
+    if (conflicts.length > 0) throw new KubeError(error.message, { status: error.status, conflicts });
+    return client.applyOver(live, object, { ...options, force: true });
+  }
+}
+
+/** Applies an object that is in the output, so that a tool may apply it too, before or after. */
+export async function applyShared(client: KubeClient, object: KubeObject, write: Write): Promise<Written> {
+  const live = await client.get(object);
+  const fieldManager = chooseManager(live, write.tool);
+  const sent = fieldManager === KFLEET ? object : withTracking(object, live);
+  const { stored, ...result } = await applyAs(client, live, sent, { ...write, fieldManager });
+  if (!stored || !live) return { ...result, formerManagers: [] };
+  const left = await handOver(client, stored, write);
+  const fields = [...new Set([...result.fields, ...left.fields])];
+  return { ...left, outcome: fields.length > 0 ? 'changed' : 'unchanged', fields };
+}
+
+/** Applies an object that is not in the output. A tool neither prunes nor empties what has another manager's name. */
+export async function applyOwn(client: KubeClient, object: KubeObject, write: Write): Promise<Written> {
+  const { outcome, fields } = await applyAs(client, await client.get(object), object, {
+    ...write,
+    fieldManager: KFLEET,
+  });
+  return { outcome, fields, formerManagers: [] };
+}
