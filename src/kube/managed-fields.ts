@@ -25,5 +25,7 @@ export function fieldsOwnedOnlyBy(
   all: readonly ManagedFieldsEntry[],
 ): string[] {
   const others = all.filter((entry) => !leaving.includes(entry)).map(({ fieldsV1 }) => fieldsV1);
-  return leaving.flatMap(({ fieldsV1 }) => ownedAlone(fieldsV1, others, ''));
+  const paths = leaving.flatMap(({ fieldsV1 }) => ownedAlone(fieldsV1, others, ''));
+  // A Secret's `stringData` has owners, but is never stored.
+  return paths.filter((path) => !/^stringData\b/.test(path));
 }

@@ -61,7 +61,7 @@ test('apply finds nothing to change in what Argo CD has created', async () => {
 }, 240_000);
 
 test('status shows what the manager kfleet holds back, and apply repairs it', async () => {
-  // As the first release applied, but only what does not conflict.
+  // kubectl stands in for a release that applied as kfleet.
   const files = (folder) => ['-f', join(repository.root, 'dist', folder)];
   for (const [plane, folder] of [
     [live.hub, 'hub/edge'],
