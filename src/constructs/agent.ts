@@ -57,7 +57,8 @@ export interface KlusterletAgentProps extends AgentSettings {
   readonly secrets: SecretsProvider;
 }
 
-function operatorOf(settings: AgentSettings): (OperatorSettings & { namespace: string }) | undefined {
+/** Undefined where the agent brings no operator of its own. */
+export function operatorOf(settings: AgentSettings): (OperatorSettings & { namespace: string }) | undefined {
   if (settings.operator === false || isHosted(settings.mode)) return undefined;
   return { ...settings.operator, namespace: settings.operator?.namespace ?? agentNames(settings).agentNamespace };
 }

@@ -1,10 +1,9 @@
-import type { AgentSettings } from '../../constructs/agent';
+import { type AgentSettings, operatorOf } from '../../constructs/agent';
 import { display, printable } from '../../formats/display';
 import { listAt, textAt } from '../../formats/values';
 import type { KubeClient, KubeObject } from '../../kube';
 import { agentImages, imageVersion } from '../../ocm/images';
 import { agentNames } from '../../ocm/names';
-import { isHosted } from '../../ocm/types';
 import type { ClusterPlan } from '../../plan/cluster';
 import { mustRegisterAgain } from '../agent-login';
 import { conditionOf, ref } from '../kinds';
@@ -12,7 +11,8 @@ import { isObserved, rolloutProblems, type WantedDeployment } from './rollout';
 
 /** The operator, unless it is somebody else's, and the Deployments that it makes. */
 function deploymentsOf(agent: AgentSettings): WantedDeployment[] {
-  const { mode, operator, images = agentImages() } = agent;
+  const { mode, images = agentImages() } = agent;
+  const operator = operatorOf(agent);
   const { klusterlet, agentNamespace: namespace } = agentNames(agent);
   const agents =
     mode === 'Default' || mode === 'Hosted'
@@ -21,8 +21,7 @@ function deploymentsOf(agent: AgentSettings): WantedDeployment[] {
           { namespace, name: `${klusterlet}-work-agent`, image: images.work },
         ]
       : [{ namespace, name: `${klusterlet}-agent`, image: images.operator }];
-  if (operator === false || isHosted(mode)) return agents;
-  return [{ namespace: operator?.namespace ?? namespace, name: 'klusterlet', image: images.operator }, ...agents];
+  return operator ? [{ namespace: operator.namespace, name: 'klusterlet', image: images.operator }, ...agents] : agents;
 }
 
 const REQUIRED_CONDITIONS = ['Applied', 'Available'];
