@@ -9,7 +9,7 @@ import { KlusterletCrd } from './klusterlet-crd';
 import { AgentNamespace } from './namespace';
 import { KlusterletOperator, type OperatorSettings } from './operator';
 import { OperatorRbac } from './operator-rbac';
-import { buildParts, type Part, piece } from './part';
+import { buildFiles, type ManifestFile, constructSpec } from './manifest-file';
 import { AgentPriorityClass } from './priority-class';
 import {
   describeBootstrapSecret,
@@ -63,7 +63,7 @@ export function operatorOf(settings: AgentSettings): (OperatorSettings & { names
   return { ...settings.operator, namespace: settings.operator?.namespace ?? agentNames(settings).agentNamespace };
 }
 
-/** The Secrets that an agent needs, by the id of their part. */
+/** The Secrets that an agent needs, by the id of their file. */
 export function agentSecrets(settings: AgentSettings): Map<string, SecretDescription> {
   const { clusterName, hub, otherHubs, pullSecret, managedKubeconfig } = settings;
   if (!hub && !otherHubs?.length) throw new Error(`The agent of ${clusterName} needs a hub or otherHubs`);
@@ -90,7 +90,7 @@ export function agentSecrets(settings: AgentSettings): Map<string, SecretDescrip
   return secrets;
 }
 
-export function agentParts(settings: AgentSettings, provider: SecretsProvider): Part[] {
+export function agentFiles(settings: AgentSettings, provider: SecretsProvider): ManifestFile[] {
   const { hub, otherHubs, images, nodeSelector, tolerations, priorityClassName = DEFAULT_PRIORITY_CLASS } = settings;
   if (settings.registration?.driver?.authType === 'grpc' && (!hub?.grpc || otherHubs)) {
     throw new Error(`The agent of ${settings.clusterName} registers over gRPC, which needs hub.grpc and no otherHubs`);
@@ -98,34 +98,41 @@ export function agentParts(settings: AgentSettings, provider: SecretsProvider): 
   const name = agentNames(settings).agentNamespace;
   const operator = operatorOf(settings);
   const apart = operator && operator.namespace !== name;
-  const namespaces = [piece(AgentNamespace, { name, managementWorkload: apart || isHosted(settings.mode) })];
-  if (apart) namespaces.push(piece(AgentNamespace, { name: operator.namespace }));
+  const namespaces = [constructSpec(AgentNamespace, { name, managementWorkload: apart || isHosted(settings.mode) })];
+  if (apart) namespaces.push(constructSpec(AgentNamespace, { name: operator.namespace }));
 
-  const parts: Part[] = [{ id: '10-namespace', pieces: namespaces }];
-  if (operator) parts.push({ id: '20-crd', pieces: [piece(KlusterletCrd, { apiVersion: settings.crdVersion })] });
-  for (const [id, secret] of agentSecrets(settings)) parts.push({ id, secret, provider });
+  const files: ManifestFile[] = [{ id: '10-namespace', constructs: namespaces }];
+  if (operator)
+    files.push({ id: '20-crd', constructs: [constructSpec(KlusterletCrd, { apiVersion: settings.crdVersion })] });
+  for (const [id, secret] of agentSecrets(settings)) files.push({ id, secret, provider });
   if (operator) {
     const tlsProfileSync = operator.tlsProfileSyncImage !== undefined;
     const ownsClass = priorityClassName !== '' && !priorityClassName.startsWith('system-');
-    const pieces = [
-      ...(ownsClass ? [piece(AgentPriorityClass, { name: priorityClassName })] : []),
-      piece(OperatorRbac, { namespace: operator.namespace, tlsProfileSync }),
-      piece(KlusterletOperator, { ...operator, image: images?.operator, nodeSelector, tolerations, priorityClassName }),
+    const constructs = [
+      ...(ownsClass ? [constructSpec(AgentPriorityClass, { name: priorityClassName })] : []),
+      constructSpec(OperatorRbac, { namespace: operator.namespace, tlsProfileSync }),
+      constructSpec(KlusterletOperator, {
+        ...operator,
+        image: images?.operator,
+        nodeSelector,
+        tolerations,
+        priorityClassName,
+      }),
     ];
-    parts.push({ id: '40-operator', pieces });
+    files.push({ id: '40-operator', constructs });
   }
   const hubSecretNames = otherHubs && [...otherHubs.map((secret) => secret.name), ...(hub ? [CURRENT_HUB_SECRET] : [])];
-  parts.push({
+  files.push({
     id: '50-klusterlet',
-    pieces: [piece(Klusterlet, Object.assign({}, settings, { priorityClassName, hubSecretNames }))],
+    constructs: [constructSpec(Klusterlet, Object.assign({}, settings, { priorityClassName, hubSecretNames }))],
   });
-  return parts;
+  return files;
 }
 
 /** All that one cluster needs to join a hub: namespace, CRD, Secrets, operator and Klusterlet, in apply order. */
 export class KlusterletAgent extends Construct {
   constructor(scope: Construct, id: string, { secrets, ...settings }: KlusterletAgentProps) {
     super(scope, id);
-    buildParts(this, agentParts(settings, secrets));
+    buildFiles(this, agentFiles(settings, secrets));
   }
 }

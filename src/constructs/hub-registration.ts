@@ -10,7 +10,7 @@ import { bootstrapAccountName, bootstrapRoleName } from '../ocm/names';
 import { REVOKED_DATA, revokedGenerations, tokenSecret } from '../ocm/tokens';
 import type { HubToken, SecretsProvider } from '../secrets/provider';
 import { keptMetadata, lastMetadata } from '../ocm/marks';
-import { buildParts, type Part, piece } from './part';
+import { buildFiles, type ManifestFile, constructSpec } from './manifest-file';
 import { allow, grant, READ } from './rbac';
 
 export interface BootstrapAccountProps {
@@ -101,26 +101,26 @@ export interface HubRegistrationProps extends HubSettings {
   readonly secrets?: SecretsProvider;
 }
 
-export function hubParts(settings: HubSettings, provider?: SecretsProvider): Part[] {
+export function hubFiles(settings: HubSettings, provider?: SecretsProvider): ManifestFile[] {
   const { clusterName, tokenGeneration: generation = DEFAULT_TOKEN_GENERATION } = settings;
-  const parts: Part[] = [{ id: '10-account', pieces: [piece(BootstrapAccount, { clusterName })] }];
+  const files: ManifestFile[] = [{ id: '10-account', constructs: [constructSpec(BootstrapAccount, { clusterName })] }];
   if (provider?.publishToken) {
-    parts.push({ id: '30-token', pieces: [piece(PublishedToken, { clusterName, generation, provider })] });
+    files.push({ id: '30-token', constructs: [constructSpec(PublishedToken, { clusterName, generation, provider })] });
   }
-  return [...parts, { id: '50-managed-cluster', pieces: [piece(ManagedCluster, settings)] }];
+  return [...files, { id: '50-managed-cluster', constructs: [constructSpec(ManagedCluster, settings)] }];
 }
 
-/** What a GitOps tool needs besides `hubParts`. The live commands revoke by themselves. */
-export function revocationParts(settings: HubSettings, provider?: SecretsProvider): Part[] {
+/** What a GitOps tool needs besides `hubFiles`. The live commands revoke by themselves. */
+export function revocationFiles(settings: HubSettings, provider?: SecretsProvider): ManifestFile[] {
   const { clusterName, tokenGeneration: generation = DEFAULT_TOKEN_GENERATION } = settings;
   if (!provider?.publishToken || generation === 1) return [];
-  return [{ id: '60-revoked-tokens', pieces: [piece(RevokedTokens, { clusterName, generation })] }];
+  return [{ id: '60-revoked-tokens', constructs: [constructSpec(RevokedTokens, { clusterName, generation })] }];
 }
 
 /** A cluster's half on the hub: its namespace, bootstrap account, token and ManagedCluster. */
 export class HubRegistration extends Construct {
   constructor(scope: Construct, id: string, { secrets, ...settings }: HubRegistrationProps) {
     super(scope, id);
-    buildParts(this, [...hubParts(settings, secrets), ...revocationParts(settings, secrets)]);
+    buildFiles(this, [...hubFiles(settings, secrets), ...revocationFiles(settings, secrets)]);
   }
 }

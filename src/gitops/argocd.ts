@@ -6,7 +6,7 @@ import { provisionKinds } from '../provision/kinds';
 import { ARGO_HEALTH_CHECKS } from './health';
 import { writtenKinds } from './kinds';
 import { applicationName, OWN_SERVER } from './layout';
-import { objectsPart } from './objects';
+import { objectsFile } from './objects';
 import type { Application, ArgoSettings, Tool } from './types';
 
 const API_VERSION = 'argoproj.io/v1alpha1';
@@ -85,14 +85,14 @@ export function argoCd(settings: ArgoSettings): Tool {
     // Argo CD reads only the top level of a folder.
     rootFolder: 'gitops',
     foundation: [
-      objectsPart(
+      objectsFile(
         '20-project',
         project(settings, settings.project, 'agents', Object.values(writtenKinds(settings)).flat()),
       ),
-      objectsPart('30-health-checks', { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: ARGO_HEALTH_CHECKS }),
+      objectsFile('30-health-checks', { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: ARGO_HEALTH_CHECKS }),
     ],
     provisionFoundation: [
-      objectsPart(
+      objectsFile(
         '21-provision-project',
         project(settings, provisionProject(settings), 'new clusters', provisionKinds(settings.providers)),
       ),

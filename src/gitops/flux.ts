@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { ApiObjectProps } from 'cdk8s';
 import { keptMetadata, prunableMetadata } from '../ocm/marks';
 import { FLUX_HEALTH_CHECKS } from './health';
-import { objectsPart } from './objects';
+import { objectsFile } from './objects';
 import type { Application, FluxSettings, Tool } from './types';
 
 function referenceTo(revision: string): object {
@@ -62,7 +62,7 @@ export function flux(settings: FluxSettings): Tool {
   return {
     // Flux reads a folder at any depth, so the root must not lie above the shards.
     rootFolder: 'gitops/root',
-    foundation: settings.repository ? [objectsPart('20-source', gitRepository(settings, settings.repository))] : [],
+    foundation: settings.repository ? [objectsFile('20-source', gitRepository(settings, settings.repository))] : [],
     provisionFoundation: [],
     application: (folder) => kustomization(settings, folder),
   };

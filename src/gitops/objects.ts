@@ -1,7 +1,7 @@
 import { ApiObject, type ApiObjectProps } from 'cdk8s';
 import { Construct } from 'constructs';
 import { addObject } from '../formats/api-objects';
-import { type Part, piece } from '../constructs/part';
+import { type ManifestFile, constructSpec } from '../constructs/manifest-file';
 
 class Objects extends Construct {
   constructor(scope: Construct, id: string, { objects }: { objects: readonly ApiObjectProps[] }) {
@@ -11,6 +11,6 @@ class Objects extends Construct {
 }
 
 /** A file of custom resources. */
-export function objectsPart(id: string, ...objects: ApiObjectProps[]): Part {
-  return { id, pieces: [{ ...piece(Objects, { objects }), isUnique: true }] };
+export function objectsFile(id: string, ...objects: ApiObjectProps[]): ManifestFile {
+  return { id, constructs: [{ ...constructSpec(Objects, { objects }), isUnique: true }] };
 }

@@ -1,5 +1,5 @@
 import type { ApiObjectProps } from 'cdk8s';
-import type { Part } from '../constructs/part';
+import type { ManifestFile } from '../constructs/manifest-file';
 
 interface CommonSettings {
   readonly fleetName: string;
@@ -64,8 +64,8 @@ export interface Tool {
   /** The folder that starts the fleet on the hub. */
   readonly rootFolder: string;
   /** What every entry point needs besides its applications. */
-  readonly foundation: readonly Part[];
+  readonly foundation: readonly ManifestFile[];
   /** What the root needs besides, once a cluster is provisioned. */
-  readonly provisionFoundation: readonly Part[];
+  readonly provisionFoundation: readonly ManifestFile[];
   application(application: Application): ApiObjectProps;
 }

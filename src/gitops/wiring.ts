@@ -1,12 +1,12 @@
 import type { ApiObjectProps } from 'cdk8s';
-import { type ConstructClass, type Part, piece } from '../constructs/part';
+import { type ConstructClass, type ManifestFile, constructSpec } from '../constructs/manifest-file';
 import { prunableMetadata } from '../ocm/marks';
 import { agentNames, type AgentNaming } from '../ocm/names';
 import { AgentApplierRole, ApplierAccount, type ApplierProps, HubApplierRole, ProvisionApplierRole } from './applier';
 import { argoCd } from './argocd';
 import { flux } from './flux';
 import { applicationName, shardOf, SHARDS } from './layout';
-import { objectsPart } from './objects';
+import { objectsFile } from './objects';
 import type { Destination, GitOpsSettings } from './types';
 
 interface WiredSecrets {
@@ -25,12 +25,12 @@ export interface WiredCluster {
   readonly provision?: { readonly target?: string; readonly secrets: WiredSecrets };
 }
 
-type Folder = [path: string, parts: Part[]];
+type Folder = [path: string, files: ManifestFile[]];
 
 const shardFolder = (shard: string): string => `gitops/shards/${shard}`;
 const entryFolder = (cluster: string): string => `gitops/pull/${cluster}`;
 
-/** The folders under `gitops/`. A folder may come more than once, with more parts each time. */
+/** The folders under `gitops/`. A folder may come more than once, with more files each time. */
 export function* wiringFolders(
   settings: GitOpsSettings,
   clusters: readonly WiredCluster[],
@@ -41,12 +41,14 @@ export function* wiringFolders(
   const jujuSites = clusters.flatMap(({ destination, jujuControllers }) =>
     jujuControllers.length > 0 ? (destination ?? []) : [],
   );
-  const applier = (id: string, types: ConstructClass<ApplierProps>[], hasJuju = false): Part[] =>
+  const applier = (id: string, types: ConstructClass<ApplierProps>[], hasJuju = false): ManifestFile[] =>
     serviceAccountName
       ? [
           {
             id,
-            pieces: types.map((type) => piece(type, { settings: { ...settings, hasJuju }, name: serviceAccountName })),
+            constructs: types.map((type) =>
+              constructSpec(type, { settings: { ...settings, hasJuju }, name: serviceAccountName }),
+            ),
           },
         ]
       : [];
@@ -55,23 +57,23 @@ export function* wiringFolders(
     [
       ...applier('10-applier', [ApplierAccount, role], hasJuju),
       ...tool.foundation,
-      objectsPart('40-root', tool.application({ name: applicationName('kfleet', fleetName), folder })),
+      objectsFile('40-root', tool.application({ name: applicationName('kfleet', fleetName), folder })),
     ],
   ];
 
   yield entryPoint(tool.rootFolder, HubApplierRole);
   if (hasFleetFolder) {
     const common = tool.application({ name: applicationName('kfleet-common', fleetName), folder: 'fleet' });
-    yield [tool.rootFolder, [objectsPart('45-common', common)]];
+    yield [tool.rootFolder, [objectsFile('45-common', common)]];
   }
   const shardName = (shard: string): string => applicationName(`kfleet-shard-${shard}`, fleetName);
   const shards = SHARDS.map((shard) => tool.application({ name: shardName(shard), folder: shardFolder(shard) }));
-  yield [tool.rootFolder, [objectsPart('50-shards', ...shards)]];
+  yield [tool.rootFolder, [objectsFile('50-shards', ...shards)]];
   for (const shard of SHARDS) {
     // A folder that left Git along with its last cluster could not prune that cluster's applications any more.
     const metadata = prunableMetadata({ name: shardName(shard), namespace });
     const data = { purpose: 'Keeps this folder in Git while it has no cluster.' };
-    yield [shardFolder(shard), [objectsPart('00-shard', { apiVersion: 'v1', kind: 'ConfigMap', metadata, data })]];
+    yield [shardFolder(shard), [objectsFile('00-shard', { apiVersion: 'v1', kind: 'ConfigMap', metadata, data })]];
   }
 
   if (clusters.some(({ destination }) => destination?.kind === 'hub')) {
@@ -104,7 +106,7 @@ export function* wiringFolders(
         onlyKlusterlet: jujuControllers.length > 0 ? agentNames(naming).klusterlet : undefined,
       });
       if (destination.kind === 'pull')
-        yield [entryFolder(destination.cluster), [objectsPart(`cluster-${name}`, agent)]];
+        yield [entryFolder(destination.cluster), [objectsFile(`cluster-${name}`, agent)]];
       else onHub.push(agent);
     }
     if (provision && !isPending) {
@@ -122,6 +124,6 @@ export function* wiringFolders(
         }),
       );
     }
-    yield [shardFolder(shardOf(name)), [objectsPart(`cluster-${name}`, ...onHub)]];
+    yield [shardFolder(shardOf(name)), [objectsFile(`cluster-${name}`, ...onHub)]];
   }
 }

@@ -110,31 +110,31 @@ function withoutDropped(value: unknown): unknown {
 /**
  * Reports all that is wrong with a value, and returns what is left without the wrong parts, so that the same run can
  * go on to find the problems in the rest. Undefined means that nothing usable is left.
- * @param remains gives what must be left for that, if it is less than `schema` asks for
+ * @param lenientSchema gives what must be left for that, if it is less than `schema` asks for
  */
 export function check<T>(
   schema: z.ZodType<T>,
   value: unknown,
   top: Place,
   report: Report,
-  remains?: () => z.ZodType<T>,
+  lenientSchema?: () => z.ZodType<T>,
 ): T | undefined {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const placeOf = (path: readonly Key[]): Place => path.reduce((place, key) => place.child(key), top);
   const broken = new Map<Place, readonly Key[]>();
   const found = result.error.issues.slice(0, MOST_FINDINGS + 1).flatMap((issue) => findings(issue, value));
-  const isHopeless = found.splice(MOST_FINDINGS).length > 0;
+  const hasTooManyErrors = found.splice(MOST_FINDINGS).length > 0;
   for (const { meant } of found) if (meant) placeOf(meant).markBroken();
   for (const finding of found) {
     const place = placeOf(finding.path);
-    if (!place.isTainted) report(place, describe(finding, value, place), finding.remedy);
+    if (!place.hasError) report(place, describe(finding, value, place), finding.remedy);
     // A map that lacks a field which it cannot do without is of no use itself.
-    const isFatal = !remains && valueAt(value, finding.path) === undefined;
+    const isFatal = !lenientSchema && valueAt(value, finding.path) === undefined;
     const path = isFatal ? finding.path.slice(0, -1) : finding.path;
     broken.set(placeOf(path), path);
   }
-  if (isHopeless) {
+  if (hasTooManyErrors) {
     report(top, `Checking stopped after ${showNumber(MOST_FINDINGS)} errors.`, 'Correct those, and run again.');
     top.markBroken();
     return undefined;
@@ -144,5 +144,5 @@ export function check<T>(
     const parent = valueAt(value, path.slice(0, -1));
     if (typeof parent === 'object' && parent) Object.defineProperty(parent, path.at(-1) ?? '', { value: DROPPED });
   }
-  return broken.has(top) ? undefined : check(remains?.() ?? schema, withoutDropped(value), top, report);
+  return broken.has(top) ? undefined : check(lenientSchema?.() ?? schema, withoutDropped(value), top, report);
 }

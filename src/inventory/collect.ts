@@ -10,7 +10,7 @@ import { type Budget, LIMITS, showSize } from './limits';
 import type { RawObject } from './objects';
 import type { Place, Position } from './place';
 import type { Problems } from './problems';
-import { type DocumentOf, identityOf, isKind, type Kind, KINDS, remainsOf, schemaOf } from './schema/kinds';
+import { type DocumentOf, identityOf, isKind, type Kind, KINDS, lenientSchemaOf, schemaOf } from './schema/kinds';
 import { show, showPath } from './wording';
 
 export type Found = { [K in Kind]: Field<DocumentOf<K>>[] };
@@ -82,9 +82,9 @@ export function collectDocuments(
     }
     // Checking takes the wrong parts out of the value.
     const identity = identityOf(kind, value);
-    const document = check(schemaOf(kind), value, place, report, remainsOf(kind)) ?? identity;
+    const document = check(schemaOf(kind), value, place, report, lenientSchemaOf(kind)) ?? identity;
     if (document) (found[kind] as Field<unknown>[]).push(Field.at(document, place));
-    const isNameInDoubt = !identity && (!document || (place.isTainted && namespaceOf(place).isTainted));
+    const isNameInDoubt = !identity && (!document || (place.hasError && namespaceOf(place).hasError));
     // Nothing else needs a cluster in order to be right.
     if (isNameInDoubt && kind !== 'ManagedCluster' && kind !== 'Fleet') state.isComplete = false;
   });

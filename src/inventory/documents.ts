@@ -2,7 +2,7 @@ import type { Report } from './check';
 import { decode, decodeWithin, type FoundFile, readBytes, whyUnreadable } from './files';
 import { heapToCheck, heapToKeep } from './footprint';
 import { type Budget, LIMITS, showNumber } from './limits';
-import { eachObject, essenceOf, type RawObject } from './objects';
+import { eachObject, normalize, type RawObject } from './objects';
 import { type Parsed, Parser } from './parse';
 import { Place, type Position } from './place';
 import { countLines, type SourceText } from './positions';
@@ -76,7 +76,7 @@ export class DocumentReader {
     // Text beyond the source's own length can only come from aliases.
     let written = source.text.length;
     const take = ({ value: parsed, place }: RawObject): void => {
-      const { value, values, characters } = essenceOf(parsed, LIMITS.valuesInObject);
+      const { value, values, characters } = normalize(parsed, LIMITS.valuesInObject);
       if (values > LIMITS.valuesInObject) {
         const message = `This object has more than ${showNumber(LIMITS.valuesInObject)} values.`;
         this.refuse(place, message, 'Make it smaller, or leave it out.');

@@ -96,8 +96,8 @@ export class Field<T> extends Branch<Field<unknown>> {
   }
 
   /** Whether a complaint about this field could be a mere echo of one about a document that it comes from. */
-  get isTainted(): boolean {
-    return this.place?.isTainted === true || this.origins.some(({ place }) => place?.isTainted);
+  get hasError(): boolean {
+    return this.place?.hasError === true || this.origins.some(({ place }) => place?.hasError);
   }
 
   /** The value, noting that it has an effect. */

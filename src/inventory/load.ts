@@ -7,7 +7,7 @@ import { Budget, LimitError } from './limits';
 import { Place } from './place';
 import { SourceText } from './positions';
 import { type Problems, showPosition } from './problems';
-import { type FleetDocument, fleetRemains } from './schema/fleet';
+import { type FleetDocument, lenientFleetSchema } from './schema/fleet';
 import type { DocumentOf, Kind } from './schema/kinds';
 import { show } from './wording';
 
@@ -47,7 +47,7 @@ function index<T>(
 function standInFleet(): Field<FleetDocument> {
   const place = new Place(new SourceText(''));
   place.markBroken();
-  return Field.at(fleetRemains().parse({ kind: 'Fleet' }), place);
+  return Field.at(lenientFleetSchema().parse({ kind: 'Fleet' }), place);
 }
 
 function readNamedFiles(fleet: Field<FleetDocument>, budget: Budget, problems: Problems): Map<string, string> {
@@ -83,7 +83,7 @@ function readNamedFiles(fleet: Field<FleetDocument>, budget: Budget, problems: P
 function assemble(found: Found, isRead: boolean, budget: Budget, problems: Problems): Inventory {
   const fleet = found.Fleet[0] ?? standInFleet();
   const hubNamespace = fleet.get('spec').get('hub').get('namespace').orDefault(DEFAULT_HUB_NAMESPACE);
-  const isComplete = isRead && !(hubNamespace.isTainted && found.Fleet.length > 0);
+  const isComplete = isRead && !(hubNamespace.hasError && found.Fleet.length > 0);
   const byName = ({ metadata }: { metadata: { name: string } }): string => metadata.name;
   const byNamespace = ({ metadata }: { metadata: { name: string; namespace?: string } }): string =>
     `${metadata.namespace || hubNamespace.use()}/${metadata.name}`;

@@ -48,7 +48,7 @@ function isUnread(kind: unknown, section: string, key: string): boolean {
   return section === 'spec' && key === 'managedClusterClientConfigs' && kind === 'ManagedCluster';
 }
 
-export interface Essence {
+export interface Normalized {
   readonly value: Fields;
   /** It stops counting, and copying, soon after `mostValues`. */
   readonly values: number;
@@ -56,7 +56,7 @@ export interface Essence {
 }
 
 /** A copy without shared parts, without what a server fills in, and without nulls, which Kubernetes reads as absent. */
-export function essenceOf(object: Fields, mostValues: number): Essence {
+export function normalize(object: Fields, mostValues: number): Normalized {
   let values = 0;
   let characters = 0;
   const copy = (value: unknown, name: string, depth: number): unknown => {

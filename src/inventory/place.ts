@@ -17,7 +17,7 @@ const SKIPPED = 32;
 /** One spot in an inventory document. There is one object for each, so it can remember what became of its value. */
 export class Place extends Branch<Place> implements Position {
   /** Why the value had no effect on some cluster, to be told if it has none on any. */
-  excuse?: string;
+  unusedReason?: string;
   private flags = 0;
   private droppedItems?: number[];
 
@@ -115,7 +115,7 @@ export class Place extends Branch<Place> implements Position {
   }
 
   /** Whether a complaint about this place could be a mere echo of one that was made already. */
-  get isTainted(): boolean {
+  get hasError(): boolean {
     return (this.flags & PARTLY_BROKEN) !== 0 || this.liesInBroken();
   }
 

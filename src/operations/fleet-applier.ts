@@ -1,7 +1,7 @@
-import type { Part } from '../constructs/part';
+import type { ManifestFile } from '../constructs/manifest-file';
 import { type KubeClient, type KubeObject, parseManifest } from '../kube';
 import { isFromOutput } from '../ocm/marks';
-import { FleetParts } from '../output/fleet-parts';
+import { FleetFiles } from '../output/fleet-files';
 import { Renderer } from '../output/renderer';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
@@ -11,9 +11,9 @@ import { requireHub } from './kinds';
 import { Applier, type ApplyMode, type Step } from './steps';
 import { outdatedTokenSecrets, revokeToken, tokenOf } from './tokens';
 
-/** Applies what `synth` would write for a fleet, from the same parts. */
+/** Applies what `synth` would write for a fleet, from the same files. */
 export class FleetApplier {
-  private readonly parts: FleetParts;
+  private readonly files: FleetFiles;
   private readonly renderer = new Renderer();
 
   constructor(
@@ -21,35 +21,35 @@ export class FleetApplier {
     private readonly mode: ApplyMode,
     private readonly signal?: AbortSignal,
   ) {
-    this.parts = new FleetParts(fleet);
+    this.files = new FleetFiles(fleet);
   }
 
   private applierFor(client: KubeClient, side: Step['side'], steps: Step[]): Applier {
     return new Applier(client, side, this.mode, steps, this.fleet.gitops?.tool);
   }
 
-  private objectsOf(part: Part): KubeObject[] {
-    return parseManifest(this.renderer.render(part) ?? '');
+  private objectsOf(file: ManifestFile): KubeObject[] {
+    return parseManifest(this.renderer.render(file) ?? '');
   }
 
-  private async applyParts(applier: Applier, parts: readonly Part[]): Promise<void> {
-    for (const object of parts.flatMap((part) => this.objectsOf(part))) await applier.apply(object);
+  private async applyFiles(applier: Applier, files: readonly ManifestFile[]): Promise<void> {
+    for (const object of files.flatMap((file) => this.objectsOf(file))) await applier.apply(object);
   }
 
   get hasFleetObjects(): boolean {
-    return this.parts.fleet().length > 0;
+    return this.files.fleet().length > 0;
   }
 
   /** What the hub needs as a whole. */
   async applyFleet(hub: KubeClient, steps: Step[]): Promise<void> {
     await requireHub(hub);
-    await this.applyParts(this.applierFor(hub, 'hub', steps), this.parts.fleet());
+    await this.applyFiles(this.applierFor(hub, 'hub', steps), this.files.fleet());
   }
 
   async applyHubHalf(plan: ClusterPlan, hub: KubeClient, steps: Step[]): Promise<void> {
     await requireHub(hub);
     const applier = this.applierFor(hub, 'hub', steps);
-    await this.applyParts(applier, this.parts.hub(plan));
+    await this.applyFiles(applier, this.files.hub(plan));
     for (const secret of await outdatedTokenSecrets(hub, tokenOf(plan))) {
       if (!this.mode.plan) await revokeToken(hub, secret);
       applier.note(secret, isFromOutput(secret.metadata) ? 'changed' : 'deleted', 'its token is revoked');
@@ -58,15 +58,15 @@ export class FleetApplier {
 
   async applyClusterHalf(plan: ClusterPlan, hub: KubeClient, client: KubeClient, steps: Step[]): Promise<void> {
     const cluster = this.applierFor(client, 'cluster', steps);
-    for (const part of this.parts.agent(plan)) {
-      if (!('secret' in part) || plan.secrets.provider === 'plain' || !hasHole(part.secret)) {
-        await this.applyParts(cluster, [part]);
+    for (const file of this.files.agent(plan)) {
+      if (!('secret' in file) || plan.secrets.provider === 'plain' || !hasHole(file.secret)) {
+        await this.applyFiles(cluster, [file]);
         continue;
       }
       const { provider } = plan.secrets;
-      const objects = this.objectsOf(part);
+      const objects = this.objectsOf(file);
       const served = await Promise.all(objects.map(({ apiVersion, kind }) => client.serves(apiVersion, kind)));
-      await ensureSecret(part.secret, {
+      await ensureSecret(file.secret, {
         hub: this.applierFor(hub, 'hub', steps),
         cluster,
         token: tokenOf(plan),

@@ -1,18 +1,18 @@
-import type { Part } from '../constructs/part';
+import type { ManifestFile } from '../constructs/manifest-file';
 import type { Progress } from '../formats/progress';
 import { compareText } from '../formats/text';
 import { InventoryError, type Problem } from '../inventory/problems';
 import { type FleetPlan, planFleet } from '../plan/fleet';
 import { storesCiphertext } from '../plan/provider';
-import { FleetParts } from './fleet-parts';
+import { FleetFiles } from './fleet-files';
 import { onDemand } from './on-demand';
 import { Renderer } from './renderer';
 
 /** File texts by their path below the output folder, with `/` between its parts. */
 export type OutputFiles = ReadonlyMap<string, string>;
 
-function* foldersOf(fleet: FleetPlan, renderer: Renderer, progress?: Progress): Generator<[string, Part[]]> {
-  const parts = new FleetParts(fleet);
+function* foldersOf(fleet: FleetPlan, renderer: Renderer, progress?: Progress): Generator<[string, ManifestFile[]]> {
+  const parts = new FleetFiles(fleet);
   for (const [done, cluster] of fleet.clusters.entries()) {
     progress?.('Rendering clusters', done, fleet.clusters.length);
     yield [

@@ -1,20 +1,20 @@
 import { existsSync } from 'node:fs';
-import type { Part } from '../constructs/part';
+import type { ManifestFile } from '../constructs/manifest-file';
 import { type Problem, Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { storesCiphertext } from '../plan/provider';
-import { jujuParts } from '../provision/juju/controller';
+import { jujuFiles } from '../provision/juju/controller';
 import { findJujuRecord, jujuRecordPath, strayRemedy } from '../provision/juju/secret';
 import type { SecretsProvider } from '../secrets/provider';
 import { type StoredRecord, StoredSecrets } from '../secrets/stored';
 import { readRecord } from './records';
 
 /** They are in the cluster's folder, but are no part of its agent: `apply` and `detach` leave them alone. */
-export function controllerParts(fleet: FleetPlan, cluster: ClusterPlan, provider: SecretsProvider): Part[] {
+export function controllerFiles(fleet: FleetPlan, cluster: ClusterPlan, provider: SecretsProvider): ManifestFile[] {
   return cluster.jujuControllers.flatMap((settings) => {
     const stored = new StoredSecrets(() => readRecord(jujuRecordPath(fleet.storeFolder, cluster.name, settings.name)));
-    return jujuParts(cluster.name, settings, storesCiphertext(cluster) ? stored : provider);
+    return jujuFiles(cluster.name, settings, storesCiphertext(cluster) ? stored : provider);
   });
 }
 

@@ -1,5 +1,5 @@
 import { Construct } from 'constructs';
-import type { Part, Piece } from '../constructs/part';
+import type { ManifestFile, ConstructSpec } from '../constructs/manifest-file';
 import { deliveryOf } from '../constructs/secrets';
 import { Draft } from '../formats/api-objects';
 import { remember } from '../formats/memo';
@@ -7,45 +7,45 @@ import { hasHole } from '../secrets/secret';
 import { HEADER } from './header';
 import { toYaml } from './yaml';
 
-interface SharedPiece {
+interface SharedText {
   readonly number: number;
   readonly text: string;
 }
 
-/** Turns parts into file texts. What several clusters share is built and serialized once. */
+/** Turns ManifestFiles into file texts. What several clusters share is built and serialized once. */
 export class Renderer {
   private readonly draft = new Draft();
   /** By type, and then by props. */
-  private readonly pieces = new Map<unknown, Map<string, SharedPiece>>();
-  private pieceCount = 0;
-  /** By the numbers of their pieces. */
+  private readonly texts = new Map<unknown, Map<string, SharedText>>();
+  private textCount = 0;
+  /** By the numbers of their constructs. */
   private readonly files = new Map<string, string>();
 
-  /** Undefined when the part has nothing to write. */
-  render(part: Part): string | undefined {
-    if ('pieces' in part) return this.renderPieces(part.pieces);
-    const { secret, provider } = part;
+  /** Undefined when the file has nothing to write. */
+  render(file: ManifestFile): string | undefined {
+    if ('constructs' in file) return this.renderConstructs(file.constructs);
+    const { secret, provider } = file;
     const delivery = deliveryOf(secret, provider);
     if (delivery.kind === 'nothing') return undefined;
     if (delivery.kind === 'stored') return HEADER + delivery.text;
     const isUnique = hasHole(secret, 'token');
-    const build: Piece['build'] = (scope, id) => {
+    const build: ConstructSpec['build'] = (scope, id) => {
       delivery.build(new Construct(scope, id));
     };
-    return this.renderPieces([{ type: provider, props: secret, isUnique, build }]);
+    return this.renderConstructs([{ type: provider, props: secret, isUnique, build }]);
   }
 
-  private renderPieces(pieces: readonly Piece[]): string {
-    if (pieces.some(({ isUnique }) => isUnique))
+  private renderConstructs(constructs: readonly ConstructSpec[]): string {
+    if (constructs.some(({ isUnique }) => isUnique))
       return toYaml(
-        pieces.flatMap(({ build }) => this.draft.objectsOf(build)),
+        constructs.flatMap(({ build }) => this.draft.objectsOf(build)),
         HEADER,
       );
-    const shared = pieces.map((piece) =>
+    const shared = constructs.map((spec) =>
       remember(
-        remember(this.pieces, piece.type, () => new Map<string, SharedPiece>()),
-        JSON.stringify(piece.props),
-        () => ({ number: this.pieceCount++, text: toYaml(this.draft.objectsOf(piece.build)) }),
+        remember(this.texts, spec.type, () => new Map<string, SharedText>()),
+        JSON.stringify(spec.props),
+        () => ({ number: this.textCount++, text: toYaml(this.draft.objectsOf(spec.build)) }),
       ),
     );
     const key = shared.map(({ number }) => number).join();

@@ -198,6 +198,6 @@ export function planAgent(scope: ClusterScope, identity: Identity): AgentSetting
   const inputs = inputsOf(scope, identity);
   const reportsBefore = scope.reports;
   const settings = (scope.isExplained ? undefined : alike.get(inputs)) ?? planSettings(scope, identity);
-  if (scope.reports === reportsBefore && !scope.cluster.isTainted) alike.set(inputs, settings);
+  if (scope.reports === reportsBefore && !scope.cluster.hasError) alike.set(inputs, settings);
   return Object.assign({}, identity.naming, settings);
 }

@@ -46,7 +46,7 @@ export function checkConfigs({ inventory, problems }: FleetScope): void {
       error(annotations.get(key), `The annotation ${show(key)} is unknown on a KlusterletConfig.`, remedy);
     }
     const provider = inventory.fleet.get('spec').get('secrets').get('provider');
-    if (provider.value !== 'plain' && !provider.isTainted && !config.place?.partlyUsed)
+    if (provider.value !== 'plain' && !provider.hasError && !config.place?.partlyUsed)
       findProxyPasswords(config.get('spec'), error);
   }
 }

@@ -37,7 +37,7 @@ function warnOfVoidFields(scope: ClusterScope): void {
 
 function planProxy(scope: ClusterScope): Pick<HubConnection, 'proxyUrl' | 'proxyPassword'> {
   const { url } = proxyOf(scope.config);
-  scope.excuse(scope.config.get('hubKubeAPIServerProxyConfig').get('httpProxy'), 'httpsProxy wins over it');
+  scope.noteUnused(scope.config.get('hubKubeAPIServerProxyConfig').get('httpProxy'), 'httpsProxy wins over it');
   const proxyUrl = scope.take('hub.proxy', url);
   if (proxyUrl === undefined) return {};
   // The global config's password must not be sent to a proxy that the cluster's own config names.
@@ -61,7 +61,7 @@ function planProxy(scope: ClusterScope): Pick<HubConnection, 'proxyUrl' | 'proxy
     user &&
     !password &&
     annotation.value === undefined &&
-    !scope.configDocuments.some(({ isTainted }) => isTainted)
+    !scope.configDocuments.some(({ hasError }) => hasError)
   ) {
     scope.warn(url, `${nameOf(url)} has a user, but no password.`, `Name its Secret in ${PROXY_PASSWORD_ANNOTATION}.`);
   }
@@ -72,7 +72,7 @@ function planProxy(scope: ClusterScope): Pick<HubConnection, 'proxyUrl' | 'proxy
 function planGrpc(scope: ClusterScope): HubConnection['grpc'] {
   const grpc = scope.fleet.get('hub').get('grpc');
   if (scope.config.value.registrationDriver?.authType !== 'grpc') {
-    scope.excuse(grpc, 'no KlusterletConfig in use has the registrationDriver grpc');
+    scope.noteUnused(grpc, 'no KlusterletConfig in use has the registrationDriver grpc');
     return undefined;
   }
   const [server, ca] = [scope.take('hub.grpc.server', grpc.get('server')), caText(scope, grpc)];
@@ -101,7 +101,7 @@ export function planConnection(scope: ClusterScope, isLocal: boolean): HubConnec
       config.get('hubKubeAPIServerProxyConfig'),
       caText(scope, hub),
     ];
-    for (const field of unused) scope.excuse(field, "the hub's own agent uses the in-cluster address");
+    for (const field of unused) scope.noteUnused(field, "the hub's own agent uses the in-cluster address");
     const because = scope.label('local-cluster');
     scope.take('hub.server', because.map(() => IN_CLUSTER.server).or(hub.get('server')));
     scope.take(

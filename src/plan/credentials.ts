@@ -13,7 +13,7 @@ export const fleetName = (inventory: Inventory): string => inventory.fleet.value
 
 /** The cluster's provider, or undefined when a mistake leaves it in doubt. */
 export function providerOf({ fleet }: ClusterScope): (typeof PROVIDERS)[number] | undefined {
-  const isInDoubt = fleet.origins.some(({ place }) => place?.child('secrets').child('provider').isTainted);
+  const isInDoubt = fleet.origins.some(({ place }) => place?.child('secrets').child('provider').hasError);
   return isInDoubt ? undefined : fleet.value.secrets?.provider;
 }
 

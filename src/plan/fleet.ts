@@ -37,7 +37,7 @@ export interface FleetPlan {
 }
 
 /** Is told of each choice that the rules make for one cluster. */
-interface Witness {
+interface SettingsRecorder {
   readonly cluster: string;
   readonly record: (setting: Setting) => void;
 }
@@ -73,7 +73,7 @@ function lookUpsIn(
  * @param paths files, or folders of YAML and JSON files
  * @throws InventoryError with all that is wrong
  */
-export function planFleet(paths: readonly string[], witness?: Witness): FleetPlan {
+export function planFleet(paths: readonly string[], recorder?: SettingsRecorder): FleetPlan {
   const problems = new Problems();
   const inventory = loadInventory(paths, problems);
   const credentials = new Map<string, string>();
@@ -85,13 +85,13 @@ export function planFleet(paths: readonly string[], witness?: Witness): FleetPla
     agentSettings: new Map(),
     secretsByNamespace: regroup(inventory.documents.Secret, (_, key) => key.slice(0, key.indexOf('/'))),
     controllersByCluster: regroup(inventory.documents.JujuController, ({ value }) => value.spec.cluster),
-    record: witness?.record,
+    record: recorder?.record,
   };
   const plans = new Map<string, ClusterPlan>();
   for (const [name, cluster] of inventory.documents.ManagedCluster)
     plans.set(
       name,
-      planCluster(new ClusterScope(shared, cluster, name === witness?.cluster ? witness.record : undefined)),
+      planCluster(new ClusterScope(shared, cluster, name === recorder?.cluster ? recorder.record : undefined)),
     );
   const gitops = planGitOps(shared);
   checkNeighbours(shared, plans);

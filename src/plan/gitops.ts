@@ -31,16 +31,16 @@ function report(
   message: string,
   remedy: string,
 ): void {
-  if (field.place && !field.isTainted) problems.add(severity, field.place, message, remedy);
+  if (field.place && !field.hasError) problems.add(severity, field.place, message, remedy);
 }
 
-function excuse(because: string, ...fields: Field<unknown>[]): void {
-  for (const { place } of fields) if (place) place.excuse = because;
+function noteUnused(because: string, ...fields: Field<unknown>[]): void {
+  for (const { place } of fields) if (place) place.unusedReason = because;
 }
 
 function planRepository(shared: FleetScope, gitops: GitOps): Repository {
   const url = take(shared, 'repo', gitops.get('repo'));
-  if (url === undefined && !gitops.get('sourceRef').isTainted)
+  if (url === undefined && !gitops.get('sourceRef').hasError)
     report(shared, 'error', gitops.get('repo'), 'spec.gitops.repo is missing.', 'Add the address of this repository.');
   return { url: url ?? '', revision: take(shared, 'revision', gitops.get('revision').orDefault('main')) };
 }
@@ -49,7 +49,7 @@ function planFluxSource(shared: FleetScope, gitops: GitOps): Pick<FluxSettings, 
   const [repo, revision, secretRef] = [gitops.get('repo'), gitops.get('revision'), gitops.get('secretRef')];
   const own = take(shared, 'sourceRef', gitops.get('sourceRef'));
   if (own) {
-    excuse('sourceRef takes its place', repo, revision, secretRef);
+    noteUnused('sourceRef takes its place', repo, revision, secretRef);
     return { source: { ...own, kind: own.kind ?? 'GitRepository' } };
   }
   const repository = { ...planRepository(shared, gitops), secretName: take(shared, 'secretRef', secretRef)?.name };
@@ -61,7 +61,7 @@ function planFluxSource(shared: FleetScope, gitops: GitOps): Pick<FluxSettings, 
       'Flux does not take the short form of an ssh address.',
       `Write ssh://${repo.value.replace(/:\/?/, '/')}`,
     );
-  } else if (repo.value?.startsWith('ssh://') && !secretRef.value && !secretRef.isTainted) {
+  } else if (repo.value?.startsWith('ssh://') && !secretRef.value && !secretRef.hasError) {
     report(shared, 'error', repo, 'Flux needs a key for an ssh address.', 'Name its Secret in spec.gitops.secretRef.');
   }
   if (repository.revision === 'HEAD') {
@@ -108,14 +108,14 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
     providers: [secrets.provider, ...overrides.flatMap((override) => override.secrets?.provider ?? [])],
   };
   if (gitops.value.mode === 'push') gitops.get('mode').use();
-  excuse('every agent runs on the hub, which needs no entry point of its own', gitops.get('mode'));
+  noteUnused('every agent runs on the hub, which needs no entry point of its own', gitops.get('mode'));
   if (tool === 'flux') {
-    excuse('only Argo CD has projects', gitops.get('project'));
-    excuse('Flux reaches no cluster from the hub', gitops.get('kubeConfig'));
+    noteUnused('only Argo CD has projects', gitops.get('project'));
+    noteUnused('Flux reaches no cluster from the hub', gitops.get('kubeConfig'));
     return { ...common, tool, ...planFluxSource(shared, gitops), kubeConfigKey: gitops.value.kubeConfig?.key };
   }
-  excuse('only Flux reads it', gitops.get('sourceRef'), gitops.get('kubeConfig'));
-  excuse("Argo CD finds a repository's credentials by its address, among its own Secrets", gitops.get('secretRef'));
+  noteUnused('only Flux reads it', gitops.get('sourceRef'), gitops.get('kubeConfig'));
+  noteUnused("Argo CD finds a repository's credentials by its address, among its own Secrets", gitops.get('secretRef'));
   const project = take(shared, 'project', gitops.get('project').orDefault(applicationName('kfleet', common.fleetName)));
   return { ...common, tool, repository: planRepository(shared, gitops), project };
 }
@@ -134,7 +134,7 @@ export function planDestination(scope: ClusterScope, identity: Identity): Destin
   const gitops = gitopsOf(scope.shared);
   const own = scope.annotation('destination');
   if (!gitops.value) {
-    if (!gitops.isTainted) scope.ignore(own, 'the Fleet has no gitops');
+    if (!gitops.hasError) scope.ignore(own, 'the Fleet has no gitops');
     return undefined;
   }
   const isArgo = gitops.value.tool === 'argocd';

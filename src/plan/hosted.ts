@@ -21,7 +21,8 @@ export function unlessHosted<T>(
   if (!isHosted(naming.mode)) return field;
   const because = 'a hosted agent does not take it from a KlusterletConfig';
   const global = scope.shared.inventory.documents.KlusterletConfig.get(GLOBAL_CONFIG);
-  if (annotation ? annotation.value !== undefined : field.place?.top === global?.place) scope.excuse(field, because);
+  if (annotation ? annotation.value !== undefined : field.place?.top === global?.place)
+    scope.noteUnused(field, because);
   else
     scope.ignore(
       field,

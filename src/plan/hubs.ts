@@ -14,10 +14,10 @@ export function planHubs(scope: ClusterScope, isLocal: boolean): HubsPlan {
   const source = several.get('bootstrapKubeConfigs');
   const [strategy, list] = [several.get('genBootstrapKubeConfigStrategy'), source.get('localSecretsConfig')];
   scope.config.get('bootstrapKubeConfigs').get('type').use();
-  if (isLocal) scope.excuse(several, "the hub's own agent joins no other hub");
+  if (isLocal) scope.noteUnused(several, "the hub's own agent joins no other hub");
   if (isLocal || source.get('type').use() !== 'LocalSecrets') {
     if (!isLocal && strategy.value === 'Default') strategy.use();
-    for (const field of [strategy, list]) scope.excuse(field, 'bootstrapKubeConfigs.type is not LocalSecrets');
+    for (const field of [strategy, list]) scope.noteUnused(field, 'bootstrapKubeConfigs.type is not LocalSecrets');
     return { hub: planConnection(scope, isLocal) };
   }
 

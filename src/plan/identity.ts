@@ -31,7 +31,7 @@ function planMode(scope: ClusterScope): DeployMode {
 
 function planHost(scope: ClusterScope, mode: DeployMode): string | undefined {
   const host = scope.annotation('host');
-  if (scope.annotation('mode').isTainted) return undefined;
+  if (scope.annotation('mode').hasError) return undefined;
   if (!isHosted(mode)) {
     for (const field of [host, scope.annotation('managedKubeconfig')])
       scope.ignore(field, 'the deploy mode is not a hosted one');
@@ -51,7 +51,7 @@ export function planIdentity(scope: ClusterScope): Identity {
   const mode = planMode(scope);
   const install = scope.config.get('installMode');
   const noOperator = scope.take('installMode', install.get('type').orDefault('default')) === 'noOperator';
-  scope.excuse(install.get('noOperator'), 'installMode.type is not noOperator');
+  scope.noteUnused(install.get('noOperator'), 'installMode.type is not noOperator');
   const postfix = noOperator ? install.get('noOperator').get('postfix') : new Field(undefined);
   const namespace = scope.annotation('namespace');
   if (namespace.value !== undefined && !AGENT_NAMESPACE.pattern.test(namespace.value)) {

@@ -42,7 +42,7 @@ function imageOf(scope: ClusterScope, name: keyof AgentImages): Field<string> {
   const [version, registry] = [klusterlet.get('version'), klusterlet.get('registry')];
   const whole = klusterlet.get('images').get(name);
   if (whole.value !== undefined) {
-    for (const field of [version, registry]) scope.excuse(field, 'the images are given whole');
+    for (const field of [version, registry]) scope.noteUnused(field, 'the images are given whole');
     return new Field(whole.value, whole.origins);
   }
   const tag = scope.take('version', version.orDefault(DEFAULT_VERSION));
@@ -67,7 +67,7 @@ function planPullSecret(scope: ClusterScope, annotated: Reference): ImagesPlan['
   const configured = scope.config.get('pullSecret');
   if (fleet.value === false) {
     const because = "the Fleet's klusterlet.pullSecret is false";
-    scope.excuse(configured, because);
+    scope.noteUnused(configured, because);
     scope.ignore(annotated, because);
     return scope.take('pullSecret', new Field(false as const, [...fleet.origins, ...configured.origins]));
   }
@@ -98,7 +98,7 @@ export function planImages(scope: ClusterScope, identity: Identity): ImagesPlan 
   const annotated = annotation.get('registries');
   const configured = unlessHosted(scope, identity, scope.config.get('registries'), annotated);
   const entries = configOrAnnotation(scope, configured, annotated).items();
-  for (const entry of entries) scope.excuse(entry, 'its source matches no image, or a later entry wins');
+  for (const entry of entries) scope.noteUnused(entry, 'its source matches no image, or a later entry wins');
   const image = (name: keyof AgentImages): string => mirrored(scope, name, imageOf(scope, name), entries);
   const images = { operator: image('operator'), registration: image('registration'), work: image('work') };
   if (!annotated.place?.partlyUsed) scope.ignore(annotated, 'no source matches an agent image', 'Correct the sources.');
@@ -110,7 +110,7 @@ export function planImages(scope: ClusterScope, identity: Identity): ImagesPlan 
     return { images };
   }
   const sidecar = scope.fleet.get('klusterlet').get('images').get('tlsProfileSync');
-  scope.excuse(sidecar, 'no cluster with an operator has the label vendor: OpenShift');
+  scope.noteUnused(sidecar, 'no cluster with an operator has the label vendor: OpenShift');
   const tlsProfileSyncImage =
     identity.hasOperator && scope.labels.vendor === 'OpenShift' && sidecar.value !== undefined
       ? mirrored(scope, 'tlsProfileSync', new Field(sidecar.value, sidecar.origins), entries)

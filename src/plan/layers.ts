@@ -41,7 +41,7 @@ export class Layers {
       .get('spec')
       .get('overrides')
       .items()
-      .filter((override) => !override.get('selector').isTainted);
+      .filter((override) => !override.get('selector').hasError);
     for (const config of inventory.documents.KlusterletConfig.values()) {
       const { value, place } = config.get('spec');
       if (!value || !hasOlderHubsField(value)) continue;

@@ -41,7 +41,7 @@ function whereAgentRuns({ name, host = name, destination }: ClusterPlan, plans: 
 }
 
 /** The objects whose names could be another folder's too, each with the cluster that it lands on. */
-function contestable(plan: ClusterPlan, plans: Plans): string[] {
+function ownedObjects(plan: ClusterPlan, plans: Plans): string[] {
   const where = whereAgentRuns(plan, plans);
   const { klusterlet, agentNamespace } = agentNames(plan.agent);
   const { operator } = plan.agent;
@@ -69,7 +69,7 @@ export function checkNeighbours(shared: FleetScope, plans: Plans): void {
       if (owner === undefined) owners.set(what, name);
       else scope().report(severity, document.get('metadata').get('name'), describe(owner), remedy);
     };
-    for (const object of contestable(plan, plans)) {
+    for (const object of ownedObjects(plan, plans)) {
       const remedy = `Two applications would fight over it. Change a name, a namespace, a postfix or a destination (gitops.kubeConfig.name takes ${CLUSTER_PLACEHOLDER}).`;
       claim(
         object,

@@ -64,7 +64,7 @@ function planSops(scope: ClusterScope, runsOn: string): SecretsPlan {
     );
   }
   const name = secrets.get('decryptionSecret');
-  scope.excuse(name, 'only Flux reads it');
+  scope.noteUnused(name, 'only Flux reads it');
   const pattern = tool === 'flux' ? scope.take('secrets.decryptionSecret', name.orDefault('sops-age')) : '';
   return { provider: 'sops', decryptionSecret: pattern.replaceAll(CLUSTER_PLACEHOLDER, runsOn) };
 }
@@ -85,7 +85,7 @@ export function planSecrets(scope: ClusterScope, runsOn: string): SecretsPlan {
   const secrets = scope.fleet.get('secrets');
   const provider = scope.take('secrets.provider', secrets.get('provider')) ?? 'none';
   for (const key of Object.keys(READ_BY) as (keyof typeof READ_BY)[]) {
-    if (READ_BY[key] !== provider) scope.excuse(secrets.get(key), `only the provider ${READ_BY[key]} reads it`);
+    if (READ_BY[key] !== provider) scope.noteUnused(secrets.get(key), `only the provider ${READ_BY[key]} reads it`);
   }
   if (provider === 'external-secrets') return planExternalSecrets(scope);
   if (provider === 'sops') return planSops(scope, runsOn);

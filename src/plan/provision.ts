@@ -33,8 +33,8 @@ function planBlueprint(scope: ClusterScope): Blueprint | undefined {
   if (ocne && gcp)
     scope.error(gcp, 'The cluster has both an OCNECluster and a GCPOpenShiftCluster.', 'Keep one of them.');
   // The rules of each kind rely on a document that its schema has passed whole.
-  if (ocne) return ocne.isTainted ? undefined : { kind: 'OCNECluster', props: planOcneCluster(scope, ocne) };
-  return gcp && !gcp.isTainted ? { kind: 'GCPOpenShiftCluster', props: planGcpCluster(scope, gcp) } : undefined;
+  if (ocne) return ocne.hasError ? undefined : { kind: 'OCNECluster', props: planOcneCluster(scope, ocne) };
+  return gcp && !gcp.hasError ? { kind: 'GCPOpenShiftCluster', props: planGcpCluster(scope, gcp) } : undefined;
 }
 
 /** The hub deletes a ManagedCluster's namespace along with it, and Cluster API then destroys what it finds there. */
@@ -53,7 +53,7 @@ function warnOfClusterNamespace(scope: ClusterScope, { kind, props: { namespace 
 
 export function planProvision(scope: ClusterScope, { isLocal }: Identity): ProvisionPlan | undefined {
   const settings = scope.shared.inventory.fleet.get('spec').get('provision');
-  scope.excuse(settings, 'the inventory has no OCNECluster or GCPOpenShiftCluster');
+  scope.noteUnused(settings, 'the inventory has no OCNECluster or GCPOpenShiftCluster');
   const blueprint = planBlueprint(scope);
   if (!blueprint) return undefined;
   const management = scope.take('provision.managementCluster', settings.get('managementCluster'));

@@ -79,7 +79,7 @@ export class ClusterScope {
     const chosen = this.annotation('config');
     const { isComplete, documents } = this.shared.inventory;
     const isFound = !chosen.value || documents.KlusterletConfig.has(chosen.value);
-    return isComplete && isFound && !chosen.isTainted && !this.config.isTainted;
+    return isComplete && isFound && !chosen.hasError && !this.config.hasError;
   }
 
   get isExplained(): boolean {
@@ -105,7 +105,7 @@ export class ClusterScope {
   report(severity: Severity, field: Field<unknown>, message: string, remedy: Remedy): void {
     this.reports++;
     const { place = this.cluster.place } = field;
-    if (place && !field.isTainted) this.shared.problems.add(severity, place, message, remedy, this.name);
+    if (place && !field.hasError) this.shared.problems.add(severity, place, message, remedy, this.name);
   }
 
   error(field: Field<unknown>, message: string, remedy: Remedy): void {
@@ -127,7 +127,7 @@ export class ClusterScope {
   }
 
   /** Like `ignore`, for what is normal in a mixed fleet: it is told only if the value has no effect on any cluster. */
-  excuse(field: Field<unknown>, because: string): void {
-    if (field.place && field.value !== undefined) field.place.excuse = because;
+  noteUnused(field: Field<unknown>, because: string): void {
+    if (field.place && field.value !== undefined) field.place.unusedReason = because;
   }
 }

@@ -59,10 +59,10 @@ export function planTrust(scope: ClusterScope): string | undefined {
   const strategy = scope.take('hub.trust', chosen.orDefault('UseAutoDetectedCABundle'));
   const hubCa = caText(scope, scope.fleet.get('hub'));
   const texts = trustOf(scope.config, hubCa, (reference) => readBundle(scope, reference));
-  scope.excuse(scope.fleet.get('hub').get('systemTrust'), 'an agent that has CA data trusts nothing else');
+  scope.noteUnused(scope.fleet.get('hub').get('systemTrust'), 'an agent that has CA data trusts nothing else');
   if (strategy === 'UseSystemTruststore') {
     for (const field of [...bundles.items(), proxyOf(scope.config).ca])
-      scope.excuse(field, 'UseSystemTruststore trusts no bundle');
+      scope.noteUnused(field, 'UseSystemTruststore trusts no bundle');
   } else if (strategy === 'UseCustomCABundles' && !bundles.value?.length) {
     if (scope.knowsConfig)
       scope.warn(chosen, 'UseCustomCABundles has no trustedCABundles.', 'Add one, or choose UseSystemTruststore.');

@@ -12,13 +12,13 @@ import type { FleetScope } from './scope';
 
 function reportWithin(value: unknown, place: Place | undefined, problems: Problems): void {
   if (!place || place.used || isEmpty(value)) return;
-  const isOneThing = !place.partlyUsed && (place.excuse !== undefined || typeof place.path().at(-1) === 'number');
+  const isOneThing = !place.partlyUsed && (place.unusedReason !== undefined || typeof place.path().at(-1) === 'number');
   if ((isMap(value) || Array.isArray(value)) && !isOneThing) {
     for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
       reportWithin(item, place.child(key), problems);
     }
   } else {
-    const because = place.excuse ?? 'it is overridden or does not apply';
+    const because = place.unusedReason ?? 'it is overridden or does not apply';
     problems.add(
       'warning',
       place,
@@ -29,7 +29,7 @@ function reportWithin(value: unknown, place: Place | undefined, problems: Proble
 }
 
 function reportIdle({ value, place }: Field<unknown>, because: string, problems: Problems): void {
-  if (place) place.excuse = because;
+  if (place) place.unusedReason = because;
   reportWithin(value, place, problems);
 }
 
@@ -55,7 +55,7 @@ function reportFleet({ inventory, problems }: FleetScope): void {
   spec.get('secrets').get('provider').use();
   if (hub.value.namespace === DEFAULT_HUB_NAMESPACE) hub.get('namespace').use();
   for (const override of spec.get('overrides').items()) {
-    if (override.place) override.place.excuse = 'its selector matches none';
+    if (override.place) override.place.unusedReason = 'its selector matches none';
     reportImpossibleValues(override.get('selector'), problems);
   }
   reportWithin(spec.value, spec.place, problems);
@@ -92,7 +92,8 @@ function reportData({ inventory, problems }: FleetScope): void {
     }
     for (const { value, place } of [configMap.get('data'), configMap.get('binaryData')]) {
       for (const key of Object.keys(value ?? {})) {
-        if (place) place.child(key).excuse = 'only the first of ca-bundle.crt, ca.crt and tls.crt in data is read';
+        if (place)
+          place.child(key).unusedReason = 'only the first of ca-bundle.crt, ca.crt and tls.crt in data is read';
       }
       reportWithin(value, place, problems);
     }

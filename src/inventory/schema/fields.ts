@@ -13,7 +13,7 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
 }
 
 /** Reports a rule that spans several fields. `says` follows the field's name, and may use `$value`. */
-export function breach(context: z.RefinementCtx, path: (string | number)[], says: string, remedy: string): void {
+export function addIssue(context: z.RefinementCtx, path: (string | number)[], says: string, remedy: string): void {
   context.addIssue({ code: 'custom', path, message: says, params: { remedy } });
 }
 
@@ -22,7 +22,7 @@ export function uniqueBy<K extends string>(key: K) {
   return (items: Record<K, string>[], context: z.RefinementCtx): void => {
     const seen = new Set<string>();
     items.forEach((item, index) => {
-      if (seen.has(item[key])) breach(context, [index, key], 'repeats $value', 'Keep one of the entries.');
+      if (seen.has(item[key])) addIssue(context, [index, key], 'repeats $value', 'Keep one of the entries.');
       seen.add(item[key]);
     });
   };

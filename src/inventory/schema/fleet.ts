@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { DNS_LABEL, DNS_SUBDOMAIN, HOST_AND_PORT, IMAGE, IMAGE_TAG, REGISTRY } from '../../formats/syntax';
 import { PROVIDERS } from '../../ocm/types';
-import { base64, breach, duration, fields, int32, metadata, objectName, perClusterName, serverUrl, text, textOrEmpty } from './fields';
+import { base64, addIssue, duration, fields, int32, metadata, objectName, perClusterName, serverUrl, text, textOrEmpty } from './fields';
 import { gitops } from './gitops';
 import { affinity, labelSelector, resources } from './pods';
 
@@ -15,10 +15,10 @@ function oneCa(
   context: z.RefinementCtx,
 ): void {
   if (systemTrust && (ca ?? caFile) !== undefined) {
-    breach(context, ['systemTrust'], 'is true, but a CA is set too', 'Keep one.');
+    addIssue(context, ['systemTrust'], 'is true, but a CA is set too', 'Keep one.');
   }
   if (ca !== undefined && caFile !== undefined) {
-    breach(context, ['caFile'], 'is $value, but ca is set too', 'Keep one. Either can hold several certificates.');
+    addIssue(context, ['caFile'], 'is $value, but ca is set too', 'Keep one. Either can hold several certificates.');
   }
 }
 
@@ -82,7 +82,7 @@ const klusterlet = fields({
   })
     .superRefine(({ type, resourceRequirements }, context) => {
       if ((type === 'ResourceRequirement') !== (resourceRequirements !== undefined)) {
-        breach(context, [], 'needs type: ResourceRequirement and resourceRequirements together', 'Set both, or neither.');
+        addIssue(context, [], 'needs type: ResourceRequirement and resourceRequirements together', 'Set both, or neither.');
       }
     })
     .optional()
@@ -137,7 +137,7 @@ export const fleetSchema = fields({
 });
 
 /** A Fleet with stand-ins for what is required, so that the clusters can be checked although that is wrong. */
-export const fleetRemains = () => fleetSchema.extend({
+export const lenientFleetSchema = () => fleetSchema.extend({
   apiVersion: fleetSchema.shape.apiVersion.default('kfleet/v1'),
   spec: fleetSchema.shape.spec
     .extend({

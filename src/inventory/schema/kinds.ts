@@ -6,7 +6,7 @@ import type * as juju from '../../provision/juju/schema';
 import type * as ocne from '../../provision/ocne/schema';
 import { configMapSchema, secretSchema } from './core';
 import { text } from './fields';
-import { fleetRemains, fleetSchema } from './fleet';
+import { lenientFleetSchema, fleetSchema } from './fleet';
 import { klusterletConfigSchema } from './klusterlet-config';
 import { managedClusterSchema } from './managed-cluster';
 
@@ -32,20 +32,20 @@ export const isKind = (kind: unknown): kind is Kind => typeof kind === 'string' 
 
 export const schemaOf = (kind: Kind): z.ZodType => SCHEMAS[kind]();
 
-const REMAINS: Partial<Record<Kind, () => z.ZodType>> = {
-  Fleet: fleetRemains,
+const LENIENT_SCHEMAS: Partial<Record<Kind, () => z.ZodType>> = {
+  Fleet: lenientFleetSchema,
   ManagedCluster: () => managedClusterSchema.partial({ apiVersion: true }),
   KlusterletConfig: () => klusterletConfigSchema.partial({ apiVersion: true }),
   ConfigMap: () => configMapSchema.partial({ apiVersion: true }),
   Secret: () => secretSchema.partial({ apiVersion: true }),
 };
 
-const builtRemains = new Map<Kind, z.ZodType>();
+const builtLenientSchemas = new Map<Kind, z.ZodType>();
 
 /** What must be left of a faulty document for the rules to go on with it, if that is less than its schema asks for. */
-export function remainsOf(kind: Kind): (() => z.ZodType) | undefined {
-  const build = REMAINS[kind];
-  return build && (() => remember(builtRemains, kind, build));
+export function lenientSchemaOf(kind: Kind): (() => z.ZodType) | undefined {
+  const build = LENIENT_SCHEMAS[kind];
+  return build && (() => remember(builtLenientSchemas, kind, build));
 }
 
 const named = z.object({ metadata: z.object({ name: text(DNS_LABEL) }) });

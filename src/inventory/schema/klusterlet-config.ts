@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { DNS_LABEL, DNS_SUBDOMAIN } from '../../formats/syntax';
 import {
   base64,
-  breach,
+  addIssue,
   duration,
   DURATION,
   fields,
@@ -94,7 +94,7 @@ const spec = fields({
   })
     .superRefine(({ authType, awsIrsa }, context) => {
       if (authType === 'awsirsa' && !awsIrsa) {
-        breach(context, [], 'has the authType awsirsa, but no awsIrsa', 'Add awsIrsa, with the ARNs of both clusters.');
+        addIssue(context, [], 'has the authType awsirsa, but no awsIrsa', 'Add awsIrsa, with the ARNs of both clusters.');
       }
     })
     .optional(),
@@ -109,7 +109,7 @@ const spec = fields({
   bootstrapKubeConfigs: bootstrapKubeConfigs.optional().describe('From older hubs: use multipleHubsConfig.'),
 }).superRefine((config, context) => {
   if (config.multipleHubsConfig && config.bootstrapKubeConfigs?.type === 'LocalSecrets') {
-    breach(context, ['bootstrapKubeConfigs'], 'is the older form of multipleHubsConfig, which is set too', 'Keep one.');
+    addIssue(context, ['bootstrapKubeConfigs'], 'is the older form of multipleHubsConfig, which is set too', 'Keep one.');
   }
 });
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { DNS_LABEL, LABEL_VALUE, QUALIFIED_NAME } from '../../formats/syntax';
-import { breach, fields, labels, text, textOrEmpty } from './fields';
+import { addIssue, fields, labels, text, textOrEmpty } from './fields';
 
 export const tolerations = z.array(
   fields({
@@ -11,13 +11,13 @@ export const tolerations = z.array(
     tolerationSeconds: z.int().optional(),
   }).superRefine(({ key, operator, value, effect, tolerationSeconds }, context) => {
     if (!key && operator !== 'Exists') {
-      breach(context, [], 'has no key, so its operator must be Exists', 'Add a key, or set operator: Exists.');
+      addIssue(context, [], 'has no key, so its operator must be Exists', 'Add a key, or set operator: Exists.');
     }
     if (value && operator === 'Exists') {
-      breach(context, ['value'], 'is $value, but must be empty with the operator Exists', 'Remove it, or use Equal.');
+      addIssue(context, ['value'], 'is $value, but must be empty with the operator Exists', 'Remove it, or use Equal.');
     }
     if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
-      breach(context, [], `has tolerationSeconds: ${tolerationSeconds}, which needs the effect NoExecute`, 'Remove it, or set that effect.');
+      addIssue(context, [], `has tolerationSeconds: ${tolerationSeconds}, which needs the effect NoExecute`, 'Remove it, or set that effect.');
     }
   }),
 );
@@ -33,7 +33,7 @@ function requirements<const Operator extends string>(operators: readonly Operato
       const takesValues = operator !== 'Exists' && operator !== 'DoesNotExist';
       if (takesValues !== values.length > 0) {
         const says = `has the operator ${operator}, which ${takesValues ? 'needs' : 'takes no'} values`;
-        breach(context, [], says, takesValues ? 'Add values.' : 'Remove the values.');
+        addIssue(context, [], says, takesValues ? 'Add values.' : 'Remove the values.');
       }
     }),
   );
@@ -91,7 +91,7 @@ export const resources = fields({ requests: quantities.optional(), limits: quant
     for (const [name, request] of Object.entries(requests)) {
       const limit = limits[name];
       if (limit !== undefined && amountOf(request) > amountOf(limit)) {
-        breach(context, ['requests', name], `is $value, above its limit of ${limit}`, 'Lower it, or raise the limit.');
+        addIssue(context, ['requests', name], `is $value, above its limit of ${limit}`, 'Lower it, or raise the limit.');
       }
     }
   },

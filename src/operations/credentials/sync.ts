@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { BootstrapAccount } from '../../constructs/hub-registration';
-import { piece } from '../../constructs/part';
+import { constructSpec } from '../../constructs/manifest-file';
 import { suggest } from '../../formats/nearest';
 import { count, listSome } from '../../formats/text';
 import { type KubeClient, parseManifest } from '../../kube';
@@ -113,7 +113,10 @@ export async function syncCredentials(
     // A missing program, rule or certificate shows before anything is written to the hub.
     if (due[0]) await cipher.encrypt(due[0].slot, PROBE, []);
     const onHub = new Applier(hub, 'hub', { plan: false, force: false }, [], fleet.gitops?.tool);
-    const account = renderer.render({ id: 'account', pieces: [piece(BootstrapAccount, { clusterName: name })] });
+    const account = renderer.render({
+      id: 'account',
+      constructs: [constructSpec(BootstrapAccount, { clusterName: name })],
+    });
     for (const object of parseManifest(account ?? '')) if (!(await hub.get(object))) await onHub.apply(object);
     // First, so that no trouble with another credential leaves a leaked token valid.
     for (const secret of await outdatedTokenSecrets(hub, tokenOf(plan))) {

@@ -9,7 +9,7 @@ import { describeJujuSecret, findJujuRecord, jujuRecordPath, strayRemedy } from 
 import { outlineOf, RECORD_VERSION } from '../../secrets/stored';
 import { cipherFor } from '../credentials/ciphers';
 import { recordText } from '../credentials/records';
-import { isTaken, writeOnce } from '../drafts';
+import { isTaken, writeOnce } from '../atomic-write';
 import { placeInGit, refuseOutputFolder } from '../outside-git';
 import { generateCa } from './ca';
 import { type Controller, controllersOf, findController } from './controllers';

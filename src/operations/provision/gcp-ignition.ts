@@ -6,7 +6,7 @@ import { parseCertificates } from '../../formats/certificates';
 import { codeOf, messageOf } from '../../formats/text';
 import { type EditedIgnition, pointerShim, withLoadBalancerIps } from '../../provision/gcp/ignition';
 import type { GcpAddresses } from '../../provision/gcp/props';
-import { replaceFiles } from '../drafts';
+import { replaceFiles } from '../atomic-write';
 import { placeInGit, refuseOutputFolder } from '../outside-git';
 
 /** The error leaves the path out, since a URL given in its place would be the credential itself. */

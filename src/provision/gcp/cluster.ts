@@ -1,7 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
 import { addObject } from '../../formats/api-objects';
-import { buildParts, type Part, piece } from '../../constructs/part';
+import { buildFiles, type ManifestFile, constructSpec } from '../../constructs/manifest-file';
 import { assertSyntax, DNS_LABEL } from '../../formats/syntax';
 import { compareText } from '../../formats/text';
 import { ClusterApiCluster } from '../cluster-api';
@@ -48,10 +48,10 @@ function assertUsable(props: GcpOpenShiftClusterProps): void {
   }
 }
 
-export function gcpParts(props: GcpOpenShiftClusterProps): Part[] {
+export function gcpFiles(props: GcpOpenShiftClusterProps): ManifestFile[] {
   assertUsable(props);
   const { clusterName, namespace, infraId } = props;
-  const cluster = piece(ClusterApiCluster, {
+  const cluster = constructSpec(ClusterApiCluster, {
     clusterName,
     namespace,
     // The provider derives tags and the balancers' names from it, and the installer's manifests count on those.
@@ -59,10 +59,10 @@ export function gcpParts(props: GcpOpenShiftClusterProps): Part[] {
     clusterNetwork: { apiServerPort: API_SERVER_PORT },
     infrastructureRef: referenceTo(gcpCluster(props)),
   });
-  const parts = Object.entries(gcpObjects(props))
+  const files = Object.entries(gcpObjects(props))
     .filter(([, objects]) => objects.length > 0)
-    .map(([id, objects]) => ({ id, pieces: [{ ...piece(GcpObjects, { objects }), isUnique: true }] }));
-  return [...parts, { id: '35-cluster', pieces: [cluster] }].sort((a, b) => compareText(a.id, b.id));
+    .map(([id, objects]) => ({ id, constructs: [{ ...constructSpec(GcpObjects, { objects }), isUnique: true }] }));
+  return [...files, { id: '35-cluster', constructs: [cluster] }].sort((a, b) => compareText(a.id, b.id));
 }
 
 /**
@@ -72,6 +72,6 @@ export function gcpParts(props: GcpOpenShiftClusterProps): Part[] {
 export class GcpOpenShiftCluster extends Construct {
   constructor(scope: Construct, id: string, props: GcpOpenShiftClusterProps) {
     super(scope, id);
-    buildParts(this, gcpParts(props));
+    buildFiles(this, gcpFiles(props));
   }
 }

@@ -17,7 +17,7 @@ export type GcpKind = keyof typeof GCP_GROUPS;
 
 const BOOTSTRAP_KINDS = ['ComputeFirewall', 'StorageBucket', 'GCPMachine', 'Machine'];
 
-/** All that a GCP cluster's parts hold, but the Cluster. */
+/** All that a GCP cluster's files hold, but the Cluster. */
 export const GCP_KINDS: WrittenKind[] = Object.entries(GCP_GROUPS).map(([kind, group]) => ({
   group,
   kind,

@@ -30,7 +30,7 @@ export const bootstrapObjects = (props: GcpOpenShiftClusterProps): GcpObject[] =
 ];
 
 /**
- * The objects of the cluster's phase but the Cluster, by part. All are in one sync wave: the controllers retry until
+ * The objects of the cluster's phase but the Cluster, by file. All are in one sync wave: the controllers retry until
  * what they need is there, whereas a later wave would wait for a Cluster that is healthy only once it has machines.
  */
 export const gcpObjects = (props: GcpOpenShiftClusterProps): Record<string, GcpObject[]> => ({

@@ -1,7 +1,7 @@
 import { isIPv4 } from 'node:net';
 import * as z from 'zod';
 import { DNS_LABEL, DNS_SUBDOMAIN } from '../../formats/syntax';
-import { breach, fields, metadata, text, uniqueBy } from '../../inventory/schema/fields';
+import { addIssue, fields, metadata, text, uniqueBy } from '../../inventory/schema/fields';
 import { parseCidr } from '../cidr';
 import { checkGcpCluster } from './checks';
 import { GCP_PHASES } from './props';
@@ -17,7 +17,7 @@ const existingZone = fields({ name, projectID: project.optional() });
 
 const labelKey = text(LABEL_KEY).superRefine((key, context) => {
   if (/^(?:kubernetes-io|openshift-io|capg-)/.test(key)) {
-    breach(context, [], 'is $value, which starts like the labels that mark an owner', 'Choose another key.');
+    addIssue(context, [], 'is $value, which starts like the labels that mark an owner', 'Choose another key.');
   }
 });
 
@@ -85,7 +85,7 @@ export const gcpClusterSchema = fields({
   spec,
 }).superRefine((document, context) => {
   checkGcpCluster(document.metadata.name, document.spec, (path, says, remedy) => {
-    breach(context, ['spec', ...path], says, remedy);
+    addIssue(context, ['spec', ...path], says, remedy);
   });
 });
 

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { suggest } from '../../formats/nearest';
-import { breach } from '../../inventory/schema/fields';
+import { addIssue } from '../../inventory/schema/fields';
 
 const SIZE = [/^\d+(?:\.\d+)?[MGTP]?$/, 'a number with an optional M, G, T or P, such as 4G'] as const;
 const LIST = [/^[^,]+(?:,[^,]+)*$/, 'names with commas between them'] as const;
@@ -44,5 +44,5 @@ function fault(constraints: string): [says: string, remedy: string] | undefined 
 
 export function checkConstraints(constraints: string, context: z.RefinementCtx): void {
   const found = fault(constraints);
-  if (found) breach(context, [], ...found);
+  if (found) addIssue(context, [], ...found);
 }

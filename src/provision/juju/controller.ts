@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import { addObject } from '../../formats/api-objects';
-import { buildParts, type Part, piece } from '../../constructs/part';
+import { buildFiles, type ManifestFile, constructSpec } from '../../constructs/manifest-file';
 import { canonicalJson } from '../../formats/display';
 import { assertSyntax, DNS_LABEL } from '../../formats/syntax';
 import { lastMetadata, lastPrunableMetadata } from '../../ocm/marks';
@@ -123,12 +123,16 @@ class JujuJob extends Construct {
   }
 }
 
-export function jujuParts(clusterName: string, settings: JujuControllerSettings, secrets?: SecretsProvider): Part[] {
+export function jujuFiles(
+  clusterName: string,
+  settings: JujuControllerSettings,
+  secrets?: SecretsProvider,
+): ManifestFile[] {
   const provider = !secrets || secrets instanceof PlainSecrets ? new NoSecrets() : secrets;
   return [
-    { id: `45-juju-${settings.name}`, pieces: [piece(JujuSetup, settings)] },
+    { id: `45-juju-${settings.name}`, constructs: [constructSpec(JujuSetup, settings)] },
     { id: `46-juju-${settings.name}-secret`, secret: describeJujuSecret(clusterName, settings.name), provider },
-    { id: `47-juju-${settings.name}-job`, pieces: [piece(JujuJob, settings)] },
+    { id: `47-juju-${settings.name}-job`, constructs: [constructSpec(JujuJob, settings)] },
   ];
 }
 
@@ -142,6 +146,6 @@ export class JujuController extends Construct {
       const lines = issues.map(({ path, message }) => `${path.join('.')}: ${message.replace('$value', 'its value')}`);
       throw new Error(`The JujuController is not valid.\n${lines.join('\n')}`);
     }
-    buildParts(this, jujuParts(clusterName, settings, secrets));
+    buildFiles(this, jujuFiles(clusterName, settings, secrets));
   }
 }

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { breach } from '../../inventory/schema/fields';
+import { addIssue } from '../../inventory/schema/fields';
 import { CONTROLLER_KEYS, holdsCredential, isRepositoryKey, megabytes, type Refusal, RESERVED_KEYS } from './keys';
 import type { JujuBootstrap, JujuControllerSettings, JujuSettings, JujuValue } from './props';
 
@@ -14,25 +14,25 @@ export function checkService(
 ): void {
   // What is absent is reported at its own place, so that nothing more is said if it was dropped as invalid.
   if (externalIPs.length > 0 && serviceType === undefined)
-    breach(context, ['serviceType'], 'is missing, but externalIPs needs it', 'Set it to external or loadbalancer.');
+    addIssue(context, ['serviceType'], 'is missing, but externalIPs needs it', 'Set it to external or loadbalancer.');
   if (externalIPs.length > 0 && serviceType === 'cluster')
-    breach(
+    addIssue(
       context,
       ['externalIPs'],
       'needs the serviceType external or loadbalancer',
       'Remove it, or change serviceType.',
     );
   if (externalIPs.length > 1 && serviceType === 'loadbalancer')
-    breach(context, ['externalIPs'], 'has several addresses, but a load balancer takes one', 'Keep one of them.');
+    addIssue(context, ['externalIPs'], 'has several addresses, but a load balancer takes one', 'Keep one of them.');
   if (externalName !== undefined && serviceType === 'loadbalancer')
-    breach(
+    addIssue(
       context,
       ['externalName'],
       'cannot be used with the serviceType loadbalancer',
       'Remove it, or set serviceType to external.',
     );
   if (externalName === undefined && serviceType === 'external')
-    breach(
+    addIssue(
       context,
       ['externalName'],
       'is missing, but the serviceType external needs it',
@@ -45,7 +45,7 @@ function checkKeys(refusalOf: (key: string, value: JujuValue) => Refusal | undef
   return (settings: JujuSettings, context: z.RefinementCtx): void => {
     for (const [key, value] of Object.entries(settings)) {
       const refusal = RESERVED_KEYS.get(key) ?? (holdsCredential(key, value) ? CREDENTIAL : refusalOf(key, value));
-      if (refusal) breach(context, [key], ...refusal);
+      if (refusal) addIssue(context, [key], ...refusal);
     }
   };
 }
@@ -76,20 +76,25 @@ export function checkControllerConfig(config: JujuSettings, context: z.Refinemen
     const [earlier] = ports.slice(0, index).find(([, other]) => port > 0 && other === port) ?? [];
     if (earlier === undefined) return;
     const [given, other] = key in config ? [key, earlier] : [earlier, key];
-    breach(context, [given], `is $value, and so is ${other}`, 'Give each a port of its own.');
+    addIssue(context, [given], `is $value, and so is ${other}`, 'Give each a port of its own.');
   });
 
   const sizes = effective(DEFAULT_STATE_SIZES).sort(([, a], [, b]) => b - a);
   if (sizes.reduce((sum, [, size]) => sum + size, 0) > MONGO_DOCUMENT_BYTES) {
     const says = `is $value, but max-charm-state-size and max-agent-state-size share ${MONGO_DOCUMENT_BYTES} bytes`;
-    breach(context, [sizes[0]?.[0] ?? ''], says, 'Lower it.');
+    addIssue(context, [sizes[0]?.[0] ?? ''], says, 'Lower it.');
   }
 
   const { 'identity-url': identity, 'audit-log-max-size': auditSize } = config;
   if (typeof identity === 'string' && identity.startsWith('http://') && !('identity-public-key' in config))
-    breach(context, ['identity-url'], 'must use https unless identity-public-key is set', 'Use https, or add the key.');
+    addIssue(
+      context,
+      ['identity-url'],
+      'must use https unless identity-public-key is set',
+      'Use https, or add the key.',
+    );
   if (typeof auditSize === 'string' && megabytes(auditSize) === 0 && config['auditing-enabled'] !== false)
-    breach(
+    addIssue(
       context,
       ['audit-log-max-size'],
       'cannot be 0 while auditing is on',
@@ -100,8 +105,8 @@ export function checkControllerConfig(config: JujuSettings, context: z.Refinemen
 export function checkPoolAttributes(attributes: Record<string, string>, context: z.RefinementCtx): void {
   for (const [key, value] of Object.entries(attributes)) {
     if (key === 'name' || key === 'type')
-      breach(context, [key], `would replace the pool's own ${key}`, `Set ${key} beside attributes.`);
-    else if (holdsCredential(key, value)) breach(context, [key], ...CREDENTIAL);
+      addIssue(context, [key], `would replace the pool's own ${key}`, `Set ${key} beside attributes.`);
+    else if (holdsCredential(key, value)) addIssue(context, [key], ...CREDENTIAL);
   }
 }
 
@@ -114,7 +119,7 @@ export function checkSharedFile(
   for (const key of Object.keys(modelConfig)) {
     const isRefusedAlready = CONTROLLER_KEYS.has(key) || RESERVED_KEYS.has(key);
     if (isRefusedAlready || !Object.hasOwn(controllerConfig, key)) continue;
-    breach(
+    addIssue(
       context,
       ['modelConfig', key],
       'is in controllerConfig too, and Juju reads both from one file',

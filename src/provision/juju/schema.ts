@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import * as z from 'zod';
 import { DNS_LABEL, DNS_SUBDOMAIN, IMAGE } from '../../formats/syntax';
-import { breach, fields, int32, metadata, objectName, text } from '../../inventory/schema/fields';
+import { addIssue, fields, int32, metadata, objectName, text } from '../../inventory/schema/fields';
 import { checkConstraints } from './constraints';
 import { PREPARE, type Refusal } from './keys';
 import {
@@ -18,7 +18,7 @@ function refused(names: string[], [says, remedy]: Refusal): Record<string, z.Zod
   const field = z
     .unknown()
     .superRefine((_, context) => {
-      breach(context, [], says, remedy);
+      addIssue(context, [], says, remedy);
     })
     .optional()
     .describe(`Refused: it ${says}.`);
@@ -115,7 +115,7 @@ const settings = {
     .superRefine((pools, context) => {
       const remedy = 'Add it with `juju create-storage-pool` once the controller runs.';
       for (let index = 1; index < pools.length; index++)
-        breach(context, [index], 'is one too many, as Juju takes one pool while it bootstraps', remedy);
+        addIssue(context, [index], 'is one too many, as Juju takes one pool while it bootstraps', remedy);
     })
     .optional()
     .describe('At most one.'),

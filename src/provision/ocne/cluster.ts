@@ -1,7 +1,7 @@
 import { ApiObject, type ApiObjectProps } from 'cdk8s';
 import { Construct } from 'constructs';
 import { addObject } from '../../formats/api-objects';
-import { buildParts, type Part, type Piece, piece } from '../../constructs/part';
+import { buildFiles, type ManifestFile, type ConstructSpec, constructSpec } from '../../constructs/manifest-file';
 import { canonicalDuration } from '../../formats/duration';
 import type { Labels } from '../../formats/selector';
 import { assertSyntax, DNS_LABEL } from '../../formats/syntax';
@@ -32,9 +32,13 @@ class ClusterObject extends Construct {
 }
 
 /** Outdated templates are kept too: a MachineSet makes machines from its own until the rollout has emptied it. */
-function kept({ clusterName, namespace }: OcneClusterProps, { name, ...type }: TypedReference, spec: object): Piece {
+function kept(
+  { clusterName, namespace }: OcneClusterProps,
+  { name, ...type }: TypedReference,
+  spec: object,
+): ConstructSpec {
   const metadata = keptMetadata({ name, namespace, labels: { [CLUSTER_NAME_LABEL]: clusterName } });
-  return piece(ClusterObject, { clusterName, object: { ...type, metadata, spec } });
+  return constructSpec(ClusterObject, { clusterName, object: { ...type, metadata, spec } });
 }
 
 /** A reference is atomic and the webhooks add its namespace, so one without would differ from Git for ever. */
@@ -56,7 +60,7 @@ function machineSettings(cluster: OcneClusterProps, machines: OcneMachinesProps)
   };
 }
 
-function controlPlane(cluster: OcneClusterProps, reference: TypedReference): Piece {
+function controlPlane(cluster: OcneClusterProps, reference: TypedReference): ConstructSpec {
   const { controlPlane: plane } = cluster;
   const maxSurge = plane.rolloutStrategy?.rollingUpdate?.maxSurge ?? 1;
   return kept(cluster, reference, {
@@ -88,7 +92,7 @@ function workersSpec(
   return { clusterName, replicas, minReadySeconds, template };
 }
 
-function deploymentPart(cluster: OcneClusterProps, workers: OcneMachineDeploymentProps): Part {
+function deploymentFile(cluster: OcneClusterProps, workers: OcneMachineDeploymentProps): ManifestFile {
   const name = nameOf(cluster, workers.name);
   const spec = writtenConfig('worker', cluster.infrastructureRef, workers.config);
   const template = { apiVersion: OCNE_BOOTSTRAP_API, kind: 'OCNEConfigTemplate', name: templateName(name, spec) };
@@ -101,14 +105,14 @@ function deploymentPart(cluster: OcneClusterProps, workers: OcneMachineDeploymen
   };
   return {
     id: `40-workers-${workers.name}`,
-    pieces: [
+    constructs: [
       kept(cluster, template, { template: { spec } }),
       kept(cluster, { apiVersion: CLUSTER_API, kind: 'MachineDeployment', name }, deployment),
     ],
   };
 }
 
-function poolPart(cluster: OcneClusterProps, workers: OcneMachinePoolProps): Part {
+function poolFile(cluster: OcneClusterProps, workers: OcneMachinePoolProps): ManifestFile {
   const name = nameOf(cluster, workers.name);
   // Not named after its content: a new config would only take over the data that the pool already has.
   const config = { apiVersion: OCNE_BOOTSTRAP_API, kind: 'OCNEConfig', name };
@@ -116,14 +120,14 @@ function poolPart(cluster: OcneClusterProps, workers: OcneMachinePoolProps): Par
   const pool = { ...workersSpec(cluster, workers, config, labels), failureDomains: workers.failureDomains };
   return {
     id: `50-pool-${workers.name}`,
-    pieces: [
+    constructs: [
       kept(cluster, config, writtenConfig('worker', cluster.infrastructureRef, workers.config)),
       kept(cluster, { apiVersion: CLUSTER_API, kind: 'MachinePool', name }, pool),
     ],
   };
 }
 
-export function ocneParts(props: OcneClusterProps): Part[] {
+export function ocneFiles(props: OcneClusterProps): ManifestFile[] {
   const { clusterName, namespace, clusterLabels: labels, clusterNetwork } = props;
   assertSyntax('clusterName', clusterName, DNS_LABEL);
   assertSyntax('namespace', namespace, DNS_LABEL);
@@ -132,11 +136,11 @@ export function ocneParts(props: OcneClusterProps): Part[] {
   return [
     {
       id: '20-cluster',
-      pieces: [piece(ClusterApiCluster, { clusterName, namespace, labels, clusterNetwork, ...references })],
+      constructs: [constructSpec(ClusterApiCluster, { clusterName, namespace, labels, clusterNetwork, ...references })],
     },
-    { id: '30-control-plane', pieces: [controlPlane(props, plane)] },
-    ...(props.machineDeployments ?? []).map((workers) => deploymentPart(props, workers)),
-    ...(props.machinePools ?? []).map((workers) => poolPart(props, workers)),
+    { id: '30-control-plane', constructs: [controlPlane(props, plane)] },
+    ...(props.machineDeployments ?? []).map((workers) => deploymentFile(props, workers)),
+    ...(props.machinePools ?? []).map((workers) => poolFile(props, workers)),
   ];
 }
 
@@ -144,6 +148,6 @@ export function ocneParts(props: OcneClusterProps): Part[] {
 export class OcneCluster extends Construct {
   constructor(scope: Construct, id: string, props: OcneClusterProps) {
     super(scope, id);
-    buildParts(this, ocneParts(props));
+    buildFiles(this, ocneFiles(props));
   }
 }

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { parseProxyUrl } from '../../formats/urls';
-import { breach, fields, int32, objectName, uniqueBy } from '../../inventory/schema/fields';
+import { addIssue, fields, int32, objectName, uniqueBy } from '../../inventory/schema/fields';
 import { refuseCredentials } from './credentials';
 import {
   clusterConfiguration,
@@ -25,7 +25,7 @@ const file = fields({
   permissions: optionalText,
   append: optionalFlag,
 }).superRefine(({ content, contentFrom }, context) => {
-  if (content && contentFrom) breach(context, ['content'], 'is set, and so is contentFrom', 'Keep one.');
+  if (content && contentFrom) addIssue(context, ['content'], 'is set, and so is contentFrom', 'Keep one.');
 });
 
 const user = fields({
@@ -65,7 +65,7 @@ const proxy = z
   .superRefine((url, context) => {
     // The value is not quoted, since a password may be what spoils it.
     if (url && !parseProxyUrl(url)) {
-      breach(
+      addIssue(
         context,
         [],
         'is not the URL of a proxy',
@@ -107,11 +107,11 @@ export type OcneConfigSpec = z.infer<typeof config>;
 function checkIgnition(spec: OcneConfigSpec, context: z.RefinementCtx): void {
   if (spec.format !== 'ignition') {
     if (spec.ignition)
-      breach(context, ['ignition'], 'needs the format ignition', 'Set format: ignition, or remove it.');
+      addIssue(context, ['ignition'], 'needs the format ignition', 'Set format: ignition, or remove it.');
     return;
   }
   const refuse = (...path: (string | number)[]): void => {
-    breach(context, path, 'is $value, which the format ignition does not support', 'Remove it, or use cloud-config.');
+    addIssue(context, path, 'is $value, which the format ignition does not support', 'Remove it, or use cloud-config.');
   };
   if (spec.useExperimentalRetryJoin) refuse('useExperimentalRetryJoin');
   spec.users?.forEach(({ inactive }, index) => {

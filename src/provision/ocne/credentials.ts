@@ -2,7 +2,7 @@ import { gunzipSync } from 'node:zlib';
 import type * as z from 'zod';
 import { isMap } from '../../formats/text';
 import { parseProxyUrl } from '../../formats/urls';
-import { breach } from '../../inventory/schema/fields';
+import { addIssue } from '../../inventory/schema/fields';
 
 type Path = (string | number)[];
 
@@ -39,12 +39,12 @@ export function refuseCredentials(value: unknown, context: z.RefinementCtx, path
   const name = path.filter((key) => typeof key === 'string').join('.');
   const remedy = FIELDS.get(name);
   if (remedy && value !== undefined) {
-    breach(context, path, 'is a credential, which must not be in Git', remedy);
+    addIssue(context, path, 'is a credential, which must not be in Git', remedy);
   } else if (typeof value === 'string') {
     const content = isEncoded ? `${value}\n${decoded(value)}` : value;
     const isProxyLogin = name.startsWith('imageConfiguration.proxy.') && parseProxyUrl(value)?.password;
     const what = isProxyLogin ? 'a password' : IN_TEXT.find(([, pattern]) => pattern.test(content))?.[0];
-    if (what) breach(context, path, `holds ${what}, which must not be in Git`, AS_FILE);
+    if (what) addIssue(context, path, `holds ${what}, which must not be in Git`, AS_FILE);
   } else if (Array.isArray(value)) {
     value.forEach((item, index) => {
       refuseCredentials(item, context, [...path, index]);

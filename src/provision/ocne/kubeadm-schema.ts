@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { IMAGE_TAG, LABEL_VALUE, QUALIFIED_NAME, REGISTRY } from '../../formats/syntax';
-import { breach, duration, fields, text } from '../../inventory/schema/fields';
+import { addIssue, duration, fields, text } from '../../inventory/schema/fields';
 
 export const optionalText = z.string().optional();
 export const optionalTexts = z.array(z.string()).optional();
@@ -44,7 +44,7 @@ const etcd = fields({
     keyFile: z.string(),
   }).optional(),
 }).superRefine(({ local, external }, context) => {
-  if (local && external) breach(context, ['local'], 'is set, and so is external', 'Keep one.');
+  if (local && external) addIssue(context, ['local'], 'is set, and so is external', 'Keep one.');
 });
 
 export const clusterConfiguration = fields({

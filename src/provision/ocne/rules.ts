@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { breach } from '../../inventory/schema/fields';
+import { addIssue } from '../../inventory/schema/fields';
 import { overlap, parseCidr } from '../cidr';
 import { CONTROL_PLANE, groupName } from './names';
 import type { OcneClusterDocument } from './schema';
@@ -141,12 +141,12 @@ function checkNetwork({ clusterNetwork }: Spec, report: Report): void {
 /** The rules that span fields: those of the provider's webhooks, and what its controller would find only later. */
 export function checkRules({ metadata, spec }: OcneClusterDocument, context: z.RefinementCtx): void {
   const report: Report = (path, says, remedy) => {
-    breach(context, ['spec', ...path], says, remedy);
+    addIssue(context, ['spec', ...path], says, remedy);
   };
   const most = MAX_LABEL - groupName('', CONTROL_PLANE).length;
   if (metadata.name.length > most) {
     const says = `is $value, but must be at most ${most} characters, to fit in the control plane's labels`;
-    breach(context, ['metadata', 'name'], says, 'Shorten it.');
+    addIssue(context, ['metadata', 'name'], says, 'Shorten it.');
   }
   checkVersions(spec, report);
   checkImages(spec, report);

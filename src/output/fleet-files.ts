@@ -1,8 +1,8 @@
-import { agentParts } from '../constructs/agent';
+import { agentFiles } from '../constructs/agent';
 import { Approver } from '../constructs/approver';
-import { hubParts, revocationParts } from '../constructs/hub-registration';
+import { hubFiles, revocationFiles } from '../constructs/hub-registration';
 import { AgentNamespace } from '../constructs/namespace';
-import { type Part, piece } from '../constructs/part';
+import { type ManifestFile, constructSpec } from '../constructs/manifest-file';
 import { remember } from '../formats/memo';
 import { SHARED_NAMESPACES } from '../ocm/names';
 import type { ClusterPlan } from '../plan/cluster';
@@ -39,43 +39,43 @@ function provisionNamespaces(clusters: readonly ClusterPlan[]): string[] {
   return [...new Set(needed)].filter((name) => !taken.has(name));
 }
 
-/** The parts of each folder of a fleet. Clusters with equal settings share a provider, and so its rendered files. */
-export class FleetParts {
+/** The files of each folder of a fleet. Clusters with equal settings share a provider, and so its rendered files. */
+export class FleetFiles {
   private readonly providers = new Map<string, SecretsProvider>();
 
   constructor(private readonly plan: FleetPlan) {}
 
-  agent(cluster: ClusterPlan): Part[] {
-    return cluster.isPending ? [] : agentParts(cluster.agent, this.providerOf(cluster));
+  agent(cluster: ClusterPlan): ManifestFile[] {
+    return cluster.isPending ? [] : agentFiles(cluster.agent, this.providerOf(cluster));
   }
 
-  juju(cluster: ClusterPlan): Part[] {
+  juju(cluster: ClusterPlan): ManifestFile[] {
     if (cluster.isPending || cluster.jujuControllers.length === 0) return [];
-    return onDemand.juju().controllerParts(this.plan, cluster, this.providerOf(cluster));
+    return onDemand.juju().controllerFiles(this.plan, cluster, this.providerOf(cluster));
   }
 
-  hub(cluster: ClusterPlan): Part[] {
-    return hubParts(cluster.registration, this.tokenProviderOf(cluster));
+  hub(cluster: ClusterPlan): ManifestFile[] {
+    return hubFiles(cluster.registration, this.tokenProviderOf(cluster));
   }
 
-  revocation(cluster: ClusterPlan): Part[] {
-    return revocationParts(cluster.registration, this.tokenProviderOf(cluster));
+  revocation(cluster: ClusterPlan): ManifestFile[] {
+    return revocationFiles(cluster.registration, this.tokenProviderOf(cluster));
   }
 
-  fleet(): Part[] {
+  fleet(): ManifestFile[] {
     const { approver } = this.plan;
     return [
-      ...(approver ? [{ id: '10-approver', pieces: [piece(Approver, approver)] }] : []),
+      ...(approver ? [{ id: '10-approver', constructs: [constructSpec(Approver, approver)] }] : []),
       ...provisionNamespaces(this.plan.clusters).map((name) => ({
         id: `20-namespace-${name}`,
-        pieces: [piece(AgentNamespace, { name })],
+        constructs: [constructSpec(AgentNamespace, { name })],
       })),
     ];
   }
 
-  provision(cluster: ClusterPlan, renderer: Renderer): Part[] {
+  provision(cluster: ClusterPlan, renderer: Renderer): ManifestFile[] {
     if (!cluster.provision || cluster.isPending) return [];
-    return onDemand.provision().provisionParts(cluster, this.agent(cluster), this.providerOf(cluster), renderer);
+    return onDemand.provision().provisionFiles(cluster, this.agent(cluster), this.providerOf(cluster), renderer);
   }
 
   /** An agent that joins only other hubs needs no token of this one. */
