@@ -7,7 +7,7 @@ export { inventoryJsonSchema } from './inventory/schema/kinds';
 export type { KlusterletConfigSpec } from './inventory/schema/klusterlet-config';
 
 export { type AgentSettings, KlusterletAgent, type KlusterletAgentProps } from './constructs/agent';
-export { Approver, type ApproverProps } from './constructs/approver';
+export { Approver, type ApproverProps } from './features/approver/approver';
 export {
   BootstrapAccount,
   type BootstrapAccountProps,
@@ -37,10 +37,10 @@ export {
   type PullSecretSource,
 } from './constructs/secrets';
 
-export { ClusterApiCluster, type ClusterApiClusterProps } from './provision/cluster-api';
-export { GcpOpenShiftCluster, type GcpOpenShiftClusterProps } from './provision/gcp/cluster';
-export { JujuController, type JujuControllerProps } from './provision/juju/controller';
-export { OcneCluster, type OcneClusterProps, type OcneConfigSpec } from './provision/ocne/cluster';
+export { ClusterApiCluster, type ClusterApiClusterProps } from './features/provision/cluster-api';
+export { GcpOpenShiftCluster, type GcpOpenShiftClusterProps } from './features/gcp/cluster';
+export { JujuController, type JujuControllerProps } from './features/juju/controller';
+export { OcneCluster, type OcneClusterProps, type OcneConfigSpec } from './features/ocne/cluster';
 
 export { ExternalSecrets, type ExternalSecretsProps, type SecretStoreReference } from './secrets/external-secrets';
 export { NoSecrets } from './secrets/none';

@@ -3,7 +3,7 @@ import type { Progress } from './formats/progress';
 import { codeOf, messageOf } from './formats/text';
 import type { Problem } from './inventory/problems';
 import { findChanges } from './output/changes';
-import { renderInventory } from './output/folders';
+import { renderInventory } from './output/render';
 import { refuseObstacles, type WriteOptions, writeOutput } from './output/write';
 import { DEFAULT_INVENTORY, DEFAULT_OUTPUT } from './paths';
 

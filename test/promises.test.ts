@@ -1,6 +1,6 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { renderFleet } from '../src/output/folders';
+import { renderFleet } from '../src/output/render';
 import { planFleet } from '../src/plan/fleet';
 import { KFLEET, node } from './support/command';
 import { cluster } from './support/inventory';

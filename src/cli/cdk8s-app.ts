@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { isMap } from '../formats/text';
 import { readText } from '../inventory/files';
 import { formatProblem } from '../inventory/problems';
-import { renderInventory } from '../output/folders';
+import { renderInventory } from '../output/render';
 import { DEFAULT_INVENTORY, DEFAULT_OUTPUT } from '../paths';
 import { synth, type SynthOptions } from '../synth';
 import { type Io, processIo, reportFailure } from './io';

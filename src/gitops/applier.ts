@@ -1,13 +1,13 @@
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import { addObject } from '../formats/api-objects';
-import { APPROVER_RULES } from '../constructs/approver';
+import { APPROVER_RULES } from '../features/approver/approver';
 import { BOOTSTRAP_RULES } from '../constructs/hub-registration';
 import { allow, grant, READ, RBAC_GROUP } from '../constructs/rbac';
 import { keptMetadata } from '../ocm/marks';
 import { OPERATOR_ROLES } from '../ocm/names';
 import type { WrittenKind } from '../ocm/kinds';
-import { provisionKinds } from '../provision/kinds';
+import { provisionKinds } from '../features/provision/kinds';
 import { resourceOf, writtenKinds } from './kinds';
 import type { GitOpsSettings } from './types';
 

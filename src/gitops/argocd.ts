@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { ApiObjectProps } from 'cdk8s';
 import { keptMetadata, prunableMetadata } from '../ocm/marks';
 import type { WrittenKind } from '../ocm/kinds';
-import { provisionKinds } from '../provision/kinds';
+import { provisionKinds } from '../features/provision/kinds';
 import { ARGO_HEALTH_CHECKS } from './health';
 import { writtenKinds } from './kinds';
 import { applicationName, OWN_SERVER } from './layout';

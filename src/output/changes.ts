@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { compareText } from '../formats/text';
-import type { OutputFiles } from './folders';
+import type { OutputFiles } from './render';
 import { hasHeader } from './header';
 
 /** The folders of the output that can hold files of ours. */

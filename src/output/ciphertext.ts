@@ -8,7 +8,7 @@ import type { FleetPlan } from '../plan/fleet';
 import { type SecretsPlan, storesCiphertext } from '../plan/provider';
 import { hasHole, type SecretDescription } from '../secrets/secret';
 import { recordPath, type StoredRecord, StoredSecrets, type Wanted, whyStale } from '../secrets/stored';
-import { sourceSecrets } from './provision';
+import { sourceSecrets } from '../features/provision/output';
 import { readRecord } from './records';
 
 /** One Secret that a cluster needs as ciphertext, and what is stored for it. */

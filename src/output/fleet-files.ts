@@ -1,5 +1,5 @@
 import { agentFiles } from '../constructs/agent';
-import { Approver } from '../constructs/approver';
+import { Approver } from '../features/approver/approver';
 import { hubFiles, revocationFiles } from '../constructs/hub-registration';
 import { AgentNamespace } from '../constructs/namespace';
 import { type ManifestFile, constructSpec } from '../constructs/manifest-file';

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import type { Progress } from '../formats/progress';
 import { count, listSome } from '../formats/text';
 import { type Changes, findChanges, parentsOf } from './changes';
-import type { OutputFiles } from './folders';
+import type { OutputFiles } from './render';
 import { removeIfEmpty, withWorkspace } from './workspace';
 
 export interface WriteOptions {

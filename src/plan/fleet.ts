@@ -1,4 +1,4 @@
-import type { ApproverProps } from '../constructs/approver';
+import type { ApproverProps } from '../features/approver/approver';
 import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import type { GitOpsSettings } from '../gitops/types';
@@ -10,11 +10,11 @@ import { type ClusterPlan, planCluster } from './cluster';
 import { checkConfigs } from './config-checks';
 import { fleetName } from './credentials';
 import { planGitOps } from './gitops';
-import { checkJujuClusters } from './juju';
+import { checkJujuClusters } from '../features/juju/plan';
 import { Layers } from './layers';
 import { checkNeighbours } from './neighbours';
 import { besideFleet, storesCiphertext } from './provider';
-import { checkBlueprints } from './provision';
+import { checkBlueprints } from '../features/provision/plan';
 import { ClusterScope, type FleetScope, type Setting } from './scope';
 import { reportUnused } from './unused';
 

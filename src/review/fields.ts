@@ -4,7 +4,7 @@ import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import type { Difference } from './compare';
 import { type Finding, ours, type Phrase, type RiskKind, say } from './finding';
 import { imageFindings } from './images';
-import { provisionRisks } from './provision';
+import { provisionRisks } from '../features/provision/review';
 
 interface Meaning {
   /** What a reviewer calls it. Fields that say the same thing share a name, and so one line. */

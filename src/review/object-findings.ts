@@ -9,7 +9,7 @@ import { connectionFindings } from './connection';
 import { fieldFindings } from './fields';
 import { type Finding, ours, type Phrase, say } from './finding';
 import { annotationOf, isTokenSecret, type KubeObject, OTHER_FILE, type Pair } from './objects';
-import { changesManager, lifecycleFinding } from './provision';
+import { changesManager, lifecycleFinding } from '../features/provision/review';
 import { isRbac, rbacFindings } from './rbac';
 import {
   contentFindings,

@@ -6,7 +6,7 @@ import { hasHeader } from '../output/header';
 import { imageVersion } from '../ocm/images';
 import { type Finding, say } from './finding';
 import { type Group, groupFindings, type Observation } from './groups';
-import { leftRunning, mayLeaveRunning } from './left-running';
+import { leftRunning, mayLeaveRunning } from '../features/juju/review';
 import { objectFindings, plainSecretFinding } from './object-findings';
 import { annotationOf, type KubeObject, ObjectReader, type Pair, pairObjects } from './objects';
 import { isPlainSecret } from './secrets';

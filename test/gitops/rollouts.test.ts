@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { renderFleet } from '../../src/output/folders';
+import { renderFleet } from '../../src/output/render';
 import { planFleet } from '../../src/plan/fleet';
 import { base64 } from '../support/agent';
 import { CA, cluster } from '../support/inventory';

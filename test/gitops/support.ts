@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { renderFleet } from '../../src/output/folders';
+import { renderFleet } from '../../src/output/render';
 import { planFleet } from '../../src/plan/fleet';
 import { cluster, fleet } from '../support/inventory';
 import { parseObjects, PROJECT, readTree, render, scratch } from '../support/workspace';

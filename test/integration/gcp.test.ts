@@ -1,8 +1,8 @@
 import { Testing } from 'cdk8s';
 import { KubeClient } from '../../src/kube';
-import { gcpStatus } from '../../src/operations/provision/gcp';
-import { GcpOpenShiftCluster } from '../../src/provision/gcp/cluster';
-import { GCP_KINDS } from '../../src/provision/gcp/kinds';
+import { gcpStatus } from '../../src/features/gcp/operations/status';
+import { GcpOpenShiftCluster } from '../../src/features/gcp/cluster';
+import { GCP_KINDS } from '../../src/features/gcp/kinds';
 import { resourceOf } from '../../src/gitops/kinds';
 import { startControlPlane } from './support/control-plane';
 

@@ -1,8 +1,8 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
-import { generateCa } from '../../src/operations/juju/ca';
-import { describeJujuSecret } from '../../src/provision/juju/secret';
+import { generateCa } from '../../src/features/juju/operations/ca';
+import { describeJujuSecret } from '../../src/features/juju/secret';
 import { readRecord } from '../../src/output/records';
 import { outlineOf } from '../../src/secrets/stored';
 import { CA, cluster } from '../support/inventory';

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { App, Chart } from 'cdk8s';
 import { ExternalSecrets, fillText } from '../../src';
-import { renderFleet } from '../../src/output/folders';
+import { renderFleet } from '../../src/output/render';
 import { planFleet } from '../../src/plan/fleet';
 import { CLUSTER_NAMES, mixedFleet } from '../support/mixed-fleet';
 import { parseObjects, readTree, render, scratch } from '../support/workspace';

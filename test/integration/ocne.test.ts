@@ -1,7 +1,7 @@
 import { KubeClient } from '../../src/kube';
-import { ocneStatus } from '../../src/operations/provision/ocne';
-import { OCNE_KINDS } from '../../src/provision/ocne/kinds';
-import { inventory, ocne, VARIANTS, workers } from '../provision/ocne-documents';
+import { ocneStatus } from '../../src/features/ocne/operations/status';
+import { OCNE_KINDS } from '../../src/features/ocne/kinds';
+import { inventory, ocne, VARIANTS, workers } from '../features/ocne-documents';
 import { kfleet, render } from '../support/workspace';
 import { startControlPlane } from './support/control-plane';
 import { inventoryFile, kubeconfigOf, CLOSED } from './support/live';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { formatProblem, InventoryError } from '../../src/inventory/problems';
 import { inventoryJsonSchema } from '../../src/inventory/schema/kinds';
-import { renderFleet } from '../../src/output/folders';
+import { renderFleet } from '../../src/output/render';
 import { planFleet } from '../../src/plan/fleet';
 import { base64, bundle, edge, localSecrets } from '../support/agent';
 import { CA, configMap, inventoryText, secret } from '../support/inventory';

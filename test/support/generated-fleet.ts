@@ -5,7 +5,7 @@ import { bootstrapAccountName, buildBootstrapKubeconfig } from '../../src';
 import { remember } from '../../src/formats/memo';
 import { writeRecord } from '../../src/operations/credentials/records';
 import { sealingRecipients, slotsOf } from '../../src/output/ciphertext';
-import { renderInventory } from '../../src/output/folders';
+import { renderInventory } from '../../src/output/render';
 import { planFleet } from '../../src/plan/fleet';
 import { outlineOf } from '../../src/secrets/stored';
 import { CONFIG_NAME, DESTINATION, DRIVER, MODE, OTHER_HUBS } from './fleet-settings';

@@ -4,7 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { runCli } from '../../src/cli/program';
 import { InventoryError } from '../../src/inventory/problems';
-import { renderFleet } from '../../src/output/folders';
+import { renderFleet } from '../../src/output/render';
 import { planFleet } from '../../src/plan/fleet';
 import { inventoryText } from './inventory';
 

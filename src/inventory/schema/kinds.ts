@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { remember } from '../../formats/memo';
 import { DNS_LABEL } from '../../formats/syntax';
-import type * as gcp from '../../provision/gcp/schema';
-import type * as juju from '../../provision/juju/schema';
-import type * as ocne from '../../provision/ocne/schema';
+import type * as gcp from '../../features/gcp/schema';
+import type * as juju from '../../features/juju/schema';
+import type * as ocne from '../../features/ocne/schema';
 import { configMapSchema, secretSchema } from './core';
 import { text } from './fields';
 import { lenientFleetSchema, fleetSchema } from './fleet';
@@ -17,9 +17,9 @@ const SCHEMAS = {
   KlusterletConfig: () => klusterletConfigSchema,
   ConfigMap: () => configMapSchema,
   Secret: () => secretSchema,
-  OCNECluster: () => (require('../../provision/ocne/schema') as typeof ocne).ocneClusterSchema,
-  GCPOpenShiftCluster: () => (require('../../provision/gcp/schema') as typeof gcp).gcpClusterSchema,
-  JujuController: () => (require('../../provision/juju/schema') as typeof juju).jujuControllerSchema,
+  OCNECluster: () => (require('../../features/ocne/schema') as typeof ocne).ocneClusterSchema,
+  GCPOpenShiftCluster: () => (require('../../features/gcp/schema') as typeof gcp).gcpClusterSchema,
+  JujuController: () => (require('../../features/juju/schema') as typeof juju).jujuControllerSchema,
 };
 /* eslint-enable @typescript-eslint/no-require-imports */
 

@@ -1,0 +1,63 @@
+import { k8s } from 'cdk8s-plus-27';
+import { Construct } from 'constructs';
+import { addObject } from '../../formats/api-objects';
+import { keptMetadata } from '../../ocm/marks';
+import { AGENT_SIGNER } from '../../ocm/names';
+import { HARDENED, resourceRequirements } from '../../constructs/operator';
+import { allow, grant } from '../../constructs/rbac';
+
+export interface ApproverProps {
+  /** An image whose entry point is `kfleet`, as the Dockerfile of this project builds it. */
+  readonly image: string;
+  /**
+   * A Secret in the approver's namespace, `kfleet-approver`, that you create.
+   * @default - the image is public
+   */
+  readonly imagePullSecret?: string;
+}
+
+const NAME = 'kfleet-approver';
+
+export const APPROVER_RULES = [
+  allow('certificates.k8s.io', ['certificatesigningrequests'], ['list']),
+  allow('certificates.k8s.io', ['certificatesigningrequests/approval'], ['update']),
+  allow('certificates.k8s.io', ['signers'], ['approve'], [AGENT_SIGNER]),
+  allow('cluster.open-cluster-management.io', ['managedclusters'], ['get']),
+];
+
+/**
+ * Runs `kfleet accept --watch` on the hub. Its account can approve any client certificate, so it has a namespace to
+ * itself, where nobody else should be able to run a pod.
+ */
+export class Approver extends Construct {
+  constructor(scope: Construct, id: string, { image, imagePullSecret }: ApproverProps) {
+    super(scope, id);
+    const [own, labels] = [{ name: NAME, namespace: NAME }, { app: NAME }];
+    addObject(this, 'Namespace', k8s.KubeNamespace, { metadata: keptMetadata({ name: NAME }) });
+    addObject(this, 'Account', k8s.KubeServiceAccount, { metadata: keptMetadata(own) });
+    grant(this, 'Approver', NAME, own, APPROVER_RULES);
+    const container = {
+      name: 'approver',
+      image,
+      args: ['accept', '--watch', '--in-cluster'],
+      securityContext: HARDENED,
+      resources: resourceRequirements({ requests: { cpu: '20m', memory: '192Mi' }, limits: { memory: '1Gi' } }),
+    };
+    addObject(this, 'Deployment', k8s.KubeDeployment, {
+      metadata: keptMetadata({ ...own, labels }),
+      spec: {
+        replicas: 1,
+        selector: { matchLabels: labels },
+        template: {
+          metadata: { labels },
+          spec: {
+            serviceAccountName: NAME,
+            imagePullSecrets: imagePullSecret === undefined ? undefined : [{ name: imagePullSecret }],
+            securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
+            containers: [container],
+          },
+        },
+      },
+    });
+  }
+}

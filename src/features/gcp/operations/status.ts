@@ -1,0 +1,128 @@
+import { isMap } from '../../../formats/text';
+import { dig, listAt, textAt } from '../../../formats/values';
+import type { KubeClient, KubeObject, ObjectRef } from '../../../kube';
+import { hasStatus } from '../../../kube/errors';
+import { CLUSTER_API } from '../../provision/cluster-api';
+import { bucketName, ignitionSecretName } from '../names';
+import { bootstrapObjects, gcpObjects } from '../phases';
+import type { GcpOpenShiftClusterProps } from '../props';
+import { conditionOf, holds, listOf } from '../../../operations/kinds';
+import { addressStates, describeAddress, isSettled } from './addresses';
+import type { ProvisionClients, ProvisionReport } from '../../provision/operations/report';
+
+type Props = GcpOpenShiftClusterProps;
+
+interface ObjectState {
+  readonly kind: string;
+  readonly name: string;
+  /** Absent when the object is as its phase wants it. */
+  readonly waiting?: string;
+}
+
+function complaint(condition: unknown): string | undefined {
+  if (textAt(condition, 'status') === 'True') return undefined;
+  return [textAt(condition, 'reason'), textAt(condition, 'message')].filter(Boolean).join(': ') || undefined;
+}
+
+function whyNotReady(object: KubeObject): string | undefined {
+  if (object.metadata.deletionTimestamp) return 'is being deleted';
+  const status = isMap(object.status) ? object.status : {};
+  const failure = textAt(status, 'failureMessage') ?? textAt(status, 'failureReason');
+  if (failure) return `has failed: ${failure}`;
+  if (object.apiVersion.includes('.cnrm.')) {
+    const generation = dig(object, 'metadata', 'generation');
+    if (Number(status.observedGeneration) < Number(generation))
+      return 'has a change that Config Connector has not seen';
+    if (holds(object, 'Ready')) return undefined;
+    return `is not ready: ${complaint(conditionOf(object, 'Ready')) ?? 'Config Connector has not reported on it'}`;
+  }
+  // Not the Ready condition: the bootstrap machine never becomes a node.
+  if ((object.apiVersion === CLUSTER_API ? status.infrastructureReady : status.ready) === true) return undefined;
+  const reason = listAt(status, 'conditions').map(complaint).find(Boolean) ?? textAt(status, 'instanceState');
+  return reason ? `is not ready: ${reason}` : 'is not ready';
+}
+
+async function stateOf(client: KubeClient, ref: ObjectRef): Promise<ObjectState> {
+  const { apiVersion, kind, metadata } = ref;
+  const live = await client.get(ref);
+  if (live) return { kind, name: metadata.name, waiting: whyNotReady(live) };
+  const isServed = await client.serves(apiVersion, kind);
+  return {
+    kind,
+    name: metadata.name,
+    waiting: isServed ? 'is not applied' : `is not applied: ${apiVersion} has no CRD for it`,
+  };
+}
+
+async function leftovers(client: KubeClient, props: Props): Promise<ObjectState[]> {
+  if (props.phase !== 'complete') return [];
+  const found = await Promise.all(bootstrapObjects(props).map((ref) => client.get(ref)));
+  return found
+    .filter((object) => object !== undefined)
+    .map(({ kind, metadata }) => ({
+      kind,
+      name: metadata.name,
+      waiting: metadata.deletionTimestamp ? 'is being deleted' : 'has left Git, but is not pruned',
+    }));
+}
+
+/** The Secrets that come from the installer. Only their metadata is fetched. */
+async function secretStates(client: KubeClient, { infraId, namespace, phase }: Props): Promise<ObjectState[]> {
+  const needs = {
+    infrastructure: [],
+    bootstrap: [
+      ignitionSecretName(infraId, 'bootstrap'),
+      ignitionSecretName(infraId, 'master'),
+      `${infraId}-kubeconfig`,
+    ],
+    complete: [`${infraId}-kubeconfig`],
+  };
+  const lookUp = async (name: string): Promise<string | undefined> => {
+    try {
+      const filter = { namespace, fieldSelector: `metadata.name=${name}`, metadataOnly: true };
+      return (await listOf(client, 'Secret', filter)).length
+        ? undefined
+        : "is missing: make it from the installer's files";
+    } catch (error) {
+      if (hasStatus(error, 403)) return 'cannot be checked: you may not list Secrets';
+      throw error;
+    }
+  };
+  return Promise.all(needs[phase].map(async (name) => ({ kind: 'Secret', name, waiting: await lookUp(name) })));
+}
+
+function nextStep({ phase, infraId }: Props): string | undefined {
+  return {
+    infrastructure: `upload bootstrap.ign to gs://${bucketName(infraId)}, make the Secrets, and set phase: bootstrap`,
+    bootstrap: 'when openshift-install wait-for bootstrap-complete has succeeded, set phase: complete',
+    complete: undefined,
+  }[phase];
+}
+
+/** Compares the management cluster with what the cluster's phase asks for. Only the last phase can be done. */
+export async function gcpStatus(props: Props, { management }: ProvisionClients): Promise<ProvisionReport> {
+  const { infraId, namespace, phase, userProvisionedDns = false } = props;
+  const written = Object.values(gcpObjects(props)).flat();
+  const cluster = { apiVersion: CLUSTER_API, kind: 'Cluster', metadata: { name: infraId, namespace } };
+  const infrastructure = written.find(({ kind }) => kind === 'GCPCluster');
+  const objects = [
+    ...(await Promise.all([cluster, ...written].map((ref) => stateOf(management, ref)))),
+    ...(await secretStates(management, props)),
+  ];
+  const unpruned = await leftovers(management, props);
+  const addresses = addressStates(props, infrastructure && (await management.get(infrastructure)));
+  const waiting = [...objects, ...unpruned].filter((object) => object.waiting);
+  const isPhaseDone = waiting.length === 0 && (userProvisionedDns || addresses.every(isSettled));
+  const next = isPhaseDone ? nextStep(props) : undefined;
+  const ready = objects.filter((object) => !object.waiting).length;
+  return {
+    isDone: isPhaseDone && phase === 'complete',
+    lines: [
+      `Phase ${phase}: ${ready} of ${objects.length} objects in ${namespace} are ready`,
+      ...waiting.map((object) => `${object.kind} ${object.name} ${object.waiting}`),
+      ...addresses.map((address) => describeAddress(address, userProvisionedDns)),
+      ...(next ? [`Next: ${next}`] : []),
+    ],
+    details: { infraId, namespace, phase, isPhaseDone, objects: [...objects, ...unpruned], addresses, next },
+  };
+}

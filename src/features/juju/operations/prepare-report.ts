@@ -1,0 +1,46 @@
+import { storesCiphertext } from '../../../plan/provider';
+import { describeJujuSecret } from '../secret';
+import { ExternalSecrets } from '../../../secrets/external-secrets';
+import { holesOf } from '../../../secrets/secret';
+import type { Prepared } from './prepare';
+
+const shellWord = (text: string): string =>
+  /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
+
+function outcome({ name, path, isCiphertext, taken }: Prepared): string[] {
+  if (!taken) return [`${name}: ${path} exists, and is never replaced`];
+  const [secret, ca] = [taken.adminSecret ? 'your' : 'a new', taken.ca ? 'your' : 'a new'];
+  const form = isCiphertext ? 'as ciphertext' : 'in plain text, for only you to read,';
+  return [
+    `${name}: stored ${secret} admin secret and ${ca} CA ${form} in ${path}`,
+    ...taken.defaultFiles.map((file) => `  Took Juju's default ${file}.`),
+  ];
+}
+
+function nextSteps({ name, cluster, path, isCiphertext, taken }: Prepared): string[] {
+  if (isCiphertext && !storesCiphertext(cluster)) {
+    return [
+      `  It is ciphertext, which ${cluster.secrets.provider} does not deliver. Decrypt it, move it away, and give the Secret to --config.`,
+    ];
+  }
+  if (isCiphertext) return taken ? ['  Run synth, and commit that file with the output.'] : [];
+  const secret = describeJujuSecret(cluster.name, name);
+  if (cluster.secrets.provider !== 'external-secrets') {
+    return [
+      `  Once the namespace ${secret.metadata.namespace} exists on ${cluster.name}, run:`,
+      // Not apply, which would replace what a colleague has prepared.
+      `    kubectl --context ${shellWord(cluster.context)} create -f ${shellWord(path)}`,
+    ];
+  }
+  const { kind = 'ClusterSecretStore', name: store } = cluster.secrets.store;
+  const provider = new ExternalSecrets(cluster.secrets);
+  const places = holesOf(secret).map(({ credential }) => provider.locate(credential));
+  return [
+    `  Put each value of its stringData into the store behind ${kind} ${store}, unless the key has values already:`,
+    ...places.map(({ key, property }) => `    key ${key}, property ${property}`),
+  ];
+}
+
+/** What was done for a controller, and where its values must go. It names no value. */
+export const formatPrepared = (prepared: Prepared): string =>
+  [...outcome(prepared), ...nextSteps(prepared)].map((line) => `${line}\n`).join('');

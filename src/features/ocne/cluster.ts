@@ -1,0 +1,153 @@
+import { ApiObject, type ApiObjectProps } from 'cdk8s';
+import { Construct } from 'constructs';
+import { addObject } from '../../formats/api-objects';
+import { buildFiles, type ManifestFile, type ConstructSpec, constructSpec } from '../../constructs/manifest-file';
+import { canonicalDuration } from '../../formats/duration';
+import type { Labels } from '../../formats/selector';
+import { assertSyntax, DNS_LABEL } from '../../formats/syntax';
+import { keptMetadata } from '../../ocm/marks';
+import { CLUSTER_API, CLUSTER_NAME_LABEL, ClusterApiCluster, type TypedReference } from '../provision/cluster-api';
+import { writtenConfig } from './config';
+import { OCNE_BOOTSTRAP_API, OCNE_CONTROL_PLANE_API } from './kinds';
+import { CONTROL_PLANE, groupName, templateName } from './names';
+import type {
+  OcneClusterProps,
+  OcneMachineDeploymentProps,
+  OcneMachinePoolProps,
+  OcneMachinesProps,
+  OcneWorkersProps,
+} from './props';
+import { withV } from './versions';
+
+export type { OcneConfigSpec } from './config-schema';
+export type * from './props';
+
+const DEPLOYMENT_LABEL = 'cluster.x-k8s.io/deployment-name';
+
+class ClusterObject extends Construct {
+  constructor(scope: Construct, id: string, props: { clusterName: string; object: ApiObjectProps }) {
+    super(scope, id);
+    addObject(this, 'Resource', ApiObject, props.object);
+  }
+}
+
+/** Outdated templates are kept too: a MachineSet makes machines from its own until the rollout has emptied it. */
+function kept(
+  { clusterName, namespace }: OcneClusterProps,
+  { name, ...type }: TypedReference,
+  spec: object,
+): ConstructSpec {
+  const metadata = keptMetadata({ name, namespace, labels: { [CLUSTER_NAME_LABEL]: clusterName } });
+  return constructSpec(ClusterObject, { clusterName, object: { ...type, metadata, spec } });
+}
+
+/** A reference is atomic and the webhooks add its namespace, so one without would differ from Git for ever. */
+const local = ({ namespace }: OcneClusterProps, reference: TypedReference) => ({ ...reference, namespace });
+
+function nameOf({ clusterName }: OcneClusterProps, group: string): string {
+  const name = groupName(clusterName, group);
+  assertSyntax(`The name of the machines "${group}"`, name, DNS_LABEL);
+  return name;
+}
+
+function machineSettings(cluster: OcneClusterProps, machines: OcneMachinesProps): object {
+  const timeout = (given?: string): string | undefined => given && canonicalDuration(given);
+  return {
+    infrastructureRef: local(cluster, machines.infrastructureRef),
+    nodeDrainTimeout: timeout(machines.nodeDrainTimeout),
+    nodeDeletionTimeout: timeout(machines.nodeDeletionTimeout),
+    nodeVolumeDetachTimeout: timeout(machines.nodeVolumeDetachTimeout),
+  };
+}
+
+function controlPlane(cluster: OcneClusterProps, reference: TypedReference): ConstructSpec {
+  const { controlPlane: plane } = cluster;
+  const maxSurge = plane.rolloutStrategy?.rollingUpdate?.maxSurge ?? 1;
+  return kept(cluster, reference, {
+    version: withV(cluster.version),
+    replicas: plane.replicas ?? 1,
+    rolloutStrategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge } },
+    rolloutBefore: plane.rolloutBefore,
+    rolloutAfter: plane.rolloutAfter,
+    machineTemplate: { ...machineSettings(cluster, plane), metadata: plane.machineMetadata },
+    controlPlaneConfig: writtenConfig('control-plane', cluster.infrastructureRef, plane.config),
+    moduleOperator: plane.moduleOperator,
+    verrazzanoPlatformOperator: plane.verrazzanoPlatformOperator,
+  });
+}
+
+function workersSpec(
+  cluster: OcneClusterProps,
+  workers: OcneWorkersProps & { readonly failureDomain?: string },
+  config: TypedReference,
+  labels: Labels,
+): object {
+  const { clusterName } = cluster;
+  const { replicas, minReadySeconds, machineMetadata, failureDomain, version = cluster.version } = workers;
+  const bootstrap = { configRef: local(cluster, config) };
+  const template = {
+    metadata: { ...machineMetadata, labels: { ...machineMetadata?.labels, ...labels } },
+    spec: { ...machineSettings(cluster, workers), clusterName, version: withV(version), failureDomain, bootstrap },
+  };
+  return { clusterName, replicas, minReadySeconds, template };
+}
+
+function deploymentFile(cluster: OcneClusterProps, workers: OcneMachineDeploymentProps): ManifestFile {
+  const name = nameOf(cluster, workers.name);
+  const spec = writtenConfig('worker', cluster.infrastructureRef, workers.config);
+  const template = { apiVersion: OCNE_BOOTSTRAP_API, kind: 'OCNEConfigTemplate', name: templateName(name, spec) };
+  // The selector is atomic, and the webhook would add these two.
+  const matchLabels = { [CLUSTER_NAME_LABEL]: cluster.clusterName, [DEPLOYMENT_LABEL]: name };
+  const deployment = {
+    ...workersSpec(cluster, workers, template, matchLabels),
+    selector: { matchLabels },
+    strategy: workers.strategy,
+  };
+  return {
+    id: `40-workers-${workers.name}`,
+    constructs: [
+      kept(cluster, template, { template: { spec } }),
+      kept(cluster, { apiVersion: CLUSTER_API, kind: 'MachineDeployment', name }, deployment),
+    ],
+  };
+}
+
+function poolFile(cluster: OcneClusterProps, workers: OcneMachinePoolProps): ManifestFile {
+  const name = nameOf(cluster, workers.name);
+  // Not named after its content: a new config would only take over the data that the pool already has.
+  const config = { apiVersion: OCNE_BOOTSTRAP_API, kind: 'OCNEConfig', name };
+  const labels = { [CLUSTER_NAME_LABEL]: cluster.clusterName };
+  const pool = { ...workersSpec(cluster, workers, config, labels), failureDomains: workers.failureDomains };
+  return {
+    id: `50-pool-${workers.name}`,
+    constructs: [
+      kept(cluster, config, writtenConfig('worker', cluster.infrastructureRef, workers.config)),
+      kept(cluster, { apiVersion: CLUSTER_API, kind: 'MachinePool', name }, pool),
+    ],
+  };
+}
+
+export function ocneFiles(props: OcneClusterProps): ManifestFile[] {
+  const { clusterName, namespace, clusterLabels: labels, clusterNetwork } = props;
+  assertSyntax('clusterName', clusterName, DNS_LABEL);
+  assertSyntax('namespace', namespace, DNS_LABEL);
+  const plane = { apiVersion: OCNE_CONTROL_PLANE_API, kind: 'OCNEControlPlane', name: nameOf(props, CONTROL_PLANE) };
+  const references = { infrastructureRef: local(props, props.infrastructureRef), controlPlaneRef: local(props, plane) };
+  return [
+    {
+      id: '20-cluster',
+      constructs: [constructSpec(ClusterApiCluster, { clusterName, namespace, labels, clusterNetwork, ...references })],
+    },
+    { id: '30-control-plane', constructs: [controlPlane(props, plane)] },
+    ...(props.machineDeployments ?? []).map((workers) => deploymentFile(props, workers)),
+    ...(props.machinePools ?? []).map((workers) => poolFile(props, workers)),
+  ];
+}
+
+/** The Cluster API objects of an OCNE cluster, apart from its infrastructure. GitOps tools may prune none of them. */
+export class OcneCluster extends Construct {
+  constructor(scope: Construct, id: string, props: OcneClusterProps) {
+    super(scope, id);
+    buildFiles(this, ocneFiles(props));
+  }
+}

@@ -1,0 +1,150 @@
+import { dig, jsonOrNothing } from '../../../formats/values';
+import type { KubeClient, KubeObject } from '../../../kube';
+import { textOrEmpty } from '../../../kube/objects';
+import { CLUSTER_API, CLUSTER_NAME_LABEL } from '../../provision/cluster-api';
+import type { OcneClusterProps } from '../cluster';
+import { OCNE_BOOTSTRAP_API, OCNE_BOOTSTRAP_GROUP } from '../kinds';
+import { CONTROL_PLANE, groupName } from '../names';
+import { ref } from '../../../operations/kinds';
+import { bootstrapOf, hasNodes, isControlPlane, isInitialised, isPaused, type Row, rowOf, ROWS } from './rows';
+import { describeToken, JoinTokens, type TokenState } from './tokens';
+import type { ProvisionClients, ProvisionReport } from '../../provision/operations/report';
+
+interface InitLock {
+  /** Absent when the lock cannot be read. */
+  readonly holder?: string;
+  readonly holderExists: boolean;
+}
+
+interface OwnerState {
+  readonly kind: string;
+  readonly name: string;
+  readonly config: string;
+  readonly row: Row;
+  readonly hasNodes: boolean;
+  readonly token?: TokenState;
+  readonly failure?: string;
+}
+
+/** The name of an owner's OCNEConfig, in any version of its group, or '' if it has another provider. */
+function configName(owner: KubeObject): string {
+  const reference = dig(bootstrapOf(owner), 'configRef');
+  const isOurs =
+    textOrEmpty(reference, 'kind') === 'OCNEConfig' &&
+    textOrEmpty(reference, 'apiVersion').startsWith(`${OCNE_BOOTSTRAP_GROUP}/`);
+  return isOurs ? textOrEmpty(reference, 'name') : '';
+}
+
+async function readLock(
+  { clusterName, namespace }: OcneClusterProps,
+  client: KubeClient,
+): Promise<InitLock | undefined> {
+  const lock = await client.get(ref('ConfigMap', `${clusterName}-lock`, namespace));
+  if (!lock) return undefined;
+  const holder = textOrEmpty(jsonOrNothing(textOrEmpty(lock, 'data', 'lock-information')), 'machineName');
+  if (!holder) return { holderExists: false };
+  const machine = { apiVersion: CLUSTER_API, kind: 'Machine', metadata: { namespace, name: holder } };
+  return { holder, holderExists: await client.exists(machine) };
+}
+
+function describeLock({ holder, holderExists }: InitLock): string {
+  if (!holder) return 'The init lock names no machine, and blocks them all until it is deleted.';
+  return `Machine ${holder} holds the init lock${holderExists ? '' : ', but is gone, so the provider will release it'}.`;
+}
+
+function clusterState(cluster: KubeObject | undefined): string {
+  if (!cluster) return 'is not on the management cluster';
+  if (cluster.metadata.deletionTimestamp) return 'is being deleted';
+  if (isPaused(cluster)) return 'is paused';
+  if (dig(cluster, 'status', 'infrastructureReady') !== true) return 'waits for its infrastructure';
+  return isInitialised(cluster) ? 'is initialised' : 'waits for its control plane';
+}
+
+/** The groups that have fewer Machines than the inventory asks for, and the pools that are absent. */
+function shortfalls(props: OcneClusterProps, machines: KubeObject[], pools: KubeObject[]) {
+  const named = ({ name }: { name: string }): string => groupName(props.clusterName, name);
+  const groups = [
+    {
+      kind: 'OCNEControlPlane',
+      name: named({ name: CONTROL_PLANE }),
+      wanted: props.controlPlane.replicas ?? 1,
+      found: machines.filter(isControlPlane).length,
+    },
+    ...(props.machineDeployments ?? []).map((group) => ({
+      kind: 'MachineDeployment',
+      name: named(group),
+      wanted: group.replicas ?? 0,
+      found: machines.filter(({ metadata }) => metadata.labels?.['cluster.x-k8s.io/deployment-name'] === named(group))
+        .length,
+    })),
+    ...(props.machinePools ?? []).map((group) => ({
+      kind: 'MachinePool',
+      name: named(group),
+      wanted: 1,
+      found: pools.filter(({ metadata }) => metadata.name === named(group)).length,
+    })),
+  ];
+  return groups.filter(({ wanted, found }) => found < wanted);
+}
+
+function describeOwner({ kind, name, row, hasNodes: isUp, token, failure }: OwnerState): string[] {
+  const node = row === 'ready' ? (isUp ? ' and has joined' : ' and waits for its node') : '';
+  return [
+    `${kind} ${name} ${ROWS[row]}${node}.`,
+    ...(token ? [`The join token of ${kind} ${name} ${describeToken(token)}.`] : []),
+    ...(failure ? [`${kind} ${name} has failed: ${failure}.`] : []),
+  ];
+}
+
+const isSettled = ({ row, hasNodes: isUp, token, failure }: OwnerState): boolean =>
+  (row === 'ready' || row === 'rotate-token') &&
+  isUp &&
+  !failure &&
+  ['valid', 'unchecked'].includes(token?.state ?? 'valid');
+
+/** Goes from the Cluster to its Machines and MachinePools, and to their OCNEConfigs, and tells what each waits for. */
+export async function ocneStatus(props: OcneClusterProps, clients: ProvisionClients): Promise<ProvisionReport> {
+  const { clusterName, namespace } = props;
+  const { management } = clients;
+  const labelled = { namespace, labelSelector: `${CLUSTER_NAME_LABEL}=${clusterName}` };
+  const [cluster, machines, pools, configs, lock] = await Promise.all([
+    management.get({ apiVersion: CLUSTER_API, kind: 'Cluster', metadata: { namespace, name: clusterName } }),
+    management.list(CLUSTER_API, 'Machine', labelled),
+    management.list(CLUSTER_API, 'MachinePool', labelled),
+    management.list(OCNE_BOOTSTRAP_API, 'OCNEConfig', { namespace }),
+    readLock(props, management),
+  ]);
+
+  const configsByName = new Map(configs.map((config) => [config.metadata.name, config]));
+  const tokens = new JoinTokens(clients.cluster);
+  const owners: OwnerState[] = [];
+  for (const owner of [...machines, ...pools].filter(configName)) {
+    const { name } = owner.metadata;
+    const config = configsByName.get(configName(owner));
+    const row = rowOf({ cluster, owner, config, isLockedOut: lock !== undefined && lock.holder !== name });
+    // A machine that has joined needs its token no more, and the provider lets it expire.
+    const token = row === 'refresh-token' || row === 'rotate-token' ? await tokens.stateOf(config) : undefined;
+    // Only the reason: a message can quote bootstrap data.
+    const failure =
+      textOrEmpty(owner, 'status', 'failureReason') || textOrEmpty(config, 'status', 'failureReason') || undefined;
+    owners.push({ kind: owner.kind, name, config: configName(owner), row, hasNodes: hasNodes(owner), token, failure });
+  }
+
+  const state = clusterState(cluster);
+  const missing = cluster ? shortfalls(props, machines, pools) : [];
+  const lines = [
+    `Cluster ${namespace}/${clusterName} ${state}.`,
+    ...(lock ? [describeLock(lock)] : []),
+    ...missing.map(({ kind, name, found, wanted }) =>
+      kind === 'MachinePool'
+        ? `${kind} ${name} is not on the management cluster.`
+        : `${kind} ${name} has ${found} of ${wanted} Machines.`,
+    ),
+    ...owners.flatMap(describeOwner),
+  ];
+  return {
+    isDone: state === 'is initialised' && missing.length === 0 && owners.every(isSettled),
+    lines,
+    details: { cluster: { namespace, name: clusterName, state }, lock, missing, owners },
+  };
+}
