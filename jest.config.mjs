@@ -12,6 +12,8 @@ const common = {
 
 export default {
   testTimeout: 120_000,
+  // The default leaves a core to the main process, which only waits.
+  maxWorkers: '100%',
   projects: [
     {
       ...common,

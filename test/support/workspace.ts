@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { runCli } from '../../src/cli/program';
+import { remember } from '../../src/formats/memo';
 import { InventoryError } from '../../src/inventory/problems';
 import { renderFleet } from '../../src/output/render';
 import { planFleet } from '../../src/plan/fleet';
@@ -35,9 +36,11 @@ export function readTree(folder) {
   return Object.fromEntries(paths.map((path) => [path, readFileSync(join(folder, path), 'utf8')]));
 }
 
-/** Reads YAML 1.1, as kubectl does. */
+const parsed = new Map();
+
+/** Reads YAML 1.1, as kubectl does. Most files recur from test to test, so each is parsed once. The objects are new. */
 export const parseObjects = (text) =>
-  parseAllDocuments(text, { version: '1.1' })
+  remember(parsed, text, () => parseAllDocuments(text, { version: '1.1' }))
     .map((document) => document.toJS())
     .filter(Boolean);
 
