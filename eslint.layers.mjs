@@ -3,44 +3,53 @@ import { dirname, join, relative, sep } from 'node:path';
 // Data flows one way: inventory, plan, constructs, output. Each folder of src/ may import only what stands beside it here.
 const SHARED = ['formats', 'ocm', 'paths', 'package'];
 const CONSTRUCTS = [...SHARED, 'secrets', 'constructs'];
-const RENDERING = [...CONSTRUCTS, 'provision', 'gitops', 'inventory', 'plan'];
+const RENDERING = [...CONSTRUCTS, 'gitops', 'inventory', 'plan'];
+// All that the core knows of features.
+const FEATURES = 'features(/feature)?$';
+// A feature knows itself, and what provisioners share. `$own` stands for its folder.
+const OWN = ['features/feature', '$own', 'features/provision'];
+const OWN_OFFLINE = ['features/feature', '($own|features/provision)/[^/]+$'];
+const OPERATIONS = [...RENDERING, 'output', 'kube', 'operations'];
 
 const LAYERS = [
   { files: 'formats/**', imports: ['formats'] },
   { files: 'ocm/**', imports: SHARED },
-  // The schemas of the provisioning kinds lie beside their constructs, and are loaded on demand.
-  { files: 'inventory/**', imports: [...SHARED, 'inventory'], lazily: ['provision/[a-z]+/schema'] },
+  { files: 'inventory/**', imports: [...SHARED, 'inventory'] },
   {
     // A plan is the props of constructs, so it knows their types and naming rules. It builds none.
     files: 'plan/**',
-    imports: [
-      ...[...SHARED, 'inventory', 'plan', 'secrets/(secret|kubeconfig)', 'gitops/layout'],
-      'provision/(cidr|gcp/(dns|props)|ocne/(names|versions))',
-    ],
-    types: [...CONSTRUCTS, 'provision', 'gitops'],
+    imports: [...SHARED, FEATURES, 'inventory', 'plan', 'secrets/(secret|kubeconfig)', 'gitops/layout'],
+    types: [...CONSTRUCTS, 'gitops'],
   },
   { files: 'secrets/**', imports: [...SHARED, 'secrets'] },
   { files: 'constructs/**', imports: CONSTRUCTS },
-  { files: 'provision/**', imports: [...CONSTRUCTS, 'provision'] },
-  {
-    files: 'provision/*/{*schema,rules,constraints,credentials}.ts',
-    imports: [...SHARED, 'provision', 'inventory/schema'],
-  },
-  { files: 'gitops/**', imports: [...CONSTRUCTS, 'gitops', 'provision/kinds'] },
-  { files: 'output/**', imports: [...RENDERING, 'output'] },
+  { files: 'gitops/**', imports: [...CONSTRUCTS, 'gitops', 'output/folders'], types: ['plan', FEATURES] },
+  { files: 'output/**', imports: [...RENDERING, 'output'], types: [FEATURES] },
   { files: 'synth.ts', imports: [...SHARED, 'inventory', 'output'] },
-  { files: 'review/**', imports: [...RENDERING, 'output', 'review'] },
+  { files: 'review/**', imports: [...RENDERING, FEATURES, 'output', 'review'] },
   { files: 'init/**', imports: [...SHARED, 'inventory', 'output', 'init'] },
   // It knows nothing of OCM. The one emitter of YAML knows nothing of it either.
   { files: 'kube/**', imports: ['formats', 'kube', 'output/yaml'] },
-  { files: 'operations/**', imports: [...RENDERING, 'output', 'kube', 'operations'] },
+  { files: 'operations/**', imports: OPERATIONS },
   // A command loads its work with import() when it runs, so that no other pays for it.
   {
     files: 'cli/**',
-    imports: [...SHARED, 'cli', 'inventory/problems'],
-    lazily: [...RENDERING, 'output', 'synth', 'review', 'init', 'kube', 'operations'],
+    imports: [...SHARED, FEATURES, 'cli', 'inventory/problems'],
+    lazily: [...OPERATIONS, 'synth', 'review', 'init'],
   },
   { files: 'cli/cdk8s-app.ts', imports: [...SHARED, 'cli', 'inventory', 'output', 'synth'] },
+
+  { files: 'features/*.ts', imports: ['features/[^/]+$'], types: [...RENDERING, 'output', 'review', 'cli'] },
+  { files: 'features/*/*.ts', imports: [...RENDERING, ...OWN_OFFLINE, 'output'], types: ['kube', 'cli'] },
+  { files: 'features/*/review.ts', imports: [...SHARED, ...OWN_OFFLINE, 'output/folders', 'review'] },
+  // Every run loads this file, so it loads the rest of its feature only when that is used.
+  {
+    files: 'features/*/index.ts',
+    imports: [...SHARED, 'inventory', '$own/(kinds|provisioner)'],
+    lazily: OWN,
+  },
+  { files: 'features/*/operations/**', imports: [...OPERATIONS, ...OWN] },
+  { files: 'features/*/cli/**', imports: [...SHARED, 'cli', 'features/feature', '$own/(cli|index)'], lazily: OWN },
 ];
 
 const SOURCE = join(import.meta.dirname, 'src');
@@ -48,6 +57,7 @@ const SOURCE = join(import.meta.dirname, 'src');
 const oneWay = {
   meta: { schema: false },
   create({ filename, options: [{ imports, types = [], lazily = [] }], report }) {
+    const own = relative(SOURCE, filename).split(sep).slice(0, 2).join('/');
     const check = ({ type, source, importKind, exportKind }) => {
       if (!source?.value?.startsWith('.')) return;
       const target = relative(SOURCE, join(dirname(filename), source.value.replace(/\.js$/, ''))).replaceAll(sep, '/');
@@ -56,7 +66,7 @@ const oneWay = {
         ...([importKind, exportKind].includes('type') ? [...types, ...lazily] : []),
         ...(type === 'ImportExpression' ? lazily : []),
       ];
-      if (allowed.some((pattern) => new RegExp(`^${pattern}(/|$)`).test(target))) return;
+      if (allowed.some((pattern) => new RegExp(`^${pattern.replace('$own', own)}(/|$)`).test(target))) return;
       report({ node: source, message: `Importing ${target} goes against the flow in eslint.layers.mjs.` });
     };
     return {
@@ -70,6 +80,11 @@ export default [
   { plugins: { layers: { rules: { 'one-way': oneWay } } } },
   // A new folder may import nothing until it has its line above.
   { files: ['src/*/**/*.ts'], rules: { 'layers/one-way': ['error', { imports: [] }] } },
+  // `synth` is synchronous, so it cannot wait for an import().
+  {
+    files: ['src/features/*/index.ts', 'src/output/on-demand.ts'],
+    rules: { '@typescript-eslint/no-require-imports': 'off' },
+  },
   ...LAYERS.map(({ files, ...allowed }) => ({
     files: [`src/${files}`],
     rules: { 'layers/one-way': ['error', allowed] },

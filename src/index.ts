@@ -3,7 +3,7 @@ export { synth, type SynthOptions, type SynthResult } from './synth';
 export type { Progress } from './formats/progress';
 export { formatProblem, InventoryError, type Problem } from './inventory/problems';
 export type { Position } from './inventory/place';
-export { inventoryJsonSchema } from './inventory/schema/kinds';
+export { inventoryJsonSchema } from './json-schema';
 export type { KlusterletConfigSpec } from './inventory/schema/klusterlet-config';
 
 export { type AgentSettings, KlusterletAgent, type KlusterletAgentProps } from './constructs/agent';

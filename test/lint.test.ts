@@ -22,6 +22,13 @@ test('the linter refuses the imports that go against the flow, and only those', 
     ['kube/a.ts', "export { a } from '../ocm/names';", true],
     ['cli/a.ts', "import { a } from '../kube/client';", true],
     ['cli/a.ts', "await import('../kube/client.js');", false],
+    ['inventory/a.ts', "import type { A } from '../features/feature';", true],
+    ['plan/a.ts', "import { FEATURES } from '../features';", false],
+    ['plan/a.ts', "import { a } from '../features/juju/plan';", true],
+    ['features/juju/a.ts', "import { a } from '../gcp/plan';", true],
+    ['features/juju/a.ts', "import { a } from './operations/ca';", true],
+    ['features/juju/index.ts', "import { a } from './plan';", true],
+    ['features/juju/index.ts', "import type * as plan from './plan';", false],
     ['new/a.ts', "import { a } from '../formats/text';", true],
   ];
   const { stdout } = node(['--input-type=module', '-e', LINT, JSON.stringify(cases)], { cwd: PROJECT });

@@ -55,19 +55,18 @@ function addSync(parent: Command, io: Io, finish: (code: ExitCode) => void): voi
       ),
     )
     .action(async (names: string[], flags: LiveFlags & { fromFile?: string[]; refresh?: boolean }) => {
-      const [{ syncCredentials }, { readFileCredentials }, { checkCiphertext }, { storesCiphertext }] =
-        await Promise.all([
-          import('../operations/credentials/sync.js'),
-          import('../operations/credentials/sources.js'),
-          import('../output/ciphertext.js'),
-          import('../plan/provider.js'),
-        ]);
+      const [{ syncCredentials }, { readFileCredentials }, { Ciphertext }, { storesCiphertext }] = await Promise.all([
+        import('../operations/credentials/sync.js'),
+        import('../operations/credentials/sources.js'),
+        import('../output/ciphertext.js'),
+        import('../plan/provider.js'),
+      ]);
       const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
         const policy = { files: readFileCredentials(flags.fromFile ?? []), refresh: flags.refresh ?? false };
         const report = await syncCredentials(session, fleet, selection, policy);
         io.out(flags.format === 'json' ? printableJson(report) : formatSync(report));
         for (const warning of report.warnings) io.err(`warning: ${warning}\n`);
-        for (const problem of checkCiphertext(fleet))
+        for (const problem of new Ciphertext(fleet).check().list())
           if (problem.severity === 'warning') io.err(`${formatProblem(problem)}\n`);
         if (!fleet.clusters.some(storesCiphertext))
           io.err('No cluster has the provider sops or sealed-secrets, so there is nothing to store.\n');

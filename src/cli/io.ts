@@ -1,3 +1,4 @@
+import type { Command } from 'commander';
 import { setMaxListeners } from 'node:events';
 import { isatty } from 'node:tty';
 import { codeOf, messageOf } from '../formats/text';
@@ -19,6 +20,9 @@ export interface Io {
 
 export const EXIT = { success: 0, differences: 1, error: 2 } as const;
 export type ExitCode = (typeof EXIT)[keyof typeof EXIT];
+
+/** Adds commands to the program. One that has found differences, or has failed, says so through `finish`. */
+export type AddCommand = (program: Command, io: Io, finish: (code: ExitCode) => void) => void;
 
 function interruption(): AbortSignal {
   const controller = new AbortController();

@@ -1,4 +1,5 @@
 import { Command, CommanderError } from 'commander';
+import { FEATURES } from '../features';
 import { ownPackage } from '../package';
 import { addAccept } from './accept';
 import { addApply } from './apply';
@@ -9,9 +10,7 @@ import { addExplain } from './explain';
 import { addImport } from './import';
 import { addInit } from './init';
 import { EXIT, type ExitCode, type Io, reportFailure } from './io';
-import { addJuju } from '../features/juju/cli/juju';
 import { examples } from './options';
-import { addProvision } from '../features/provision/cli/provision';
 import { addSecrets } from './secrets';
 import { addStatus } from './status';
 import { addSynth } from './synth';
@@ -28,8 +27,7 @@ const COMMANDS = [
   addCredentials,
   addSecrets,
   addImport,
-  addProvision,
-  addJuju,
+  ...FEATURES.flatMap(({ addCommands }) => addCommands ?? []),
 ];
 
 /** Runs `kfleet` with these arguments. Each command loads what it needs only when it runs. */

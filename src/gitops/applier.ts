@@ -1,19 +1,19 @@
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import { addObject } from '../formats/api-objects';
-import { APPROVER_RULES } from '../features/approver/approver';
 import { BOOTSTRAP_RULES } from '../constructs/hub-registration';
 import { allow, grant, READ, RBAC_GROUP } from '../constructs/rbac';
 import { keptMetadata } from '../ocm/marks';
 import { OPERATOR_ROLES } from '../ocm/names';
 import type { WrittenKind } from '../ocm/kinds';
-import { provisionKinds } from '../features/provision/kinds';
-import { resourceOf, writtenKinds } from './kinds';
+import { agentKinds, applierKinds, hubKinds, type Permissions, resourceOf, wiringKinds } from './kinds';
 import type { GitOpsSettings } from './types';
 
 export interface ApplierProps {
   readonly settings: GitOpsSettings;
   readonly name: string;
+  /** What the features need in the folders that the role is for. */
+  readonly features: Permissions;
 }
 
 /** The account cannot delete what must never be pruned, and cannot list Secrets. */
@@ -36,10 +36,12 @@ export class ApplierAccount extends Construct {
   constructor(scope: Construct, id: string, props: ApplierProps) {
     super(scope, id);
     const account = accountOf(props);
-    const { wiring, applier } = writtenKinds(props.settings);
     const metadata = keptMetadata({ name: roleName(props, 'wiring'), namespace: account.namespace });
     addObject(this, 'Account', k8s.KubeServiceAccount, { metadata: keptMetadata(account) });
-    addObject(this, 'Role', k8s.KubeRole, { metadata, rules: toApply([...wiring, ...applier]) });
+    addObject(this, 'Role', k8s.KubeRole, {
+      metadata,
+      rules: toApply([...wiringKinds(props.settings), ...applierKinds(props.settings)]),
+    });
     addObject(this, 'Binding', k8s.KubeRoleBinding, {
       metadata,
       roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name: metadata.name },
@@ -53,9 +55,9 @@ export class HubApplierRole extends Construct {
   constructor(scope: Construct, id: string, props: ApplierProps) {
     super(scope, id);
     grant(this, 'Hub', roleName(props, 'hub'), accountOf(props), [
-      ...toApply(writtenKinds(props.settings).hub),
+      ...toApply(hubKinds(props.settings, props.features)),
       ...BOOTSTRAP_RULES,
-      ...(props.settings.hasApprover ? APPROVER_RULES : []),
+      ...props.features.applierRules,
       // The hub's webhook asks for these two when hubAcceptsClient or the cluster-set label is set.
       allow('register.open-cluster-management.io', ['managedclusters/accept'], ['update']),
       allow('cluster.open-cluster-management.io', ['managedclustersets/join'], ['create']),
@@ -68,14 +70,14 @@ export class AgentApplierRole extends Construct {
   constructor(scope: Construct, id: string, props: ApplierProps) {
     super(scope, id);
     grant(this, 'Agent', roleName(props, 'agent'), accountOf(props), [
-      ...toApply(writtenKinds(props.settings).agent),
+      ...toApply(agentKinds(props.settings, props.features)),
       // Flux looks at these to tell whether the operator is ready.
       allow('apps', ['replicasets'], READ),
       allow('', ['pods'], READ),
       allow(RBAC_GROUP, ['clusterroles'], ['escalate', 'bind'], Object.values(OPERATOR_ROLES)),
       // Argo CD creates a role with a POST, and such a request has no name. Roles that exist stay out of reach.
       ...(props.settings.tool === 'argocd' ? [allow(RBAC_GROUP, ['clusterroles'], ['escalate'], [''])] : []),
-      ...(props.settings.hasJuju ? [allow(RBAC_GROUP, ['clusterroles'], ['bind'], ['cluster-admin'])] : []),
+      ...props.features.applierRules,
     ]);
   }
 }
@@ -84,12 +86,9 @@ export class AgentApplierRole extends Construct {
 export class ProvisionApplierRole extends Construct {
   constructor(scope: Construct, id: string, props: ApplierProps) {
     super(scope, id);
-    grant(
-      this,
-      'Provision',
-      roleName(props, 'provision'),
-      accountOf(props),
-      toApply(provisionKinds(props.settings.providers)),
-    );
+    grant(this, 'Provision', roleName(props, 'provision'), accountOf(props), [
+      ...toApply(props.features.kinds),
+      ...props.features.applierRules,
+    ]);
   }
 }

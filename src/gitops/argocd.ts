@@ -1,27 +1,28 @@
 import { posix } from 'node:path';
 import type { ApiObjectProps } from 'cdk8s';
+import type { FeatureOutput } from '../features/feature';
 import { keptMetadata, prunableMetadata } from '../ocm/marks';
-import type { WrittenKind } from '../ocm/kinds';
-import { provisionKinds } from '../features/provision/kinds';
+import { distinctKinds, type WrittenKind } from '../ocm/kinds';
+import { type Folder, FOLDERS, pathOf } from '../output/folders';
 import { ARGO_HEALTH_CHECKS } from './health';
-import { writtenKinds } from './kinds';
+import { agentKinds, applierKinds, hubKinds, permissionsOf, wiringKinds } from './kinds';
 import { applicationName, OWN_SERVER } from './layout';
 import { objectsFile } from './objects';
 import type { Application, ArgoSettings, Tool } from './types';
 
 const API_VERSION = 'argoproj.io/v1alpha1';
 
+const WIRING: readonly Folder[] = [FOLDERS.argoRoot, FOLDERS.shard, FOLDERS.entryPoint];
+
+/** No other application may write the kinds that make clusters. */
 const provisionProject = ({ project }: ArgoSettings): string => applicationName(project, 'provision');
 
 function project(settings: ArgoSettings, name: string, purpose: string, all: readonly WrittenKind[]): ApiObjectProps {
   const { namespace, serviceAccountName } = settings;
-  const whitelist = (namespaced: boolean): object[] => [
-    ...new Map(
-      all
-        .filter(({ isNamespaced }) => isNamespaced === namespaced)
-        .map(({ group, kind }) => [`${kind}.${group}`, { group, kind }]),
-    ).values(),
-  ];
+  const whitelist = (namespaced: boolean): object[] =>
+    distinctKinds(all)
+      .filter(({ isNamespaced }) => isNamespaced === namespaced)
+      .map(({ group, kind }) => ({ group, kind }));
   // A list of the clusters would change with each new one.
   const anywhere = { server: '*', namespace: '*' };
   return {
@@ -43,13 +44,10 @@ function project(settings: ArgoSettings, name: string, purpose: string, all: rea
 }
 
 /** It has no finalizer, so deleting it leaves all that it applied. */
-function application(
-  settings: ArgoSettings,
-  { name, folder, provisions, target = OWN_SERVER }: Application,
-): ApiObjectProps {
+function application(settings: ArgoSettings, { name, location, target = OWN_SERVER }: Application): ApiObjectProps {
   const annotations = {
     // On Applications that hold Applications it makes for needless syncs, and there are no defaults to allow for.
-    ...(!folder.startsWith('gitops') && { 'argocd.argoproj.io/compare-options': 'ServerSideDiff=true' }),
+    ...(!WIRING.includes(location.folder) && { 'argocd.argoproj.io/compare-options': 'ServerSideDiff=true' }),
     // The application's own folder. A lone dot is a number to some readers of YAML 1.1.
     'argocd.argoproj.io/manifest-generate-paths': './',
   };
@@ -58,11 +56,11 @@ function application(
     kind: 'Application',
     metadata: prunableMetadata({ name, namespace: settings.namespace, annotations }),
     spec: {
-      project: provisions ? provisionProject(settings) : settings.project,
+      project: location.folder === FOLDERS.provision ? provisionProject(settings) : settings.project,
       source: {
         repoURL: settings.repository.url,
         targetRevision: settings.repository.revision,
-        path: posix.join(settings.path, folder),
+        path: posix.join(settings.path, pathOf(location)),
       },
       destination: target.startsWith('https://') ? { server: target } : { name: target },
       syncPolicy: {
@@ -75,28 +73,35 @@ function application(
   };
 }
 
-export function argoCd(settings: ArgoSettings): Tool {
+export function argoCd(settings: ArgoSettings, outputs: readonly FeatureOutput[]): Tool {
   // Under its own name, so that no way of applying it can replace the user's argocd-cm.
   const metadata = prunableMetadata({
     name: applicationName('kfleet-health', settings.fleetName),
     namespace: settings.namespace,
   });
+  const written = [
+    ...hubKinds(settings, permissionsOf(outputs, 'hub')),
+    ...agentKinds(settings, permissionsOf(outputs, 'cluster')),
+    ...applierKinds(settings),
+    ...wiringKinds(settings),
+  ];
   return {
-    // Argo CD reads only the top level of a folder.
-    rootFolder: 'gitops',
+    root: { folder: FOLDERS.argoRoot },
     foundation: [
-      objectsFile(
-        '20-project',
-        project(settings, settings.project, 'agents', Object.values(writtenKinds(settings)).flat()),
-      ),
+      objectsFile('20-project', project(settings, settings.project, 'agents', written)),
       objectsFile('30-health-checks', { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: ARGO_HEALTH_CHECKS }),
     ],
     provisionFoundation: [
       objectsFile(
         '21-provision-project',
-        project(settings, provisionProject(settings), 'new clusters', provisionKinds(settings.providers)),
+        project(
+          settings,
+          provisionProject(settings),
+          'new clusters',
+          permissionsOf(outputs, 'management cluster').kinds,
+        ),
       ),
     ],
-    application: (folder) => application(settings, folder),
+    application: (each) => application(settings, each),
   };
 }

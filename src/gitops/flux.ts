@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { ApiObjectProps } from 'cdk8s';
 import { keptMetadata, prunableMetadata } from '../ocm/marks';
+import { FOLDERS, pathOf } from '../output/folders';
 import { FLUX_HEALTH_CHECKS } from './health';
 import { objectsFile } from './objects';
 import type { Application, FluxSettings, Tool } from './types';
@@ -25,7 +26,7 @@ function gitRepository(
 
 /** There is no `dependsOn`: a cluster's two halves need each other, so each is simply tried again. */
 function kustomization(settings: FluxSettings, application: Application): ApiObjectProps {
-  const { name, folder, target, waitsFor, onlyKlusterlet, decryptionSecret } = application;
+  const { name, location, target, waitsFor, onlyKlusterlet, decryptionSecret } = application;
   const watched = onlyKlusterlet
     ? {
         healthChecks: [
@@ -39,7 +40,7 @@ function kustomization(settings: FluxSettings, application: Application): ApiObj
     metadata: prunableMetadata({ name, namespace: settings.namespace }),
     spec: {
       sourceRef: settings.source,
-      path: `./${posix.join(settings.path, folder)}`,
+      path: `./${posix.join(settings.path, pathOf(location))}`,
       interval: '10m0s',
       retryInterval: '1m0s',
       // A cluster that has not joined holds one of Flux's few workers for this long.
@@ -60,10 +61,9 @@ function kustomization(settings: FluxSettings, application: Application): ApiObj
 
 export function flux(settings: FluxSettings): Tool {
   return {
-    // Flux reads a folder at any depth, so the root must not lie above the shards.
-    rootFolder: 'gitops/root',
+    root: { folder: FOLDERS.fluxRoot },
     foundation: settings.repository ? [objectsFile('20-source', gitRepository(settings, settings.repository))] : [],
     provisionFoundation: [],
-    application: (folder) => kustomization(settings, folder),
+    application: (application) => kustomization(settings, application),
   };
 }

@@ -1,54 +1,64 @@
-import { kinds, type WrittenKind } from '../ocm/kinds';
+import type { FeatureOutput } from '../features/feature';
+import {
+  ACCOUNT_KINDS,
+  CLUSTER_WIDE,
+  distinctKinds,
+  kinds,
+  providerKinds,
+  PRUNABLE,
+  type WrittenKind,
+} from '../ocm/kinds';
+import type { Folder } from '../output/folders';
 import type { GitOpsSettings } from './types';
 
-const CLUSTER_WIDE = { isNamespaced: false };
-const PRUNABLE = { isPrunable: true };
+/** What the features need of the GitOps tool in some folders. */
+export type Permissions = Required<Pick<FeatureOutput, 'kinds' | 'applierRules'>>;
 
-const ACCOUNTS = [
-  ...kinds('', ['Namespace'], CLUSTER_WIDE),
-  ...kinds('', ['ServiceAccount']),
-  ...kinds('rbac.authorization.k8s.io', ['ClusterRole', 'ClusterRoleBinding'], CLUSTER_WIDE),
-];
-
-/**
- * The kinds in each sort of folder. They follow from the Fleet and the kinds in use, and not from its clusters, so that one more
- * cluster changes no file that lists them.
- */
-export function writtenKinds(settings: GitOpsSettings): Record<'hub' | 'agent' | 'wiring' | 'applier', WrittenKind[]> {
-  const { tool, providers, serviceAccountName } = settings;
-  const usesStore = providers.includes('external-secrets');
+export function permissionsOf(outputs: readonly FeatureOutput[], appliedTo: Folder['appliedTo']): Permissions {
+  const chosen = outputs.filter(({ folder }) => folder.appliedTo === appliedTo);
+  const rules = chosen.flatMap(({ applierRules = [] }) => applierRules);
   return {
-    hub: [
-      ...ACCOUNTS,
-      ...(settings.hasApprover ? kinds('apps', ['Deployment']) : []),
-      ...kinds('cluster.open-cluster-management.io', ['ManagedCluster'], CLUSTER_WIDE),
-      ...(usesStore
-        ? [...kinds('', ['Secret'], PRUNABLE), ...kinds('external-secrets.io', ['PushSecret'], PRUNABLE)]
-        : []),
-    ],
-    agent: [
-      ...ACCOUNTS,
-      ...kinds('', ['Secret']),
-      ...kinds('apps', ['Deployment']),
-      ...kinds('apiextensions.k8s.io', ['CustomResourceDefinition'], CLUSTER_WIDE),
-      ...kinds('scheduling.k8s.io', ['PriorityClass'], CLUSTER_WIDE),
-      ...kinds('operator.open-cluster-management.io', ['Klusterlet'], CLUSTER_WIDE),
-      ...(usesStore ? kinds('external-secrets.io', ['ExternalSecret']) : []),
-      ...(providers.includes('sealed-secrets') ? kinds('bitnami.com', ['SealedSecret']) : []),
-      ...(settings.hasJuju ? [...kinds('', ['ConfigMap']), ...kinds('batch', ['Job'], PRUNABLE)] : []),
-    ],
-    applier: serviceAccountName ? kinds('rbac.authorization.k8s.io', ['Role', 'RoleBinding']) : [],
-    wiring: [
-      ...kinds('', ['ConfigMap'], PRUNABLE),
-      ...(tool === 'argocd'
-        ? [...kinds('argoproj.io', ['Application'], PRUNABLE), ...kinds('argoproj.io', ['AppProject'])]
-        : [
-            ...kinds('kustomize.toolkit.fluxcd.io', ['Kustomization'], PRUNABLE),
-            ...kinds('source.toolkit.fluxcd.io', ['GitRepository']),
-          ]),
-    ],
+    kinds: distinctKinds(chosen.flatMap((output) => output.kinds)),
+    applierRules: [...new Map(rules.map((rule) => [JSON.stringify(rule), rule])).values()],
   };
 }
+
+// These follow from the Fleet and the features in use, so that one more cluster changes no file that lists them.
+
+export const hubKinds = ({ providers }: GitOpsSettings, features: Permissions): WrittenKind[] =>
+  distinctKinds([
+    ...ACCOUNT_KINDS,
+    ...features.kinds,
+    ...kinds('cluster.open-cluster-management.io', ['ManagedCluster'], CLUSTER_WIDE),
+    ...(providers.includes('external-secrets')
+      ? [...kinds('', ['Secret'], PRUNABLE), ...kinds('external-secrets.io', ['PushSecret'], PRUNABLE)]
+      : []),
+  ]);
+
+export const agentKinds = ({ providers }: GitOpsSettings, features: Permissions): WrittenKind[] =>
+  distinctKinds([
+    ...ACCOUNT_KINDS,
+    ...kinds('', ['Secret']),
+    ...kinds('apps', ['Deployment']),
+    ...kinds('apiextensions.k8s.io', ['CustomResourceDefinition'], CLUSTER_WIDE),
+    ...kinds('scheduling.k8s.io', ['PriorityClass'], CLUSTER_WIDE),
+    ...kinds('operator.open-cluster-management.io', ['Klusterlet'], CLUSTER_WIDE),
+    ...providerKinds(providers),
+    ...features.kinds,
+  ]);
+
+export const applierKinds = ({ serviceAccountName }: GitOpsSettings): WrittenKind[] =>
+  serviceAccountName ? kinds('rbac.authorization.k8s.io', ['Role', 'RoleBinding']) : [];
+
+export const wiringKinds = ({ tool }: GitOpsSettings): WrittenKind[] => [
+  ...kinds('', ['ConfigMap'], PRUNABLE),
+  ...(tool === 'argocd'
+    ? [...kinds('argoproj.io', ['Application'], PRUNABLE), ...kinds('argoproj.io', ['AppProject'])]
+    : [
+        ...kinds('kustomize.toolkit.fluxcd.io', ['Kustomization'], PRUNABLE),
+        ...kinds('source.toolkit.fluxcd.io', ['GitRepository']),
+      ]),
+];
 
 export function resourceOf({ kind }: WrittenKind): string {
   return `${kind.toLowerCase().replace(/y$/, 'ie').replace(/ss$/, 'sse')}s`;

@@ -1,5 +1,6 @@
 import type { ApiObjectProps } from 'cdk8s';
 import type { ManifestFile } from '../constructs/manifest-file';
+import type { Location } from '../output/folders';
 
 interface CommonSettings {
   readonly fleetName: string;
@@ -9,8 +10,6 @@ interface CommonSettings {
   readonly serviceAccountName?: string;
   /** The providers that any cluster can have, which decide the kinds that may be written. */
   readonly providers: readonly string[];
-  readonly hasApprover: boolean;
-  readonly hasJuju: boolean;
 }
 
 export interface Repository {
@@ -45,14 +44,11 @@ export type Destination =
 /** One folder of the output that a tool keeps applied. */
 export interface Application {
   readonly name: string;
-  /** Below the output folder. */
-  readonly folder: string;
+  readonly location: Location;
   /** @default - the cluster that the tool runs on */
   readonly target?: string;
   /** Present when the folder has SOPS files: the Secret with Flux's keys, or empty when it needs none. */
   readonly decryptionSecret?: string;
-  /** It applies a folder under `provision/`, whose kinds no other application may write. */
-  readonly provisions?: boolean;
   /** The kind whose health tells whether the cluster has joined. Without it, the tool does not wait for anything. */
   readonly waitsFor?: 'Klusterlet' | 'ManagedCluster';
   /** The name of the Klusterlet, if the folder has other objects whose health must not count. */
@@ -62,7 +58,7 @@ export interface Application {
 /** What differs between Argo CD and Flux. */
 export interface Tool {
   /** The folder that starts the fleet on the hub. */
-  readonly rootFolder: string;
+  readonly root: Location;
   /** What every entry point needs besides its applications. */
   readonly foundation: readonly ManifestFile[];
   /** What the root needs besides, once a cluster is provisioned. */

@@ -1,129 +1,144 @@
 import type { ApiObjectProps } from 'cdk8s';
-import { type ConstructClass, type ManifestFile, constructSpec } from '../constructs/manifest-file';
+import { type ConstructClass, constructSpec, type ManifestFile } from '../constructs/manifest-file';
+import type { FeatureOutput } from '../features/feature';
+import { remember } from '../formats/memo';
 import { prunableMetadata } from '../ocm/marks';
-import { agentNames, type AgentNaming } from '../ocm/names';
+import { agentNames } from '../ocm/names';
+import { FOLDERS, type Location, wiringFileId } from '../output/folders';
+import type { ClusterPlan } from '../plan/cluster';
+import type { FleetPlan } from '../plan/fleet';
+import type { SecretsPlan } from '../plan/provider';
 import { AgentApplierRole, ApplierAccount, type ApplierProps, HubApplierRole, ProvisionApplierRole } from './applier';
 import { argoCd } from './argocd';
 import { flux } from './flux';
+import { type Permissions, permissionsOf } from './kinds';
 import { applicationName, shardOf, SHARDS } from './layout';
 import { objectsFile } from './objects';
-import type { Destination, GitOpsSettings } from './types';
+import type { GitOpsSettings, Tool } from './types';
 
-interface WiredSecrets {
-  readonly provider: string;
-  readonly decryptionSecret?: string;
-}
+type Files = Generator<[Location, ManifestFile[]]>;
 
-export interface WiredCluster {
-  readonly name: string;
-  readonly destination?: Destination;
-  /** It has no folder of its own yet. */
-  readonly isPending: boolean;
-  readonly secrets: WiredSecrets;
-  readonly agent: AgentNaming;
-  readonly jujuControllers: readonly unknown[];
-  readonly provision?: { readonly target?: string; readonly secrets: WiredSecrets };
-}
+const shardFolder = (name: string): Location => ({ folder: FOLDERS.shard, name });
+const entryFolder = (name: string): Location => ({ folder: FOLDERS.entryPoint, name });
 
-type Folder = [path: string, files: ManifestFile[]];
+const decryptionSecretOf = (secrets?: SecretsPlan): string | undefined =>
+  secrets?.provider === 'sops' ? secrets.decryptionSecret : undefined;
 
-const shardFolder = (shard: string): string => `gitops/shards/${shard}`;
-const entryFolder = (cluster: string): string => `gitops/pull/${cluster}`;
-
-/** The folders under `gitops/`. A folder may come more than once, with more files each time. */
-export function* wiringFolders(
+function applierFiles(
   settings: GitOpsSettings,
-  clusters: readonly WiredCluster[],
-  hasFleetFolder: boolean,
-): Generator<Folder> {
-  const { fleetName, namespace, serviceAccountName } = settings;
-  const tool = settings.tool === 'argocd' ? argoCd(settings) : flux(settings);
-  const jujuSites = clusters.flatMap(({ destination, jujuControllers }) =>
-    jujuControllers.length > 0 ? (destination ?? []) : [],
-  );
-  const applier = (id: string, types: ConstructClass<ApplierProps>[], hasJuju = false): ManifestFile[] =>
-    serviceAccountName
-      ? [
-          {
-            id,
-            constructs: types.map((type) =>
-              constructSpec(type, { settings: { ...settings, hasJuju }, name: serviceAccountName }),
-            ),
-          },
-        ]
-      : [];
-  const entryPoint = (folder: string, role: ConstructClass<ApplierProps>, hasJuju = false): Folder => [
-    folder,
-    [
-      ...applier('10-applier', [ApplierAccount, role], hasJuju),
-      ...tool.foundation,
-      objectsFile('40-root', tool.application({ name: applicationName('kfleet', fleetName), folder })),
-    ],
-  ];
+  id: string,
+  types: ConstructClass<ApplierProps>[],
+  features: Permissions,
+): ManifestFile[] {
+  const name = settings.serviceAccountName;
+  return name ? [{ id, constructs: types.map((type) => constructSpec(type, { settings, name, features })) }] : [];
+}
 
-  yield entryPoint(tool.rootFolder, HubApplierRole);
-  if (hasFleetFolder) {
-    const common = tool.application({ name: applicationName('kfleet-common', fleetName), folder: 'fleet' });
-    yield [tool.rootFolder, [objectsFile('45-common', common)]];
-  }
+/** A folder that is applied by hand once, and then keeps itself applied. */
+function* entryPoint(
+  settings: GitOpsSettings,
+  tool: Tool,
+  location: Location,
+  role: ConstructClass<ApplierProps>,
+  features: Permissions,
+): Files {
+  const root = tool.application({ name: applicationName('kfleet', settings.fleetName), location });
+  const applier = applierFiles(settings, '10-applier', [ApplierAccount, role], features);
+  yield [location, [...applier, ...tool.foundation, objectsFile('40-root', root)]];
+}
+
+function* shards({ fleetName, namespace }: GitOpsSettings, tool: Tool): Files {
   const shardName = (shard: string): string => applicationName(`kfleet-shard-${shard}`, fleetName);
-  const shards = SHARDS.map((shard) => tool.application({ name: shardName(shard), folder: shardFolder(shard) }));
-  yield [tool.rootFolder, [objectsFile('50-shards', ...shards)]];
+  const applications = SHARDS.map((shard) =>
+    tool.application({ name: shardName(shard), location: shardFolder(shard) }),
+  );
+  yield [tool.root, [objectsFile('50-shards', ...applications)]];
   for (const shard of SHARDS) {
     // A folder that left Git along with its last cluster could not prune that cluster's applications any more.
     const metadata = prunableMetadata({ name: shardName(shard), namespace });
     const data = { purpose: 'Keeps this folder in Git while it has no cluster.' };
     yield [shardFolder(shard), [objectsFile('00-shard', { apiVersion: 'v1', kind: 'ConfigMap', metadata, data })]];
   }
+}
 
-  if (clusters.some(({ destination }) => destination?.kind === 'hub')) {
-    // Only an account that applies a Juju controller may bind cluster-admin.
-    const hasJuju = jujuSites.some(({ kind }) => kind === 'hub');
-    yield [tool.rootFolder, applier('11-agent-applier', [AgentApplierRole], hasJuju)];
+/** Each cluster where the tool installs agents on itself. Its account gets only what the features on it need. */
+function* agentAppliers(
+  settings: GitOpsSettings,
+  tool: Tool,
+  clusters: readonly ClusterPlan[],
+  outputsOf: (cluster: ClusterPlan) => readonly FeatureOutput[],
+): Files {
+  const bySite = new Map<string | undefined, FeatureOutput[]>();
+  for (const cluster of clusters) {
+    const { destination } = cluster;
+    if (!destination || destination.kind === 'push') continue;
+    const site = destination.kind === 'pull' ? destination.cluster : undefined;
+    remember(bySite, site, () => []).push(...outputsOf(cluster));
   }
-  const provisions = clusters.flatMap(({ provision, isPending }) => (isPending ? [] : (provision ?? [])));
-  if (provisions.length > 0) yield [tool.rootFolder, [...tool.provisionFoundation]];
-  if (provisions.some(({ target }) => target === undefined))
-    yield [tool.rootFolder, applier('12-provision-applier', [ProvisionApplierRole])];
-  const pullers = new Set(
-    clusters.flatMap(({ destination }) => (destination?.kind === 'pull' ? destination.cluster : [])),
-  );
-  const jujuPullers = new Set(jujuSites.flatMap((site) => (site.kind === 'pull' ? site.cluster : [])));
-  for (const cluster of pullers) yield entryPoint(entryFolder(cluster), AgentApplierRole, jujuPullers.has(cluster));
+  for (const [site, outputs] of bySite) {
+    const features = permissionsOf(outputs, 'cluster');
+    if (site === undefined) yield [tool.root, applierFiles(settings, '11-agent-applier', [AgentApplierRole], features)];
+    else yield* entryPoint(settings, tool, entryFolder(site), AgentApplierRole, features);
+  }
+}
 
-  for (const { name, destination, isPending, secrets, provision, agent: naming, jujuControllers } of clusters) {
-    const onHub: ApiObjectProps[] = [
-      tool.application({ name: applicationName('hub', name), folder: `hub/${name}`, waitsFor: 'ManagedCluster' }),
-    ];
-    if (destination && !isPending) {
-      const target = destination.kind === 'push' ? destination.target : undefined;
-      const agent = tool.application({
-        name: applicationName('klusterlet', name),
-        folder: `clusters/${name}`,
-        target,
-        decryptionSecret: secrets.decryptionSecret,
-        waitsFor: 'Klusterlet',
-        onlyKlusterlet: jujuControllers.length > 0 ? agentNames(naming).klusterlet : undefined,
-      });
-      if (destination.kind === 'pull')
-        yield [entryFolder(destination.cluster), [objectsFile(`cluster-${name}`, agent)]];
-      else onHub.push(agent);
-    }
-    if (provision && !isPending) {
-      const {
-        target,
-        secrets: { decryptionSecret },
-      } = provision;
-      onHub.push(
-        tool.application({
-          name: applicationName('provision', name),
-          folder: `provision/${name}`,
-          target,
-          decryptionSecret,
-          provisions: true,
-        }),
-      );
-    }
-    yield [shardFolder(shardOf(name)), [objectsFile(`cluster-${name}`, ...onHub)]];
+function* clusterApplications(tool: Tool, cluster: ClusterPlan, outputs: readonly FeatureOutput[]): Files {
+  const { name, destination, isPending } = cluster;
+  const onHub: ApiObjectProps[] = [
+    tool.application({
+      name: applicationName('hub', name),
+      location: { folder: FOLDERS.hub, name },
+      waitsFor: 'ManagedCluster',
+    }),
+  ];
+  if (destination && !isPending) {
+    const hasMore = outputs.some(({ folder }) => folder === FOLDERS.cluster);
+    const agent = tool.application({
+      name: applicationName('klusterlet', name),
+      location: { folder: FOLDERS.cluster, name },
+      target: destination.kind === 'push' ? destination.target : undefined,
+      decryptionSecret: decryptionSecretOf(cluster.secrets),
+      waitsFor: 'Klusterlet',
+      onlyKlusterlet: hasMore ? agentNames(cluster.agent).klusterlet : undefined,
+    });
+    if (destination.kind === 'pull') yield [entryFolder(destination.cluster), [objectsFile(wiringFileId(name), agent)]];
+    else onHub.push(agent);
   }
+  const provision = outputs.find(({ folder }) => folder === FOLDERS.provision);
+  if (provision && !isPending) {
+    onHub.push(
+      tool.application({
+        name: applicationName('provision', name),
+        location: { folder: FOLDERS.provision, name },
+        target: provision.target,
+        decryptionSecret: decryptionSecretOf(provision.credentials?.settings),
+      }),
+    );
+  }
+  yield [shardFolder(shardOf(name)), [objectsFile(wiringFileId(name), ...onHub)]];
+}
+
+/** The folders under `gitops/`. A folder may come more than once, with more files each time. */
+export function* wiringFolders(
+  settings: GitOpsSettings,
+  { clusters, outputs: byCluster }: Pick<FleetPlan, 'clusters' | 'outputs'>,
+): Files {
+  const outputs = [...byCluster.values()].flat();
+  const outputsOf = ({ name }: ClusterPlan): readonly FeatureOutput[] => byCluster.get(name) ?? [];
+  const tool = settings.tool === 'argocd' ? argoCd(settings, outputs) : flux(settings);
+
+  yield* entryPoint(settings, tool, tool.root, HubApplierRole, permissionsOf(outputs, 'hub'));
+  if (outputs.some(({ folder }) => folder === FOLDERS.fleet)) {
+    const name = applicationName('kfleet-common', settings.fleetName);
+    yield [tool.root, [objectsFile('45-common', tool.application({ name, location: { folder: FOLDERS.fleet } }))]];
+  }
+  yield* shards(settings, tool);
+  const provisions = outputs.filter(({ folder, cluster }) => folder === FOLDERS.provision && !cluster?.isPending);
+  if (provisions.length > 0) yield [tool.root, [...tool.provisionFoundation]];
+  if (provisions.some(({ target }) => target === undefined)) {
+    const features = permissionsOf(provisions, 'management cluster');
+    yield [tool.root, applierFiles(settings, '12-provision-applier', [ProvisionApplierRole], features)];
+  }
+  yield* agentAppliers(settings, tool, clusters, outputsOf);
+  for (const cluster of clusters) yield* clusterApplications(tool, cluster, outputsOf(cluster));
 }

@@ -8,7 +8,7 @@ import { readText, whyUnreadable } from '../inventory/files';
 import { gitops } from '../inventory/schema/gitops';
 import { show } from '../inventory/wording';
 import { DEFAULT_VERSION } from '../ocm/defaults';
-import { parentsOf } from '../output/changes';
+import { parentsOf } from '../output/folders';
 import type { StarterSettings } from './inventory';
 import { installationIn } from './package-json';
 import { optionalFiles, packageFiles, requiredFiles } from './project';

@@ -10,13 +10,14 @@ import { type Budget, LIMITS, showSize } from './limits';
 import type { RawObject } from './objects';
 import type { Place, Position } from './place';
 import type { Problems } from './problems';
-import { type DocumentOf, identityOf, isKind, type Kind, KINDS, lenientSchemaOf, schemaOf } from './schema/kinds';
+import type { DocumentKinds } from './schema/kinds';
 import { show, showPath } from './wording';
 
-export type Found = { [K in Kind]: Field<DocumentOf<K>>[] };
+/** By kind. */
+export type Found = ReadonlyMap<string, Field<unknown>[]>;
 
 /** The name of the cluster that a document is about, if it is fit to be shown. */
-function clusterOf(kind: Kind, { metadata }: RawObject['value']): string | undefined {
+function clusterOf(kind: string, { metadata }: RawObject['value']): string | undefined {
   const name = kind.endsWith('Cluster') && isMap(metadata) ? metadata.name : undefined;
   return typeof name === 'string' && DNS_LABEL.pattern.test(name) ? name : undefined;
 }
@@ -43,21 +44,20 @@ function dropHugeAnnotations({ value: { metadata }, place }: RawObject, report: 
 
 const namespaceOf = (top: Place): Place => top.child('metadata').child('namespace');
 
-function reportKind({ value: { kind }, place }: RawObject, report: Report): void {
-  const remedy = `An inventory holds only ${KINDS.join(', ')} and List.`;
+function reportKind({ value: { kind }, place }: RawObject, known: readonly string[], report: Report): void {
+  const remedy = `An inventory holds only ${known.join(', ')} and List.`;
   if (typeof kind !== 'string') report(place, 'This document has no kind.', remedy);
-  else report(place.child('kind'), `The kind ${show(kind)} is unknown.`, suggest(kind, KINDS, remedy));
+  else report(place.child('kind'), `The kind ${show(kind)} is unknown.`, suggest(kind, known, remedy));
 }
-
-export const nothingFound = (): Found => Object.fromEntries(KINDS.map((kind) => [kind, []])) as unknown as Found;
 
 /** Checks each object of the files against the schema of its kind. */
 export function collectDocuments(
   paths: readonly string[],
+  kinds: DocumentKinds,
   budget: Budget,
   problems: Problems,
 ): { found: Found; isComplete: boolean } {
-  const found = nothingFound();
+  const found = new Map([...kinds.keys()].map((kind): [string, Field<unknown>[]] => [kind, []]));
   const files = findFiles(paths, problems);
   const state = { isComplete: !problems.hasErrors, hasFleet: false };
   const error = (position: Position, message: string, remedy: string, cluster?: string): void => {
@@ -66,12 +66,13 @@ export function collectDocuments(
   };
   const reader = new DocumentReader(budget, error, (object) => {
     const { value, place } = object;
-    const { kind } = value;
-    if (!isKind(kind)) {
-      reportKind(object, error);
+    const known = typeof value.kind === 'string' ? kinds.get(value.kind) : undefined;
+    if (!known) {
+      reportKind(object, [...kinds.keys()], error);
       state.isComplete = false;
       return;
     }
+    const { kind } = known;
     const report: Report = (at, message, remedy) => {
       error(at, `${kind}: ${message}`, remedy, clusterOf(kind, value));
     };
@@ -81,9 +82,9 @@ export function collectDocuments(
       dropHugeAnnotations(object, report);
     }
     // Checking takes the wrong parts out of the value.
-    const identity = identityOf(kind, value);
-    const document = check(schemaOf(kind), value, place, report, lenientSchemaOf(kind)) ?? identity;
-    if (document) (found[kind] as Field<unknown>[]).push(Field.at(document, place));
+    const identity = known.identity?.safeParse(value).data;
+    const document = check(known.schema(), value, place, report, known.lenientSchema) ?? identity;
+    if (document) found.get(kind)?.push(Field.at(document, place));
     const isNameInDoubt = !identity && (!document || (place.hasError && namespaceOf(place).hasError));
     // Nothing else needs a cluster in order to be right.
     if (isNameInDoubt && kind !== 'ManagedCluster' && kind !== 'Fleet') state.isComplete = false;

@@ -1,14 +1,14 @@
 import { dirname, resolve } from 'node:path';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
-import { collectDocuments, type Found, nothingFound } from './collect';
+import { collectDocuments, type Found } from './collect';
 import { Field } from './field';
 import { decodeWithin, readBytes, whyUnreadable } from './files';
 import { Budget, LimitError } from './limits';
 import { Place } from './place';
 import { SourceText } from './positions';
 import { type Problems, showPosition } from './problems';
-import { type FleetDocument, lenientFleetSchema } from './schema/fleet';
-import type { DocumentOf, Kind } from './schema/kinds';
+import type { FleetDocument } from './schema/fleet';
+import type { DocumentKind, DocumentKinds, DocumentOf, Kind } from './schema/kinds';
 import { show } from './wording';
 
 /** The checked documents of each kind by name, or by `<namespace>/<name>` for ConfigMaps and Secrets. */
@@ -17,21 +17,27 @@ export type Documents = { readonly [K in Kind]: ReadonlyMap<string, Field<Docume
 export interface Inventory {
   readonly fleet: Field<FleetDocument>;
   readonly documents: Documents;
+  /** The checked documents of a feature's kind, by name. */
+  readonly documentsOf: <T>(kind: DocumentKind<T>) => ReadonlyMap<string, Field<T>>;
   /** The text of each file that the Fleet names, by the name as it was typed. */
   readonly files: ReadonlyMap<string, string>;
   /** False when a document could not be read, or its name is in doubt. A name that is not found may then be in that one. */
   readonly isComplete: boolean;
 }
 
-function index<T>(
-  kind: Kind,
-  list: Field<T>[],
-  keyOf: (document: T) => string,
+interface Named {
+  readonly metadata: { readonly name: string; readonly namespace?: string };
+}
+
+function index(
+  kind: string,
+  list: readonly Field<unknown>[],
+  keyOf: (document: Named) => string,
   problems: Problems,
-): Map<string, Field<T>> {
-  const byKey = new Map<string, Field<T>>();
+): Map<string, Field<unknown>> {
+  const byKey = new Map<string, Field<unknown>>();
   for (const document of list) {
-    const key = keyOf(document.value);
+    const key = keyOf(document.value as Named);
     const first = byKey.get(key)?.place;
     if (first && document.place) {
       const what = kind === 'Fleet' ? 'The inventory has another Fleet' : `${kind} ${key} is also defined`;
@@ -44,10 +50,10 @@ function index<T>(
 }
 
 /** Lets the clusters be checked although the Fleet is missing. Complaints about it are held back. */
-function standInFleet(): Field<FleetDocument> {
+function standInFleet(kinds: DocumentKinds): Field<unknown> {
   const place = new Place(new SourceText(''));
   place.markBroken();
-  return Field.at(lenientFleetSchema().parse({ kind: 'Fleet' }), place);
+  return Field.at(kinds.get('Fleet')?.lenientSchema?.().parse({ kind: 'Fleet' }), place);
 }
 
 function readNamedFiles(fleet: Field<FleetDocument>, budget: Budget, problems: Problems): Map<string, string> {
@@ -80,35 +86,42 @@ function readNamedFiles(fleet: Field<FleetDocument>, budget: Budget, problems: P
   return files;
 }
 
-function assemble(found: Found, isRead: boolean, budget: Budget, problems: Problems): Inventory {
-  const fleet = found.Fleet[0] ?? standInFleet();
+function assemble(kinds: DocumentKinds, found: Found, isRead: boolean, budget: Budget, problems: Problems): Inventory {
+  const given = found.get('Fleet')?.[0];
+  const fleet = (given ?? standInFleet(kinds)) as Field<FleetDocument>;
   const hubNamespace = fleet.get('spec').get('hub').get('namespace').orDefault(DEFAULT_HUB_NAMESPACE);
-  const isComplete = isRead && !(hubNamespace.hasError && found.Fleet.length > 0);
-  const byName = ({ metadata }: { metadata: { name: string } }): string => metadata.name;
-  const byNamespace = ({ metadata }: { metadata: { name: string; namespace?: string } }): string =>
-    `${metadata.namespace || hubNamespace.use()}/${metadata.name}`;
-  const documents: Documents = {
-    Fleet: index('Fleet', found.Fleet, () => '', problems),
-    ManagedCluster: index('ManagedCluster', found.ManagedCluster, byName, problems),
-    KlusterletConfig: index('KlusterletConfig', found.KlusterletConfig, byName, problems),
-    ConfigMap: index('ConfigMap', found.ConfigMap, byNamespace, problems),
-    Secret: index('Secret', found.Secret, byNamespace, problems),
-    OCNECluster: index('OCNECluster', found.OCNECluster, byName, problems),
-    GCPOpenShiftCluster: index('GCPOpenShiftCluster', found.GCPOpenShiftCluster, byName, problems),
-    JujuController: index('JujuController', found.JujuController, byName, problems),
+  const keyOf = (kind: string, { metadata }: Named): string => {
+    if (kind === 'ConfigMap' || kind === 'Secret')
+      return `${metadata.namespace || hubNamespace.use()}/${metadata.name}`;
+    return kind === 'Fleet' ? '' : metadata.name;
   };
-  return { fleet, documents, files: readNamedFiles(fleet, budget, problems), isComplete };
+  const byKind = Object.fromEntries(
+    [...kinds.keys()].map((kind) => [kind, index(kind, found.get(kind) ?? [], (each) => keyOf(kind, each), problems)]),
+  );
+  // Each document has passed the schema of its kind.
+  return {
+    fleet,
+    documents: byKind as unknown as Documents,
+    documentsOf: <T>({ kind }: DocumentKind<T>) => byKind[kind] as Map<string, Field<T>>,
+    files: readNamedFiles(fleet, budget, problems),
+    isComplete: isRead && !(given && hubNamespace.hasError),
+  };
 }
 
 /** Reads and checks every document. What is wrong goes to `problems`, and the rest is returned. */
-export function loadInventory(paths: readonly string[], problems: Problems, budget = new Budget()): Inventory {
+export function loadInventory(
+  paths: readonly string[],
+  kinds: DocumentKinds,
+  problems: Problems,
+  budget = new Budget(),
+): Inventory {
   try {
-    const { found, isComplete } = collectDocuments(paths, budget, problems);
-    return assemble(found, isComplete, budget, problems);
+    const { found, isComplete } = collectDocuments(paths, kinds, budget, problems);
+    return assemble(kinds, found, isComplete, budget, problems);
   } catch (error) {
     if (!(error instanceof LimitError)) throw error;
     problems.add('error', error.position, error.message, error.remedy);
     // Planning what was read so far would take the time and the memory that the limit is there to save.
-    return assemble(nothingFound(), false, budget, problems);
+    return assemble(kinds, new Map(), false, budget, problems);
   }
 }

@@ -2,7 +2,7 @@ import type { ManifestFile } from '../constructs/manifest-file';
 import { type KubeClient, type KubeObject, parseManifest } from '../kube';
 import { isFromOutput } from '../ocm/marks';
 import { FleetFiles } from '../output/fleet-files';
-import { Renderer } from '../output/renderer';
+import { FOLDERS } from '../output/folders';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { hasHole } from '../secrets/secret';
@@ -14,7 +14,6 @@ import { outdatedTokenSecrets, revokeToken, tokenOf } from './tokens';
 /** Applies what `synth` would write for a fleet, from the same files. */
 export class FleetApplier {
   private readonly files: FleetFiles;
-  private readonly renderer = new Renderer();
 
   constructor(
     private readonly fleet: FleetPlan,
@@ -29,7 +28,7 @@ export class FleetApplier {
   }
 
   private objectsOf(file: ManifestFile): KubeObject[] {
-    return parseManifest(this.renderer.render(file) ?? '');
+    return parseManifest(this.files.renderer.render(file) ?? '');
   }
 
   private async applyFiles(applier: Applier, files: readonly ManifestFile[]): Promise<void> {
@@ -37,13 +36,14 @@ export class FleetApplier {
   }
 
   get hasFleetObjects(): boolean {
-    return this.files.fleet().length > 0;
+    return this.files.outputs(FOLDERS.fleet).length > 0;
   }
 
   /** What the hub needs as a whole. */
   async applyFleet(hub: KubeClient, steps: Step[]): Promise<void> {
     await requireHub(hub);
-    await this.applyFiles(this.applierFor(hub, 'hub', steps), this.files.fleet());
+    const files = this.files.outputs(FOLDERS.fleet).flatMap((output) => output.files(this.files));
+    await this.applyFiles(this.applierFor(hub, 'hub', steps), files);
   }
 
   async applyHubHalf(plan: ClusterPlan, hub: KubeClient, steps: Step[]): Promise<void> {

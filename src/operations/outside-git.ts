@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { type Dirent, existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { FOLDERS, pathOf } from '../output/folders';
 import { hasHeader } from '../output/header';
 import { DEFAULT_OUTPUT } from '../paths';
 
@@ -25,7 +26,7 @@ function entriesOf(folder: string): Dirent[] {
 
 /** Whatever `synth -o` named it, an output has our files in a folder for each cluster under `hub`. */
 function isOutput(folder: string): boolean {
-  const hub = join(folder, 'hub');
+  const hub = join(folder, pathOf({ folder: FOLDERS.hub }));
   const holdsOurFile = (below: string): boolean =>
     entriesOf(below).some(
       (file) => file.isFile() && file.name.endsWith('.yaml') && hasHeader(readFileSync(join(below, file.name), 'utf8')),

@@ -1,14 +1,9 @@
 import { type Dirent, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { compareText } from '../formats/text';
+import { clustersIn, FOLDERS, isInLayout, locate, parentsOf, pathOf } from './folders';
 import type { OutputFiles } from './render';
 import { hasHeader } from './header';
-
-/** The folders of the output that can hold files of ours. */
-const TOP_FOLDERS = ['clusters', 'hub', 'fleet', 'gitops', 'provision'];
-
-/** What lies deeper than these is somebody's copy or another fleet's output, whatever its header. */
-const OUR_FOLDERS = /^([^/]+|[^/]+\/[^/]+|gitops\/(shards|pull)\/[^/]+)$/;
 
 /** What must happen on disk so that it holds the output. Paths are below the output folder. */
 export interface Changes {
@@ -26,24 +21,16 @@ export interface Changes {
   readonly clustersRemoved: readonly string[];
 }
 
-export function parentsOf(path: string): string[] {
-  const parents = [];
-  for (let at = path.indexOf('/'); at >= 0; at = path.indexOf('/', at + 1)) parents.push(path.slice(0, at));
-  return parents;
-}
-
-/** The entries of the top folders, parents first. Links are listed, and never followed. */
+/** The entries of our folders, parents first. Links are listed, and never followed. What lies deeper is a copy, or another fleet's. */
 function* walkOutput(root: string, folder = ''): Generator<[string, Dirent]> {
   if (folder === '' && !existsSync(root)) return;
   for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
-    if (folder === '' && !TOP_FOLDERS.includes(entry.name)) continue;
     const path = folder === '' ? entry.name : `${folder}/${entry.name}`;
+    if (folder === '' && !isInLayout(path)) continue;
     yield [path, entry];
-    if (entry.isDirectory() && OUR_FOLDERS.test(path)) yield* walkOutput(root, path);
+    if (entry.isDirectory() && isInLayout(path)) yield* walkOutput(root, path);
   }
 }
-
-const clusterOf = (path: string): string | undefined => /^(?:clusters|hub)\/([^/]+)\//.exec(path)?.[1];
 
 export function findChanges(root: string, files: OutputFiles): Changes {
   const neededFolders = new Set([...files.keys()].flatMap(parentsOf));
@@ -68,14 +55,16 @@ export function findChanges(root: string, files: OutputFiles): Changes {
     else if (text !== wanted) lists[text.replaceAll('\r\n', '\n') === wanted ? 'recoded' : 'changed'].push(path);
   }
   for (const list of Object.values(lists)) list.sort(compareText);
-  const before = new Set([...ours].flatMap((path) => clusterOf(path) ?? []));
+  const before = clustersIn(ours);
   const vacated = new Set(lists.removed.flatMap(parentsOf));
-  // A killed run may have left folders empty. Under `provision`, only those that are named after a cluster are ours.
-  const isOurs = (folder: string): boolean =>
-    vacated.has(folder) ||
-    TOP_FOLDERS.includes(folder) ||
-    /^(clusters|hub|gitops\/(shards|pull))(\/[^/]+)?$/.test(folder) ||
-    (/^provision\/[^/]+$/.test(folder) && folders.has(folder.replace('provision', 'hub')));
+  const hubFolder = (name?: string): string => pathOf({ folder: FOLDERS.hub, name });
+  // A killed run may have left folders empty.
+  const isOurs = (path: string): boolean => {
+    const location = locate(path);
+    return (
+      vacated.has(path) || (location?.folder.isBesideUsers ? folders.has(hubFolder(location.name)) : isInLayout(path))
+    );
+  };
   // In reverse, a folder comes before its parent, and a cluster's under `provision` before that under `hub`.
   const spare = [...folders].filter((folder) => isOurs(folder) && !neededFolders.has(folder)).sort(compareText);
   return {
@@ -84,6 +73,6 @@ export function findChanges(root: string, files: OutputFiles): Changes {
     folders,
     spareFolders: spare.reverse(),
     clustersBefore: before.size,
-    clustersRemoved: [...before].filter((name) => !neededFolders.has(`hub/${name}`)).sort(compareText),
+    clustersRemoved: [...before].filter((name) => !neededFolders.has(hubFolder(name))).sort(compareText),
   };
 }

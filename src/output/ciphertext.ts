@@ -2,13 +2,12 @@ import { agentSecrets } from '../constructs/agent';
 import { parseCertificates } from '../formats/certificates';
 import { remember } from '../formats/memo';
 import { readText, whyUnreadable } from '../inventory/files';
-import { type Problem, Problems } from '../inventory/problems';
+import { Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { type SecretsPlan, storesCiphertext } from '../plan/provider';
 import { hasHole, type SecretDescription } from '../secrets/secret';
 import { recordPath, type StoredRecord, StoredSecrets, type Wanted, whyStale } from '../secrets/stored';
-import { sourceSecrets } from '../features/provision/output';
 import { readRecord } from './records';
 
 /** One Secret that a cluster needs as ciphertext, and what is stored for it. */
@@ -29,38 +28,20 @@ export function sealingRecipients(certFile: string): string[] {
   }
 }
 
-function slotOf(
-  fleet: FleetPlan,
-  { name, secrets, registration }: ClusterPlan,
-  secret: SecretDescription,
-): Slot | undefined {
-  if ((secrets.provider !== 'sops' && secrets.provider !== 'sealed-secrets') || !hasHole(secret)) return undefined;
-  const path = recordPath(fleet.storeFolder, name, secret);
-  return {
-    provider: secrets.provider,
-    secrets,
-    secret,
-    tokenGeneration: registration.tokenGeneration,
-    path,
-    record: readRecord(path),
-  };
-}
-
-/** The provider that hands on a cluster's ciphertext, as far as it is current. */
-export function storedSecretsOf(fleet: FleetPlan, cluster: ClusterPlan): StoredSecrets {
-  return new StoredSecrets((secret) => {
-    const slot = slotOf(fleet, cluster, secret);
-    return slot && whyStale(slot.record, slot).length === 0 ? slot.record : undefined;
-  });
-}
-
-export function slotsOf(fleet: FleetPlan, cluster: ClusterPlan): Slot[] {
-  if (!storesCiphertext(cluster)) return [];
-  const forManagement = { ...cluster, secrets: cluster.provision?.secrets ?? cluster.secrets };
-  return [
-    ...[...agentSecrets(cluster.agent).values()].flatMap((secret) => slotOf(fleet, cluster, secret) ?? []),
-    ...[...sourceSecrets(cluster).values()].flatMap((secret) => slotOf(fleet, forManagement, secret) ?? []),
-  ];
+export function slotsOf(fleet: FleetPlan, { name, agent, registration, secrets: own }: ClusterPlan): Slot[] {
+  const ofFeatures = fleet.outputs.get(name)?.flatMap(({ credentials }) => credentials ?? []) ?? [];
+  return [{ settings: own, secrets: [...agentSecrets(agent).values()] }, ...ofFeatures].flatMap(
+    ({ settings, secrets }) => {
+      const { provider } = settings;
+      if (provider !== 'sops' && provider !== 'sealed-secrets') return [];
+      return secrets
+        .filter((secret) => hasHole(secret))
+        .map((secret) => {
+          const [path, { tokenGeneration }] = [recordPath(fleet.storeFolder, name, secret), registration];
+          return { provider, secrets: settings, secret, tokenGeneration, path, record: readRecord(path) };
+        });
+    },
+  );
 }
 
 /**
@@ -84,35 +65,55 @@ function warnOfSharedKeys(fleet: FleetPlan, keysOf: ReadonlyMap<ClusterPlan, str
   }
 }
 
-/** What is wrong with the stored ciphertext. A pending cluster needs none yet. */
-export function checkCiphertext(fleet: FleetPlan): Problem[] {
-  const problems = new Problems();
-  const keysOf = new Map<ClusterPlan, string[]>();
-  for (const cluster of fleet.clusters.filter((each) => storesCiphertext(each) && !each.isPending)) {
-    const { name } = cluster;
-    const refuse = (message: string, remedy: string): void => {
-      problems.add('error', fleet.positionOf(name), message, remedy, name);
-    };
-    for (const slot of slotsOf(fleet, cluster)) {
-      const { secrets } = slot;
-      let recipients: string[] | undefined;
-      try {
-        recipients = secrets.provider === 'sealed-secrets' ? sealingRecipients(secrets.certFile) : undefined;
-      } catch (error) {
-        refuse(whyUnreadable(error), 'Save the output of kubeseal --fetch-cert there.');
-      }
-      const [reasons, secret] = [whyStale(slot.record, { ...slot, recipients }), slot.secret.metadata.name];
-      if (!slot.record) {
-        const remedy =
-          'Run kfleet credentials sync. To merge its half on the hub first, annotate a new cluster kfleet/pending: "true".';
-        refuse(`No ciphertext of Secret ${secret} is stored, or its file is damaged.`, remedy);
-      } else if (reasons.length > 0) {
-        refuse(`The ciphertext of Secret ${secret} is stale: ${reasons.join('; ')}.`, 'Run kfleet credentials sync.');
-      } else if (slot.provider === 'sops' && secrets === cluster.secrets) {
-        remember(keysOf, cluster, () => []).push(...slot.record.recipients);
+/** The stored ciphertext as one run sees it. Each record and each sealing certificate is read once. */
+export class Ciphertext {
+  private readonly slots = new Map<ClusterPlan, Slot[]>();
+  private readonly recipients = new Map<string, string[]>();
+
+  constructor(private readonly fleet: FleetPlan) {}
+
+  /** The provider that hands on a cluster's ciphertext, as far as it is current. */
+  providerOf(cluster: ClusterPlan): StoredSecrets {
+    return new StoredSecrets((secret) => {
+      const path = recordPath(this.fleet.storeFolder, cluster.name, secret);
+      const slot = this.slotsOf(cluster).find((each) => each.path === path);
+      return slot && whyStale(slot.record, slot).length === 0 ? slot.record : undefined;
+    });
+  }
+
+  /** Reports what is missing or stale. A pending cluster needs none yet. */
+  check(problems = new Problems()): Problems {
+    const keysOf = new Map<ClusterPlan, string[]>();
+    for (const cluster of this.fleet.clusters.filter((each) => storesCiphertext(each) && !each.isPending)) {
+      const refuse = (message: string, remedy: string): void => {
+        problems.add('error', this.fleet.positionOf(cluster.name), message, remedy, cluster.name);
+      };
+      for (const slot of this.slotsOf(cluster)) {
+        const { secrets } = slot;
+        let recipients: string[] | undefined;
+        try {
+          if (secrets.provider === 'sealed-secrets')
+            recipients = remember(this.recipients, secrets.certFile, () => sealingRecipients(secrets.certFile));
+        } catch (error) {
+          refuse(whyUnreadable(error), 'Save the output of kubeseal --fetch-cert there.');
+        }
+        const [reasons, secret] = [whyStale(slot.record, { ...slot, recipients }), slot.secret.metadata.name];
+        if (!slot.record) {
+          const remedy =
+            'Run kfleet credentials sync. To merge its half on the hub first, annotate a new cluster kfleet/pending: "true".';
+          refuse(`No ciphertext of Secret ${secret} is stored, or its file is damaged.`, remedy);
+        } else if (reasons.length > 0) {
+          refuse(`The ciphertext of Secret ${secret} is stale: ${reasons.join('; ')}.`, 'Run kfleet credentials sync.');
+        } else if (slot.provider === 'sops' && secrets === cluster.secrets) {
+          remember(keysOf, cluster, () => []).push(...slot.record.recipients);
+        }
       }
     }
+    warnOfSharedKeys(this.fleet, keysOf, problems);
+    return problems;
   }
-  warnOfSharedKeys(fleet, keysOf, problems);
-  return problems.list();
+
+  private slotsOf(cluster: ClusterPlan): Slot[] {
+    return remember(this.slots, cluster, () => slotsOf(this.fleet, cluster));
+  }
 }

@@ -1,10 +1,11 @@
 import { agentFiles } from '../constructs/agent';
-import { Approver } from '../features/approver/approver';
 import { hubFiles, revocationFiles } from '../constructs/hub-registration';
-import { AgentNamespace } from '../constructs/namespace';
-import { type ManifestFile, constructSpec } from '../constructs/manifest-file';
+import type { ManifestFile } from '../constructs/manifest-file';
+import type { FeatureOutput } from '../features/feature';
 import { remember } from '../formats/memo';
-import { SHARED_NAMESPACES } from '../ocm/names';
+import { textAt } from '../formats/values';
+import { Problems } from '../inventory/problems';
+import { groupOf } from '../ocm/kinds';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { storesCiphertext } from '../plan/provider';
@@ -12,70 +13,70 @@ import { ExternalSecrets } from '../secrets/external-secrets';
 import { NoSecrets } from '../secrets/none';
 import { PlainSecrets } from '../secrets/plain';
 import type { SecretsProvider } from '../secrets/provider';
+import type { Ciphertext } from './ciphertext';
+import { type Folder, FOLDERS } from './folders';
+import { HEADER } from './header';
 import { onDemand } from './on-demand';
-import type { Renderer } from './renderer';
+import { Renderer } from './renderer';
+import { toYaml } from './yaml';
 
-function createProvider(cluster: ClusterPlan, fleet: FleetPlan): SecretsProvider {
-  const { secrets } = cluster;
-  switch (secrets.provider) {
-    case 'external-secrets':
-      return new ExternalSecrets(secrets);
-    case 'sops':
-    case 'sealed-secrets':
-      return onDemand.ciphertext().storedSecretsOf(fleet, cluster);
-    case 'plain':
-      return new PlainSecrets(fleet.lookUp);
-    case 'none':
-      return new NoSecrets();
-  }
+export interface RenderedFile {
+  readonly id: string;
+  /** Undefined when there is nothing to write. */
+  readonly text?: string;
 }
 
-/** The namespaces on the hub that provisioned clusters need, and that no other folder has. */
-function provisionNamespaces(clusters: readonly ClusterPlan[]): string[] {
-  const taken = new Set([...SHARED_NAMESPACES, ...clusters.map(({ name }) => name)]);
-  const needed = clusters.flatMap(({ provision, isPending }) =>
-    provision?.isOnHub && !isPending ? provision.props.namespace : [],
-  );
-  return [...new Set(needed)].filter((name) => !taken.has(name));
-}
-
-/** The files of each folder of a fleet. Clusters with equal settings share a provider, and so its rendered files. */
+/** The files of each folder of a fleet, for one run. Clusters with equal settings share a provider, and so its files. */
 export class FleetFiles {
+  readonly renderer = new Renderer();
+  /** What shows only while rendering. */
+  readonly problems = new Problems();
   private readonly providers = new Map<string, SecretsProvider>();
+  private stored?: Ciphertext;
 
-  constructor(private readonly plan: FleetPlan) {}
+  constructor(readonly plan: FleetPlan) {}
 
   agent(cluster: ClusterPlan): ManifestFile[] {
     return cluster.isPending ? [] : agentFiles(cluster.agent, this.providerOf(cluster));
-  }
-
-  juju(cluster: ClusterPlan): ManifestFile[] {
-    if (cluster.isPending || cluster.jujuControllers.length === 0) return [];
-    return onDemand.juju().controllerFiles(this.plan, cluster, this.providerOf(cluster));
   }
 
   hub(cluster: ClusterPlan): ManifestFile[] {
     return hubFiles(cluster.registration, this.tokenProviderOf(cluster));
   }
 
-  revocation(cluster: ClusterPlan): ManifestFile[] {
-    return revocationFiles(cluster.registration, this.tokenProviderOf(cluster));
+  /** What the features add to a folder. A pending cluster has only its half on the hub. */
+  outputs(folder: Folder, cluster?: ClusterPlan): FeatureOutput[] {
+    if (cluster?.isPending && folder !== FOLDERS.hub) return [];
+    return this.plan.outputs.get(cluster?.name)?.filter((output) => output.folder === folder) ?? [];
   }
 
-  fleet(): ManifestFile[] {
-    const { approver } = this.plan;
+  render(folder: Folder, cluster?: ClusterPlan): RenderedFile[] {
     return [
-      ...(approver ? [{ id: '10-approver', constructs: [constructSpec(Approver, approver)] }] : []),
-      ...provisionNamespaces(this.plan.clusters).map((name) => ({
-        id: `20-namespace-${name}`,
-        constructs: [constructSpec(AgentNamespace, { name })],
+      ...(cluster ? this.coreFiles(folder, cluster) : []).map((file) => ({
+        id: file.id,
+        text: this.renderer.render(file),
       })),
+      ...this.outputs(folder, cluster).flatMap((output) =>
+        output.files(this).map((file) => ({ id: file.id, text: this.renderDeclared(file, output) })),
+      ),
     ];
   }
 
-  provision(cluster: ClusterPlan, renderer: Renderer): ManifestFile[] {
-    if (!cluster.provision || cluster.isPending) return [];
-    return onDemand.provision().provisionFiles(cluster, this.agent(cluster), this.providerOf(cluster), renderer);
+  checkCiphertext(): void {
+    if (this.plan.clusters.some(storesCiphertext)) this.ciphertext.check(this.problems);
+  }
+
+  providerOf(cluster: ClusterPlan): SecretsProvider {
+    const { secrets } = cluster;
+    if (storesCiphertext(cluster)) return this.ciphertext.providerOf(cluster);
+    return remember(this.providers, JSON.stringify(secrets), () => {
+      if (secrets.provider === 'external-secrets') return new ExternalSecrets(secrets);
+      return secrets.provider === 'plain' ? new PlainSecrets(this.plan.lookUp) : new NoSecrets();
+    });
+  }
+
+  private get ciphertext(): Ciphertext {
+    return (this.stored ??= new (onDemand.ciphertext().Ciphertext)(this.plan));
   }
 
   /** An agent that joins only other hubs needs no token of this one. */
@@ -83,8 +84,21 @@ export class FleetFiles {
     return cluster.agent.hub && this.providerOf(cluster);
   }
 
-  private providerOf(cluster: ClusterPlan): SecretsProvider {
-    const create = (): SecretsProvider => createProvider(cluster, this.plan);
-    return storesCiphertext(cluster) ? create() : remember(this.providers, JSON.stringify(cluster.secrets), create);
+  private coreFiles(folder: Folder, cluster: ClusterPlan): ManifestFile[] {
+    if (folder === FOLDERS.cluster) return this.agent(cluster);
+    if (folder !== FOLDERS.hub) return [];
+    return [...this.hub(cluster), ...revocationFiles(cluster.registration, this.tokenProviderOf(cluster))];
+  }
+
+  /** The GitOps tool would refuse a kind that its feature did not declare, and only after the merge. */
+  private renderDeclared(file: ManifestFile, { kinds }: FeatureOutput): string | undefined {
+    if ('secret' in file) return this.renderer.render(file);
+    const objects = this.renderer.objectsOf(file.constructs);
+    for (const object of objects) {
+      const [group, kind] = [groupOf(textAt(object, 'apiVersion') ?? ''), textAt(object, 'kind')];
+      if (!kinds.some((declared) => declared.group === group && declared.kind === kind))
+        throw new Error(`The file ${file.id} has a ${String(kind)}, which its feature does not declare.`);
+    }
+    return toYaml(objects, HEADER);
   }
 }

@@ -1,46 +1,45 @@
-import type { ManifestFile } from '../constructs/manifest-file';
 import type { Progress } from '../formats/progress';
 import { compareText } from '../formats/text';
 import { InventoryError, type Problem } from '../inventory/problems';
 import { type FleetPlan, planFleet } from '../plan/fleet';
-import { storesCiphertext } from '../plan/provider';
-import { FleetFiles } from './fleet-files';
+import { FleetFiles, type RenderedFile } from './fleet-files';
+import { FOLDERS, type Location, pathOf } from './folders';
 import { onDemand } from './on-demand';
-import { Renderer } from './renderer';
 
 /** File texts by their path below the output folder, with `/` between its parts. */
 export type OutputFiles = ReadonlyMap<string, string>;
 
-function* foldersOf(fleet: FleetPlan, renderer: Renderer, progress?: Progress): Generator<[string, ManifestFile[]]> {
-  const parts = new FleetFiles(fleet);
-  for (const [done, cluster] of fleet.clusters.entries()) {
-    progress?.('Rendering clusters', done, fleet.clusters.length);
-    yield [
-      `clusters/${cluster.name}`,
-      [...parts.agent(cluster), ...parts.juju(cluster)].sort((a, b) => compareText(a.id, b.id)),
-    ];
-    yield [`hub/${cluster.name}`, [...parts.hub(cluster), ...parts.revocation(cluster)]];
-    yield [`provision/${cluster.name}`, parts.provision(cluster, renderer)];
+const CLUSTER_FOLDERS = [FOLDERS.cluster, FOLDERS.hub, FOLDERS.provision];
+
+function* foldersOf(files: FleetFiles, progress?: Progress): Generator<[Location, RenderedFile[]]> {
+  const { clusters, gitops } = files.plan;
+  for (const [done, cluster] of clusters.entries()) {
+    progress?.('Rendering clusters', done, clusters.length);
+    for (const folder of CLUSTER_FOLDERS) yield [{ folder, name: cluster.name }, files.render(folder, cluster)];
   }
-  const common = parts.fleet();
-  yield ['fleet', common];
-  if (!fleet.gitops) return;
+  yield [{ folder: FOLDERS.fleet }, files.render(FOLDERS.fleet)];
+  if (!gitops) return;
   progress?.('Rendering the GitOps wiring');
-  yield* onDemand.wiring().wiringFolders(fleet.gitops, fleet.clusters, common.length > 0);
+  for (const [location, wiring] of onDemand.wiring().wiringFolders(gitops, files.plan))
+    yield [location, wiring.map((file) => ({ id: file.id, text: files.renderer.render(file) }))];
 }
 
-/** The whole output of a fleet, in memory. */
-export function renderFleet(fleet: FleetPlan, progress?: Progress): OutputFiles {
-  const renderer = new Renderer();
-  const files = new Map<string, string>();
-  for (const [folder, parts] of foldersOf(fleet, renderer, progress)) {
-    for (const part of parts) {
-      const text = renderer.render(part);
-      if (text !== undefined) files.set(`${folder}/${part.id}.yaml`, text);
+function renderAll(files: FleetFiles, progress?: Progress): OutputFiles {
+  const texts = new Map<string, string>();
+  for (const [location, rendered] of foldersOf(files, progress)) {
+    const folder = pathOf(location);
+    for (const { id, text } of rendered.sort((a, b) => compareText(a.id, b.id))) {
+      const path = `${folder}/${id}.yaml`;
+      if (text === undefined) continue;
+      if (texts.has(path)) throw new Error(`Two files of the output have the path ${path}.`);
+      texts.set(path, text);
     }
   }
-  return files;
+  return texts;
 }
+
+/** The whole output of a fleet, in memory. A Secret whose ciphertext is missing or stale is left out. */
+export const renderFleet = (fleet: FleetPlan): OutputFiles => renderAll(new FleetFiles(fleet));
 
 /**
  * An inventory's output, with all the warnings about it.
@@ -49,17 +48,13 @@ export function renderFleet(fleet: FleetPlan, progress?: Progress): OutputFiles 
 export function renderInventory(
   paths: readonly string[],
   progress?: Progress,
-): {
-  fleet: FleetPlan;
-  files: OutputFiles;
-  warnings: Problem[];
-} {
+): { fleet: FleetPlan; files: OutputFiles; warnings: Problem[] } {
   progress?.('Checking the inventory');
   const fleet = planFleet(paths);
-  const problems = [...fleet.warnings];
-  if (fleet.clusters.some(storesCiphertext)) {
-    problems.push(...onDemand.ciphertext().checkCiphertext(fleet), ...onDemand.juju().checkJujuCiphertext(fleet));
-  }
-  if (problems.some(({ severity }) => severity === 'error')) throw new InventoryError(problems);
-  return { fleet, files: renderFleet(fleet, progress), warnings: problems };
+  const fleetFiles = new FleetFiles(fleet);
+  fleetFiles.checkCiphertext();
+  const files = renderAll(fleetFiles, progress);
+  const problems = [...fleet.warnings, ...fleetFiles.problems.list()];
+  if (fleetFiles.problems.hasErrors) throw new InventoryError(problems);
+  return { fleet, files, warnings: problems };
 }

@@ -35,12 +35,12 @@ export class Renderer {
     return this.renderConstructs([{ type: provider, props: secret, isUnique, build }]);
   }
 
+  objectsOf(constructs: readonly ConstructSpec[]): object[] {
+    return constructs.flatMap(({ build }) => this.draft.objectsOf(build));
+  }
+
   private renderConstructs(constructs: readonly ConstructSpec[]): string {
-    if (constructs.some(({ isUnique }) => isUnique))
-      return toYaml(
-        constructs.flatMap(({ build }) => this.draft.objectsOf(build)),
-        HEADER,
-      );
+    if (constructs.some(({ isUnique }) => isUnique)) return toYaml(this.objectsOf(constructs), HEADER);
     const shared = constructs.map((spec) =>
       remember(
         remember(this.texts, spec.type, () => new Map<string, SharedText>()),

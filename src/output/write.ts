@@ -2,7 +2,8 @@ import { accessSync, constants, mkdirSync, renameSync, unlinkSync, writeFileSync
 import { dirname, join } from 'node:path';
 import type { Progress } from '../formats/progress';
 import { count, listSome } from '../formats/text';
-import { type Changes, findChanges, parentsOf } from './changes';
+import { type Changes, findChanges } from './changes';
+import { parentsOf } from './folders';
 import type { OutputFiles } from './render';
 import { removeIfEmpty, withWorkspace } from './workspace';
 

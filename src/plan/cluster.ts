@@ -2,16 +2,13 @@ import type { AgentSettings } from '../constructs/agent';
 import type { HubSettings } from '../constructs/hub-registration';
 import type { Labels } from '../formats/selector';
 import type { Destination } from '../gitops/types';
-import type { JujuControllerSettings } from '../features/juju/props';
 import { planAgent } from './agent';
 import { checkAnnotationNames } from './annotations';
 import { checkProxyPasswords } from './config-checks';
 import { needToken } from './credentials';
 import { planDestination } from './gitops';
 import { planIdentity } from './identity';
-import { planJujuControllers } from '../features/juju/plan';
 import { planSecrets, type SecretsPlan } from './provider';
-import { planProvision, type ProvisionPlan } from '../features/provision/plan';
 import { planRegistration } from './registration';
 import type { ClusterScope } from './scope';
 
@@ -33,8 +30,6 @@ export interface ClusterPlan {
   readonly agent: AgentSettings;
   readonly registration: HubSettings & { readonly tokenGeneration: number };
   readonly secrets: SecretsPlan;
-  readonly provision?: ProvisionPlan;
-  readonly jujuControllers: readonly JujuControllerSettings[];
 }
 
 export function planCluster(scope: ClusterScope): ClusterPlan {
@@ -62,7 +57,5 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
     agent,
     registration,
     secrets: planSecrets(scope, identity.host ?? scope.name),
-    provision: planProvision(scope, identity),
-    jujuControllers: planJujuControllers(scope, identity),
   };
 }

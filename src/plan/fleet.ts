@@ -1,4 +1,4 @@
-import type { ApproverProps } from '../features/approver/approver';
+import type { Feature, FeatureOutput } from '../features/feature';
 import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import type { GitOpsSettings } from '../gitops/types';
@@ -9,12 +9,11 @@ import { credentialId, type CredentialLookup } from '../secrets/secret';
 import { type ClusterPlan, planCluster } from './cluster';
 import { checkConfigs } from './config-checks';
 import { fleetName } from './credentials';
+import { DOCUMENT_KINDS, featureOutputs, planFeatures } from './features';
 import { planGitOps } from './gitops';
-import { checkJujuClusters } from '../features/juju/plan';
 import { Layers } from './layers';
 import { checkNeighbours } from './neighbours';
 import { besideFleet, storesCiphertext } from './provider';
-import { checkBlueprints } from '../features/provision/plan';
 import { ClusterScope, type FleetScope, type Setting } from './scope';
 import { reportUnused } from './unused';
 
@@ -23,7 +22,10 @@ export interface FleetPlan {
   /** In the order of their names. */
   readonly clusters: readonly ClusterPlan[];
   readonly hubContext?: string;
-  readonly approver?: ApproverProps;
+  /** What each feature in use has planned. */
+  readonly features: ReadonlyMap<Feature, unknown>;
+  /** What those features write, by the cluster whose folder it goes into. The fleet's own have no cluster. */
+  readonly outputs: ReadonlyMap<string | undefined, readonly FeatureOutput[]>;
   /** The kubeconfig context of the cluster on which an agent runs. */
   readonly agentContext: (plan: ClusterPlan) => string;
   /** Where ciphertext is stored. It is hidden, so that it is not read as inventory. */
@@ -75,7 +77,7 @@ function lookUpsIn(
  */
 export function planFleet(paths: readonly string[], recorder?: SettingsRecorder): FleetPlan {
   const problems = new Problems();
-  const inventory = loadInventory(paths, problems);
+  const inventory = loadInventory(paths, DOCUMENT_KINDS, problems);
   const credentials = new Map<string, string>();
   const shared: FleetScope = {
     inventory,
@@ -84,23 +86,23 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
     layers: new Layers(inventory),
     agentSettings: new Map(),
     secretsByNamespace: regroup(inventory.documents.Secret, (_, key) => key.slice(0, key.indexOf('/'))),
-    controllersByCluster: regroup(inventory.documents.JujuController, ({ value }) => value.spec.cluster),
     record: recorder?.record,
   };
+  const scopeOf = (name: string): ClusterScope | undefined => {
+    const document = inventory.documents.ManagedCluster.get(name);
+    return document && new ClusterScope(shared, document, name === recorder?.cluster ? recorder.record : undefined);
+  };
   const plans = new Map<string, ClusterPlan>();
-  for (const [name, cluster] of inventory.documents.ManagedCluster)
-    plans.set(
-      name,
-      planCluster(new ClusterScope(shared, cluster, name === recorder?.cluster ? recorder.record : undefined)),
-    );
+  for (const name of inventory.documents.ManagedCluster.keys()) {
+    const scope = scopeOf(name);
+    if (scope) plans.set(name, planCluster(scope));
+  }
   const gitops = planGitOps(shared);
   checkNeighbours(shared, plans);
   checkConfigs(shared);
-  checkBlueprints(shared);
-  checkJujuClusters(shared);
+  const features = planFeatures({ shared, clusters: plans, scopeOf });
   if (problems.hasErrors) throw new InventoryError(problems.list());
-  const hub = inventory.fleet.get('spec').get('hub');
-  const [hubContext, approver] = [hub.get('context').use(), hub.get('approver').use()];
+  const hubContext = inventory.fleet.get('spec').get('hub').get('context').use();
   reportUnused(shared);
   const clusters = [...plans.values()].sort((a, b) => compareText(a.name, b.name));
   const positions = new Map<string, Position | undefined>();
@@ -111,7 +113,8 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
     name: fleetName(inventory),
     clusters,
     hubContext,
-    approver,
+    features,
+    outputs: featureOutputs({ features, clusters, gitops }),
     storeFolder: besideFleet(inventory, '.kfleet'),
     gitops,
     warnings: problems.list(),

@@ -91,7 +91,7 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
       'Split the fleet.',
     );
   }
-  const { hub, secrets, overrides = [] } = shared.inventory.fleet.value.spec;
+  const { secrets, overrides = [] } = shared.inventory.fleet.value.spec;
   const common = {
     fleetName: fleetName(shared.inventory),
     path: posix
@@ -103,8 +103,6 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
       gitops.get('namespace').orDefault(tool === 'argocd' ? 'argocd' : 'flux-system'),
     ),
     serviceAccountName: take(shared, 'serviceAccountName', gitops.get('serviceAccountName')),
-    hasApprover: hub.approver !== undefined,
-    hasJuju: shared.inventory.documents.JujuController.size > 0,
     providers: [secrets.provider, ...overrides.flatMap((override) => override.secrets?.provider ?? [])],
   };
   if (gitops.value.mode === 'push') gitops.get('mode').use();

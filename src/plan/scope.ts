@@ -29,7 +29,6 @@ export interface FleetScope {
   readonly layers: Layers;
   readonly problems: Problems;
   readonly secretsByNamespace: ReadonlyMap<string, readonly Field<DocumentOf<'Secret'>>[]>;
-  readonly controllersByCluster: ReadonlyMap<string, readonly Field<DocumentOf<'JujuController'>>[]>;
   /** By the Fleet's settings, and then by what the rules read of a cluster. */
   readonly agentSettings: Map<Field<FleetSettings>, Map<string, SharedSettings>>;
   /** Under the provider `plain`: the values that some cluster needs, by `credentialId`. */

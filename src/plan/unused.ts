@@ -1,12 +1,13 @@
 import type { LabelSelector } from '../formats/selector';
 import { LABEL_VALUE } from '../formats/syntax';
 import { isMap } from '../formats/text';
-import { Field, isEmpty } from '../inventory/field';
+import { type Field, isEmpty } from '../inventory/field';
 import type { Place } from '../inventory/place';
 import type { Problems } from '../inventory/problems';
 import { show, showPath } from '../inventory/wording';
 import { PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
+import { FEATURE_DOCUMENTS } from './features';
 import { specOf } from './layers';
 import type { FleetScope } from './scope';
 
@@ -110,6 +111,17 @@ function reportData({ inventory, problems }: FleetScope): void {
   }
 }
 
+function reportFeatureDocuments({ inventory, problems }: FleetScope): void {
+  for (const each of FEATURE_DOCUMENTS) {
+    for (const found of inventory.documentsOf(each).values()) {
+      const document = found as Field<{ metadata: Record<'labels' | 'annotations', unknown>; spec: unknown }>;
+      reportWithin(document.value.spec, document.get('spec').place, problems);
+      for (const key of ['labels', 'annotations'] as const)
+        reportIdle(document.get('metadata').get(key), `the ${each.kind} itself is not applied anywhere`, problems);
+    }
+  }
+}
+
 /** Warns of every value that no rule made use of, so that no setting is silently without effect. */
 export function reportUnused(shared: FleetScope): void {
   const { inventory, problems } = shared;
@@ -120,15 +132,5 @@ export function reportUnused(shared: FleetScope): void {
   }
   reportConfigs(shared);
   reportData(shared);
-  for (const documents of [inventory.documents.OCNECluster, inventory.documents.GCPOpenShiftCluster]) {
-    for (const { value, place } of documents.values()) reportWithin(value.spec, place?.child('spec'), problems);
-  }
-  for (const kind of ['OCNECluster', 'GCPOpenShiftCluster', 'JujuController'] as const) {
-    for (const { value, place } of inventory.documents[kind].values()) {
-      for (const key of ['labels', 'annotations'] as const) {
-        const field = Field.at(value.metadata[key], place?.child('metadata').child(key));
-        reportIdle(field, `the ${kind} itself is not applied anywhere`, problems);
-      }
-    }
-  }
+  reportFeatureDocuments(shared);
 }

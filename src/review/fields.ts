@@ -4,13 +4,7 @@ import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import type { Difference } from './compare';
 import { type Finding, ours, type Phrase, type RiskKind, say } from './finding';
 import { imageFindings } from './images';
-import { provisionRisks } from '../features/provision/review';
-
-interface Meaning {
-  /** What a reviewer calls it. Fields that say the same thing share a name, and so one line. */
-  readonly name?: string;
-  readonly risks?: readonly RiskKind[];
-}
+import { FEATURE_RULES, type Meaning } from './rules';
 
 const POD = 'Deployment spec.template.spec';
 const REGISTRATION = 'Klusterlet spec.registrationConfiguration';
@@ -53,22 +47,6 @@ const MEANINGS = new Map<string, Meaning>([
   ['ClusterRole aggregationRule', { risks: ['wider-rbac'] }],
   ['ClusterRoleBinding roleRef', { risks: ['immutable', 'wider-rbac'] }],
   ['RoleBinding roleRef', { risks: ['immutable', 'wider-rbac'] }],
-  // CAPG looks for a machine's instance in this zone, and makes one if there is none.
-  ['Machine spec.failureDomain', { risks: ['machines'] }],
-  ['MachineDeployment spec.template', { risks: ['machines'] }],
-  ['MachinePool spec.template', { risks: ['machines'] }],
-  ['OCNEControlPlane spec.version', { risks: ['machines'] }],
-  ['OCNEControlPlane spec.controlPlaneConfig', { risks: ['machines'] }],
-  ['OCNEControlPlane spec.machineTemplate.infrastructureRef', { risks: ['machines'] }],
-  ...['imageConfiguration', 'mounts', 'format', 'clusterConfiguration.networking'].map(
-    (field) => [`OCNEControlPlane spec.controlPlaneConfig.${field}`, IMMUTABLE] as const,
-  ),
-  ['GCPMachine spec', IMMUTABLE],
-  ['GCPMachine spec.additionalLabels', {}],
-  ['GCPMachine spec.additionalNetworkTags', {}],
-  ['GCPCluster spec.project', IMMUTABLE],
-  ['GCPCluster spec.region', IMMUTABLE],
-  ['IAMPolicyMember spec', IMMUTABLE],
   ['Deployment spec.selector', IMMUTABLE],
   ['Secret type', IMMUTABLE],
   ['ExternalSecret spec.target.template.type', IMMUTABLE],
@@ -77,6 +55,7 @@ const MEANINGS = new Map<string, Meaning>([
   ['PriorityClass preemptionPolicy', IMMUTABLE],
   ['CustomResourceDefinition spec.scope', IMMUTABLE],
   ['CustomResourceDefinition spec.names.kind', IMMUTABLE],
+  ...FEATURE_RULES.flatMap(({ fields = {} }) => Object.entries(fields)),
 ]);
 
 function meaningOf(kind: string, path: readonly string[]): Meaning & { rest: readonly string[] } {
@@ -130,6 +109,10 @@ export function fieldFindings(kind: string, label: Phrase, difference: Differenc
     return imageFindings(subject, old, now).map((each) => ({ ...each, risks: [...risks, ...(each.risks ?? [])] }));
   return describeValues(subject, difference).map((phrase) => ({
     phrase,
-    risks: [...risks, ...risksOf(kind, difference), ...provisionRisks(kind, difference)],
+    risks: [
+      ...risks,
+      ...risksOf(kind, difference),
+      ...FEATURE_RULES.flatMap((rules) => rules.risksOf?.(kind, difference) ?? []),
+    ],
   }));
 }

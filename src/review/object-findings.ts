@@ -9,8 +9,8 @@ import { connectionFindings } from './connection';
 import { fieldFindings } from './fields';
 import { type Finding, ours, type Phrase, say } from './finding';
 import { annotationOf, isTokenSecret, type KubeObject, OTHER_FILE, type Pair } from './objects';
-import { changesManager, lifecycleFinding } from '../features/provision/review';
 import { isRbac, rbacFindings } from './rbac';
+import { FEATURE_RULES } from './rules';
 import {
   contentFindings,
   holdsSecret,
@@ -76,11 +76,13 @@ function changed(old: KubeObject, now: KubeObject): Finding[] {
   for (const difference of differences.filter((each) => !isSchema(each) && !isDescribedElsewhere(kind, each))) {
     const fetchesAnother = kind === 'ExternalSecret' && difference.path[1] === 'data' && isAgentKubeconfig(now);
     const restarts = fetchesAnother || restartsAgent(now, difference);
-    const described = mayHoldCredential(kind, difference)
+    const described: Finding[] = mayHoldCredential(kind, difference)
       ? [{ phrase: say`${label} ${difference.path.join('.')} changed` }]
       : fieldFindings(kind, label, difference);
-    const instead: Partial<Finding> = changesManager(now, difference) ? { risks: ['new-cluster'] } : {};
-    findings.push(...described.map((finding) => ({ ...finding, ...instead, restartsAgent: restarts })));
+    const instead = FEATURE_RULES.map((rules) => rules.risksInstead?.(now, difference)).find(Boolean);
+    findings.push(
+      ...described.map((finding) => ({ ...finding, risks: instead ?? finding.risks, restartsAgent: restarts })),
+    );
   }
   return findings;
 }
@@ -95,7 +97,8 @@ export function objectFindings({ old, new: now }: Pair): Finding[] {
       : [];
   }
   const object = now ?? old;
-  const lifecycle = object && lifecycleFinding(labelOf(object), { old, new: now });
+  const lifecycle =
+    object && FEATURE_RULES.map((rules) => rules.lifecycle?.(labelOf(object), { old, new: now })).find(Boolean);
   if (lifecycle) return [lifecycle];
   if (old && now) return changed(old, now);
   if (isRevoked(object?.body)) return [];

@@ -4,11 +4,12 @@ import { textAt } from '../formats/values';
 import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
 import { hasHeader } from '../output/header';
 import { imageVersion } from '../ocm/images';
+import { clusterOf, clustersIn } from '../output/folders';
 import { type Finding, say } from './finding';
 import { type Group, groupFindings, type Observation } from './groups';
-import { leftRunning, mayLeaveRunning } from '../features/juju/review';
 import { objectFindings, plainSecretFinding } from './object-findings';
 import { annotationOf, type KubeObject, ObjectReader, type Pair, pairObjects } from './objects';
+import { FEATURE_RULES } from './rules';
 import { isPlainSecret } from './secrets';
 import type { Snapshot } from './snapshot';
 import { tokenFindings } from './tokens';
@@ -25,16 +26,14 @@ export interface Review {
   readonly groups: readonly Group[];
 }
 
-const OWN_FOLDER = /^(?:clusters|hub|provision)\/([^/]+)\//;
-const WIRING = /^gitops\/(?:(?:shards|pull)\/[^/]+\/cluster-([^/]+)\.yaml$|pull\/([^/]+)\/)/;
+/** A file that somebody put there by hand makes no cluster. */
+const clustersOf = ({ files }: Snapshot): Set<string> =>
+  clustersIn([...files].flatMap(([path, text]) => (hasHeader(text) ? path : [])));
 
-function clusterOf(path: string): string | undefined {
-  const wiring = WIRING.exec(path);
-  return OWN_FOLDER.exec(path)?.[1] ?? wiring?.[1] ?? wiring?.[2];
-}
+const LEFT_RUNNING = FEATURE_RULES.flatMap(({ leftRunning }) => leftRunning ?? []);
 
-const clustersIn = ({ files }: Snapshot): Set<string> =>
-  new Set([...files.keys()].flatMap((path) => OWN_FOLDER.exec(path)?.[1] ?? []));
+const leftRunning = (old: readonly KubeObject[], now: readonly KubeObject[]): Finding[] =>
+  LEFT_RUNNING.flatMap(({ find }) => find(old, now)).map((phrase) => ({ phrase, risks: ['keeps-running'] }));
 
 /** The paths whose bytes differ, by cluster and then by folder. An object may move between the files of a folder. */
 function differingPaths(old: Snapshot, now: Snapshot): Map<string | undefined, string[][]> {
@@ -56,17 +55,13 @@ function describeNewCluster(objects: readonly KubeObject[]): Finding[] {
   const phrase = klusterlet
     ? say`new cluster, with agent ${version} and hub address ${server}`
     : say`new cluster, without an agent`;
-  const made = objects
-    .filter(({ kind }) => kind === 'Cluster')
-    .map(({ body }) => ({
-      phrase: say`it is created by Cluster API, as ${textAt(body, 'spec', 'infrastructureRef', 'kind')}`,
-    }));
+  const made = FEATURE_RULES.flatMap((rules) => rules.describeNew?.(objects) ?? []);
   return [{ phrase }, ...made, ...objects.filter(isPlainSecret).map(plainSecretFinding)];
 }
 
 /** Compares two outputs by meaning. Only files whose bytes differ are parsed. */
 export function review(old: Snapshot, now: Snapshot): Review {
-  const [before, after] = [clustersIn(old), clustersIn(now)];
+  const [before, after] = [clustersOf(old), clustersOf(now)];
   const reader = new ObjectReader();
   const known = new Map<KubeObject | undefined, Map<KubeObject | undefined, Finding[]>>();
   const findingsOf = (pair: Pair): Finding[] => {
@@ -83,16 +78,12 @@ export function review(old: Snapshot, now: Snapshot): Review {
   const findingsFor = (cluster: string | undefined, folders: string[][]): Finding[] => {
     if (cluster === undefined || before.has(cluster) === after.has(cluster)) return folders.flatMap(compareFiles);
     const paths = folders.flat();
-    if (before.has(cluster)) {
-      const objects = read(old, paths.filter(mayLeaveRunning));
-      return [{ phrase: say`cluster removed`, risks: ['removed'] }, ...leftRunning(objects, [])];
-    }
     // What synth writes for a new cluster is routine. What somebody put beside it is not.
-    const byHand = compareFiles(paths.filter((path) => !hasHeader(now.files.get(path) ?? '')));
-    return [
-      ...describeNewCluster(read(now, paths)),
-      ...byHand.map((finding) => ({ ...finding, restartsAgent: false })),
-    ];
+    const isByHand = (path: string): boolean => !hasHeader(now.files.get(path) ?? old.files.get(path) ?? '');
+    const byHand = compareFiles(paths.filter(isByHand)).map((finding) => ({ ...finding, restartsAgent: false }));
+    if (after.has(cluster)) return [...describeNewCluster(read(now, paths)), ...byHand];
+    const running = paths.filter((path) => !isByHand(path) && LEFT_RUNNING.some(({ isIn }) => isIn(path)));
+    return [{ phrase: say`cluster removed`, risks: ['removed'] }, ...leftRunning(read(old, running), []), ...byHand];
   };
 
   const observations: Observation[] = [...differingPaths(old, now)].flatMap(([cluster, folders]) =>

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv';
-import { inventoryJsonSchema } from '../../src/inventory/schema/kinds';
+import { inventoryJsonSchema } from '../../src/json-schema';
 import { cluster, config, fleet } from '../support/inventory';
 import { parseObjects, PROJECT, readTree } from '../support/workspace';
 

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Budget, LIMITS, showNumber, showSize } from '../../src/inventory/limits';
 import { loadInventory } from '../../src/inventory/load';
 import { formatProblem, Problems } from '../../src/inventory/problems';
+import { DOCUMENT_KINDS } from '../../src/plan/features';
 import { errorsOf } from '../support/agent';
 import { cluster, fleet } from '../support/inventory';
 import { kfleet, PROJECT, render, scratch } from '../support/workspace';
@@ -26,7 +27,7 @@ function zeros(sizes) {
 
 function problemsOf(path, budget = new Budget()) {
   const problems = new Problems();
-  loadInventory([path], problems, budget);
+  loadInventory([path], DOCUMENT_KINDS, problems, budget);
   return problems.list().map(formatProblem);
 }
 

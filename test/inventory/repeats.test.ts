@@ -1,5 +1,6 @@
 import { loadInventory } from '../../src/inventory/load';
 import { formatProblem, Problems } from '../../src/inventory/problems';
+import { DOCUMENT_KINDS } from '../../src/plan/features';
 import { planFleet } from '../../src/plan/fleet';
 import { cluster, fleet, inventoryText, USES_CONFIG } from '../support/inventory';
 import { refusal, scratch } from '../support/workspace';
@@ -101,7 +102,7 @@ describe('in a large export', () => {
   });
 
   test('what a server fills in is not kept', () => {
-    const { documents } = loadInventory([scratch({ 'a.yaml': [items[0]] })], new Problems());
+    const { documents } = loadInventory([scratch({ 'a.yaml': [items[0]] })], DOCUMENT_KINDS, new Problems());
     expect(documents.ManagedCluster.get('c0').value).toEqual({
       ...cluster('c0', { labels: { site: 'a' } }),
       spec: {},

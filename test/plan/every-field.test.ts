@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { formatProblem, InventoryError } from '../../src/inventory/problems';
-import { inventoryJsonSchema } from '../../src/inventory/schema/kinds';
+import { inventoryJsonSchema } from '../../src/json-schema';
 import { renderFleet } from '../../src/output/render';
 import { planFleet } from '../../src/plan/fleet';
 import { base64, bundle, edge, localSecrets } from '../support/agent';
@@ -114,7 +114,7 @@ function run(content) {
   }
 }
 
-const choices = (plan) => JSON.stringify([plan?.clusters, plan?.gitops, plan?.approver]);
+const choices = (plan) => JSON.stringify([plan?.clusters, plan?.gitops, [...(plan?.features.values() ?? [])]]);
 
 function pathsIn(value, path = []) {
   const entries = typeof value === 'object' ? Object.entries(value).filter(([, item]) => item !== undefined) : [];

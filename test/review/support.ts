@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import { HEADER } from '../../src/output/header';
 import { formatReview, review } from '../../src/review/report';
 import { render } from '../support/workspace';
 
@@ -34,6 +35,6 @@ export function diff(old, now) {
 
 /** The same for one hand-written object. `undefined` is its absence. */
 export function diffObjects(old, now, path = 'clusters/edge/90-mine.yaml') {
-  const files = (each) => ({ 'clusters/edge/00-empty.yaml': '', ...(each && { [path]: manifest(each) }) });
+  const files = (each) => ({ 'clusters/edge/00-empty.yaml': HEADER, ...(each && { [path]: manifest(each) }) });
   return diff(files(old), files(now));
 }

@@ -13,6 +13,7 @@ import {
 } from './props';
 import type { GcpClusterDocument, GcpClusterSpec } from './schema';
 
+type Documents = ReadonlyMap<string, Field<GcpClusterDocument>>;
 type Spec = Field<GcpClusterSpec>;
 type Take = <T>(name: string, field: Field<T>) => T;
 type DnsProps = Pick<GcpOpenShiftClusterProps, 'userProvisionedDns' | 'publicZone' | 'privateZone' | 'addresses'>;
@@ -100,8 +101,8 @@ function checkAddresses(scope: ClusterScope, spec: Spec, machineCidr: string, gi
 }
 
 /** Whatever their namespaces, two clusters with one ID would contest the bucket, whose name is global. */
-function checkInfraId(scope: ClusterScope, infraId: Field<string>): void {
-  for (const [name, other] of scope.shared.inventory.documents.GCPOpenShiftCluster) {
+function checkInfraId(scope: ClusterScope, infraId: Field<string>, all: Documents): void {
+  for (const [name, other] of all) {
     if (name === scope.name) return;
     if (other.value.spec.infraID !== infraId.value) continue;
     scope.refuse(infraId, `different from that of ${name}`, "Copy it from this cluster's own metadata.json.");
@@ -123,7 +124,11 @@ function warnOfWaitingRecords(scope: ClusterScope, spec: Spec, props: GcpOpenShi
   }
 }
 
-export function planGcpCluster(scope: ClusterScope, document: Field<GcpClusterDocument>): GcpOpenShiftClusterProps {
+export function planGcpCluster(
+  scope: ClusterScope,
+  document: Field<GcpClusterDocument>,
+  all: Documents,
+): GcpOpenShiftClusterProps {
   const take: Take = (name, field) => scope.take(`provision.${name}`, field);
   const spec = document.get('spec');
   const gcp = spec.get('platform').get('gcp');
@@ -146,7 +151,7 @@ export function planGcpCluster(scope: ClusterScope, document: Field<GcpClusterDo
     userLabels: Object.fromEntries(userLabels.map(({ key, value }) => [key, value])),
     ...planDns(scope, take, spec, publish === 'External'),
   };
-  checkInfraId(scope, spec.get('infraID'));
+  checkInfraId(scope, spec.get('infraID'), all);
   checkAddresses(scope, spec, props.machineCidr, props.addresses);
   warnOfWaitingRecords(scope, spec, props);
   return props;

@@ -1,22 +1,15 @@
 import { existsSync } from 'node:fs';
-import type { ManifestFile } from '../../constructs/manifest-file';
-import { type Problem, Problems } from '../../inventory/problems';
-import type { ClusterPlan } from '../../plan/cluster';
-import type { FleetPlan } from '../../plan/fleet';
-import { storesCiphertext } from '../../plan/provider';
-import { jujuFiles } from './controller';
-import { findJujuRecord, jujuRecordPath, strayRemedy } from './secret';
-import type { SecretsProvider } from '../../secrets/provider';
-import { type StoredRecord, StoredSecrets } from '../../secrets/stored';
+import { allow, RBAC_GROUP } from '../../constructs/rbac';
+import { ACCOUNT_KINDS, kinds, PRUNABLE } from '../../ocm/kinds';
+import type { FleetFiles } from '../../output/fleet-files';
+import { FOLDERS } from '../../output/folders';
 import { readRecord } from '../../output/records';
-
-/** They are in the cluster's folder, but are no part of its agent: `apply` and `detach` leave them alone. */
-export function controllerFiles(fleet: FleetPlan, cluster: ClusterPlan, provider: SecretsProvider): ManifestFile[] {
-  return cluster.jujuControllers.flatMap((settings) => {
-    const stored = new StoredSecrets(() => readRecord(jujuRecordPath(fleet.storeFolder, cluster.name, settings.name)));
-    return jujuFiles(cluster.name, settings, storesCiphertext(cluster) ? stored : provider);
-  });
-}
+import { storesCiphertext } from '../../plan/provider';
+import { type StoredRecord, StoredSecrets } from '../../secrets/stored';
+import type { FeatureOutput } from '../feature';
+import { jujuFiles } from './controller';
+import type { Controller } from './plan';
+import { findJujuRecord, jujuRecordPath, strayRemedy } from './secret';
 
 function whyUnusable(
   storeFolder: string,
@@ -32,17 +25,27 @@ function whyUnusable(
   return ['are not stored', stray ? strayRemedy(stray, path) : `Run ${prepare}.`];
 }
 
-export function checkJujuCiphertext(fleet: FleetPlan): Problem[] {
-  const problems = new Problems();
-  for (const cluster of fleet.clusters.filter((each) => storesCiphertext(each) && !each.isPending)) {
-    for (const { name } of cluster.jujuControllers) {
-      const path = jujuRecordPath(fleet.storeFolder, cluster.name, name);
-      const record = readRecord(path);
-      if (record?.provider === cluster.secrets.provider) continue;
-      const [cause, remedy] = whyUnusable(fleet.storeFolder, name, path, record);
-      const message = `The secrets of the Juju controller ${name} ${cause}.`;
-      problems.add('error', fleet.positionOf(cluster.name), message, remedy, cluster.name);
-    }
+function storedSecrets({ name, cluster }: Controller, { plan, problems }: FleetFiles): StoredSecrets {
+  const path = jujuRecordPath(plan.storeFolder, cluster.name, name);
+  const record = readRecord(path);
+  if (record?.provider !== cluster.secrets.provider) {
+    const [cause, remedy] = whyUnusable(plan.storeFolder, name, path, record);
+    const message = `The secrets of the Juju controller ${name} ${cause}.`;
+    problems.add('error', plan.positionOf(cluster.name), message, remedy, cluster.name);
   }
-  return problems.list();
+  return new StoredSecrets(() => record);
+}
+
+export function controllerOutput(controller: Controller): FeatureOutput {
+  const { cluster, settings } = controller;
+  return {
+    folder: FOLDERS.cluster,
+    cluster,
+    kinds: [...ACCOUNT_KINDS, ...kinds('', ['ConfigMap']), ...kinds('batch', ['Job'], PRUNABLE)],
+    applierRules: [allow(RBAC_GROUP, ['clusterroles'], ['bind'], ['cluster-admin'])],
+    files: (fleet) => {
+      const provider = storesCiphertext(cluster) ? storedSecrets(controller, fleet) : fleet.providerOf(cluster);
+      return jujuFiles(cluster.name, settings, provider);
+    },
+  };
 }

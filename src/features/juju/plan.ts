@@ -1,33 +1,54 @@
 import { suggest } from '../../formats/nearest';
 import { compareText } from '../../formats/text';
+import type { Field } from '../../inventory/field';
 import { show } from '../../inventory/wording';
+import type { ClusterPlan } from '../../plan/cluster';
+import type { PlanContext } from '../feature';
 import type { JujuControllerSettings } from './props';
-import type { Identity } from '../../plan/identity';
-import type { ClusterScope, FleetScope } from '../../plan/scope';
+import type { JujuControllerDocument } from './schema';
 
-export function planJujuControllers(scope: ClusterScope, { host }: Identity): JujuControllerSettings[] {
-  const controllers = (scope.shared.controllersByCluster.get(scope.name) ?? []).map((document, index, all) => {
+export interface Controller {
+  readonly name: string;
+  readonly cluster: ClusterPlan;
+  readonly settings: JujuControllerSettings;
+}
+
+/** In the order of their clusters, and then of their names. */
+export function planControllers(
+  { shared, clusters, scopeOf }: PlanContext,
+  documents: readonly Field<JujuControllerDocument>[],
+): Controller[] {
+  const firstOn = new Map<ClusterPlan, string>();
+  const controllers = documents.flatMap((document) => {
     const [name, spec] = [document.value.metadata.name, document.get('spec')];
-    if (host !== undefined) {
-      const message = `The folder of this cluster is applied to its host ${host}, so the controller would be made there.`;
-      scope.error(spec.get('cluster'), message, 'Name a cluster that runs its own agent.');
+    const reference = spec.get('cluster');
+    const [cluster, scope] = [clusters.get(reference.value), scopeOf(reference.value)];
+    if (!cluster || !scope) {
+      const message = `ManagedCluster ${show(reference.value)} is not in the inventory.`;
+      const remedy = (): string => suggest(reference.value, clusters.keys(), 'Add it, or correct spec.cluster.');
+      if (reference.place && shared.inventory.isComplete)
+        shared.problems.add('error', reference.place, message, remedy);
+      return [];
     }
-    if (index > 0) {
-      const message = `The cluster also has the controller ${all[0]?.value.metadata.name ?? ''}. When a bootstrap fails, older releases of Juju can delete the other's ClusterRoleBinding.`;
-      scope.warn(spec.get('cluster'), message, 'Give each controller a cluster of its own.');
+    if (cluster.host !== undefined) {
+      const message = `The folder of this cluster is applied to its host ${cluster.host}, so the controller would be made there.`;
+      scope.error(reference, message, 'Name a cluster that runs its own agent.');
+    }
+    const first = firstOn.get(cluster);
+    if (first === undefined) {
+      firstOn.set(cluster, name);
+    } else {
+      const message = `The cluster also has the controller ${first}. When a bootstrap fails, older releases of Juju can delete the other's ClusterRoleBinding.`;
+      scope.warn(reference, message, 'Give each controller a cluster of its own.');
     }
     const keys = Object.keys(spec.value) as (keyof typeof spec.value)[];
     const taken = keys.map((key) => [key, scope.take(`juju.${name}.${key}`, spec.get(key))] as const);
-    return { ...Object.fromEntries(taken.filter(([key]) => key !== 'cluster')), name, image: spec.value.image };
+    const settings = {
+      ...Object.fromEntries(taken.filter(([key]) => key !== 'cluster')),
+      name,
+      image: spec.value.image,
+    };
+    return { name, cluster, settings };
   });
-  return controllers.sort((a, b) => compareText(a.name, b.name));
-}
-
-export function checkJujuClusters({ inventory: { documents, isComplete }, problems }: FleetScope): void {
-  for (const document of documents.JujuController.values()) {
-    const { value, place } = document.get('spec').get('cluster');
-    if (documents.ManagedCluster.has(value) || !place || !isComplete) continue;
-    const remedy = (): string => suggest(value, documents.ManagedCluster.keys(), 'Add it, or correct spec.cluster.');
-    problems.add('error', place, `ManagedCluster ${show(value)} is not in the inventory.`, remedy);
-  }
+  return controllers.sort((a, b) => compareText(a.cluster.name, b.cluster.name) || compareText(a.name, b.name));
 }

@@ -131,3 +131,5 @@ export const jujuControllerSchema = fields({
   metadata: metadata(name),
   spec: fieldsBut({ cluster, ...settings }, REFUSED).superRefine(checkSharedFile),
 });
+
+export type JujuControllerDocument = z.infer<typeof jujuControllerSchema>;

@@ -6,6 +6,8 @@ import { CONTROL_PLANE, groupName } from './names';
 import type { OcneClusterDocument } from './schema';
 import { withV } from './versions';
 
+type Documents = ReadonlyMap<string, Field<OcneClusterDocument>>;
+
 /** Takes a map field by field, so that `explain` gives each its line. A config is opened in the same way. */
 function takeEach<T extends object | undefined>(scope: ClusterScope, name: string, field: Field<T>): T {
   const map = field as Field<Record<string, object | undefined> | undefined>;
@@ -45,12 +47,12 @@ const workersOf = (spec: Field<OcneClusterDocument['spec']>): Field<{ name: stri
 ];
 
 /** In one namespace, the group `eu-small` of `lab` and the group `small` of `lab-eu` would be the same objects. */
-function checkSharedNames(scope: ClusterScope, document: Field<OcneClusterDocument>): void {
+function checkSharedNames(scope: ClusterScope, document: Field<OcneClusterDocument>, all: Documents): void {
   for (const group of workersOf(document.get('spec'))) {
     const { name } = group.value;
     for (const { index } of name.matchAll(/-/g)) {
       const otherName = groupName(scope.name, name.slice(0, index));
-      const other = scope.shared.inventory.documents.OCNECluster.get(otherName);
+      const other = all.get(otherName);
       if (!other || namespaceOf(other).value !== namespaceOf(document).value) continue;
       const taken = [CONTROL_PLANE, ...workersOf(other.get('spec')).map(({ value }) => value.name)];
       if (!taken.includes(name.slice(index + 1))) continue;
@@ -60,14 +62,18 @@ function checkSharedNames(scope: ClusterScope, document: Field<OcneClusterDocume
   }
 }
 
-export function planOcneCluster(scope: ClusterScope, document: Field<OcneClusterDocument>): OcneClusterProps {
+export function planOcneCluster(
+  scope: ClusterScope,
+  document: Field<OcneClusterDocument>,
+  all: Documents,
+): OcneClusterProps {
   const spec = document.get('spec');
   // These three have had their effect in the schema's rules.
   for (const key of ['previousVersion', 'versions', 'providerGates'] as const) {
     if (spec.value[key] !== undefined) scope.take(`provision.${key}`, spec.get(key));
   }
   const namespace = namespaceOf(document);
-  checkSharedNames(scope, document);
+  checkSharedNames(scope, document, all);
   return {
     clusterName: scope.name,
     namespace: scope.take('provision.namespace', namespace),

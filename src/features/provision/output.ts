@@ -1,42 +1,79 @@
 import { agentSecrets } from '../../constructs/agent';
-import { type ManifestFile, constructSpec } from '../../constructs/manifest-file';
-import type { ClusterPlan } from '../../plan/cluster';
-import { gcpFiles } from '../gcp/cluster';
-import { ocneFiles } from '../ocne/cluster';
-import { AgentResourceSet, describeSourceSecret, type ResourceSetSource } from './resource-set';
-import type { SecretsProvider } from '../../secrets/provider';
-import { hasHole, type SecretDescription } from '../../secrets/secret';
+import { constructSpec, type ManifestFile } from '../../constructs/manifest-file';
+import { AgentNamespace } from '../../constructs/namespace';
+import { CLUSTER_WIDE, kinds, providerKinds } from '../../ocm/kinds';
+import { SHARED_NAMESPACES } from '../../ocm/names';
+import type { FleetFiles } from '../../output/fleet-files';
+import { FOLDERS } from '../../output/folders';
 import { HEADER } from '../../output/header';
-import type { Renderer } from '../../output/renderer';
+import type { ClusterPlan } from '../../plan/cluster';
+import type { FleetPlan } from '../../plan/fleet';
+import { hasHole, type SecretDescription } from '../../secrets/secret';
+import type { FeatureOutput } from '../feature';
+import type { ProvisionPlan } from './plan';
+import type { Provisioner } from './provisioner';
+import { AgentResourceSet, describeSourceSecret, type ResourceSetSource } from './resource-set';
+
+type SourceSecrets = ReadonlyMap<string, SecretDescription>;
 
 /** The Secrets on the management cluster that carry the agent's credentials, by the id of the file that each stands for. */
-export function sourceSecrets({ provision, agent, host }: ClusterPlan): Map<string, SecretDescription> {
+function sourceSecrets({ cluster, props, secrets: { provider } }: ProvisionPlan): SourceSecrets {
   // A hosted agent does not run on the new cluster, and under `none` it is `kfleet apply` that brings the credentials.
-  if (!provision || host !== undefined || provision.secrets.provider === 'none') return new Map();
-  const secrets = [...agentSecrets(agent)].filter(([, secret]) => hasHole(secret));
-  return new Map(secrets.map(([id, secret]) => [id, describeSourceSecret(provision.props, id, secret)]));
+  if (cluster.host !== undefined || provider === 'none') return new Map();
+  const secrets = [...agentSecrets(cluster.agent)].filter(([, secret]) => hasHole(secret));
+  return new Map(secrets.map(([id, secret]) => [id, describeSourceSecret(props, id, secret)]));
 }
 
-/** The objects that make a cluster, and the set that gives it the very manifests of its own folder. */
-export function provisionFiles(
-  cluster: ClusterPlan,
-  agent: readonly ManifestFile[],
-  provider: SecretsProvider,
-  renderer: Renderer,
-): ManifestFile[] {
-  const { provision, host } = cluster;
-  if (!provision) return [];
-  const blueprint = provision.kind === 'OCNECluster' ? ocneFiles(provision.props) : gcpFiles(provision.props);
-  if (host !== undefined) return blueprint;
-  const secrets = sourceSecrets(cluster);
-  const sources = agent.flatMap((file): ResourceSetSource[] => {
+/** The set that gives a new cluster the very manifests of its own folder. */
+function agentDelivery({ cluster, props }: ProvisionPlan, secrets: SourceSecrets, fleet: FleetFiles): ManifestFile[] {
+  if (cluster.host !== undefined) return [];
+  const sources = fleet.agent(cluster).flatMap((file): ResourceSetSource[] => {
     if ('secret' in file && hasHole(file.secret)) return secrets.has(file.id) ? [{ id: file.id }] : [];
-    return [{ id: file.id, manifests: renderer.render(file)?.slice(HEADER.length) }];
+    return [{ id: file.id, manifests: fleet.renderer.render(file)?.slice(HEADER.length) }];
   });
-  const { clusterName, namespace } = provision.props;
+  const [{ clusterName, namespace }, provider] = [props, fleet.providerOf(cluster)];
   return [
-    ...blueprint,
     ...[...secrets].map(([id, secret]) => ({ id: `70-agent-${id.replace(/^\d+-/, '')}`, secret, provider })),
     { id: '80-agent', constructs: [constructSpec(AgentResourceSet, { clusterName, namespace, sources })] },
   ];
+}
+
+/** The namespaces on the hub that new clusters need, and that no other folder has. */
+function namespaceOutputs(plans: readonly ProvisionPlan[], clusters: readonly ClusterPlan[]): FeatureOutput[] {
+  const taken = new Set([...SHARED_NAMESPACES, ...clusters.map(({ name }) => name)]);
+  const needed = plans.flatMap(({ cluster, management, props }) =>
+    management || cluster.isPending || taken.has(props.namespace) ? [] : props.namespace,
+  );
+  return [...new Set(needed)].map((name) => ({
+    folder: FOLDERS.fleet,
+    kinds: kinds('', ['Namespace'], CLUSTER_WIDE),
+    files: () => [{ id: `20-namespace-${name}`, constructs: [constructSpec(AgentNamespace, { name })] }],
+  }));
+}
+
+export function provisionOutputs(
+  plans: readonly ProvisionPlan[],
+  provisioners: readonly Provisioner[],
+  { clusters, gitops }: Pick<FleetPlan, 'clusters' | 'gitops'>,
+): FeatureOutput[] {
+  // Those of every provisioner, so that one more cluster changes no file that lists them.
+  const written = [
+    ...kinds('cluster.x-k8s.io', ['Cluster']),
+    ...kinds('addons.cluster.x-k8s.io', ['ClusterResourceSet']),
+    ...kinds('', ['ConfigMap', 'Secret']),
+    ...providerKinds(gitops?.providers ?? []),
+    ...provisioners.flatMap((provisioner) => provisioner.kinds),
+  ];
+  const outputs = plans.map((plan): FeatureOutput => {
+    const secrets = sourceSecrets(plan);
+    return {
+      folder: FOLDERS.provision,
+      cluster: plan.cluster,
+      kinds: written,
+      target: plan.management?.target,
+      credentials: { settings: plan.secrets, secrets: [...secrets.values()] },
+      files: (fleet) => [...plan.provisioner.files(plan.props), ...agentDelivery(plan, secrets, fleet)],
+    };
+  });
+  return [...outputs, ...namespaceOutputs(plans, clusters)];
 }

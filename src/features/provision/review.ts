@@ -1,62 +1,72 @@
-import { listAt, textAt } from '../../formats/values';
+import { textAt } from '../../formats/values';
+import { FOLDERS, locateFile } from '../../output/folders';
 import type { Difference } from '../../review/compare';
 import { type Finding, ours, type Phrase, type RiskKind, say } from '../../review/finding';
 import { isDowngrade } from '../../review/images';
 import { annotationOf, type KubeObject, type Pair } from '../../review/objects';
+import type { Meaning, ReviewRules } from '../../review/rules';
 
-const ANYWHERE = '0.0.0.0/0';
+export const REPLACES_MACHINES: Meaning = { risks: ['machines'] };
 
-export const isProvisioned = ({ body }: KubeObject): boolean =>
-  /(^|\.)(cluster\.x-k8s\.io|cnrm\.cloud\.google\.com)\//.test(textAt(body, 'apiVersion') ?? '');
+const isOfClusterApi = (object?: KubeObject): boolean =>
+  /(^|\.)cluster\.x-k8s\.io\//.test(textAt(object?.body, 'apiVersion') ?? '');
 
-export const isPrunable = (object: KubeObject): boolean =>
+const isCluster = (object: KubeObject): boolean => object.kind === 'Cluster' && isOfClusterApi(object);
+
+const isPrunable = (object: KubeObject): boolean =>
   annotationOf(object, 'kustomize.toolkit.fluxcd.io/prune') === undefined;
 
-function added(label: Phrase, { kind, body }: KubeObject): Finding | undefined {
-  if (kind === 'Cluster') return { phrase: say`${label} is added`, risks: ['new-cluster'] };
-  if (kind === 'IAMPolicyMember')
-    return { phrase: say`${label} grants ${textAt(body, 'spec', 'role')}`, risks: ['wider-rbac'] };
-  if (kind === 'ComputeFirewall' && listAt(body, 'spec', 'sourceRanges').includes(ANYWHERE))
-    return { phrase: say`${label} is added, open to any source`, risks: ['wider-rbac'] };
-  return undefined;
-}
-
-function removed(label: Phrase, old: KubeObject): Finding {
-  const isPruned = isPrunable(old);
+/** What it means that an object which stands for machines or cloud resources goes, or moves to another namespace. */
+export function removalFinding(label: Phrase, { old, new: now }: Pair): Finding | undefined {
+  if (!old || (now && old.namespace === now.namespace)) return undefined;
+  if (now) {
+    const phrase = say`${label} is made anew: namespace ${old.namespace} -> ${now.namespace}`;
+    return { phrase, risks: now.kind === 'Cluster' ? ['new-cluster'] : [] };
+  }
   return {
-    phrase: say`${label} is removed from Git, ${ours(isPruned ? 'and pruned' : 'but not deleted')}`,
-    risks: isPruned && old.kind === 'Machine' ? ['machines'] : [],
+    phrase: say`${label} is removed from Git, ${ours(isPrunable(old) ? 'and pruned' : 'but not deleted')}`,
+    risks: isPrunable(old) && old.kind === 'Machine' ? ['machines'] : [],
   };
 }
 
-/** What it means that an object of Cluster API or Config Connector comes or goes, if that takes words of its own. */
-export function lifecycleFinding(label: Phrase, { old, new: now }: Pair): Finding | undefined {
-  if (!now) return old && isProvisioned(old) ? removed(label, old) : undefined;
-  if (!isProvisioned(now)) return undefined;
-  if (!old) return added(label, now);
-  if (old.namespace === now.namespace) return undefined;
-  return {
-    phrase: say`${label} is made anew: namespace ${old.namespace} -> ${now.namespace}`,
-    risks: now.kind === 'Cluster' ? ['new-cluster'] : [],
-  };
-}
-
-/** Another management cluster knows nothing of the cluster that the first one made. */
-export function changesManager({ kind, name }: KubeObject, { path }: Difference): boolean {
-  if (!name.startsWith('provision-')) return false;
-  if (kind === 'Application') return path[1] === 'destination';
-  return kind === 'Kustomization' && path.join('.') === 'spec.kubeConfig.secretRef.name';
-}
-
-const MACHINE_GROUPS = ['OCNEControlPlane', 'MachineDeployment', 'MachinePool'];
-
-/** Risks that depend on the direction of a change. */
-export function provisionRisks(kind: string, { path, old, new: now }: Difference): RiskKind[] {
+/** For an object with a number of machines and their version. */
+export function machineGroupRisks({ path, old, new: now }: Difference): RiskKind[] {
   const field = path.join('.');
-  if (kind === 'ComputeFirewall' && field === 'spec.sourceRanges' && Array.isArray(old) && Array.isArray(now))
-    return !old.includes(ANYWHERE) && now.some((range) => !old.includes(range)) ? ['wider-rbac'] : [];
-  if (!MACHINE_GROUPS.includes(kind)) return [];
   if (field === 'spec.replicas' && typeof old === 'number' && typeof now === 'number' && now < old) return ['machines'];
   const isVersion = field === 'spec.version' || field === 'spec.template.spec.version';
   return isVersion && typeof old === 'string' && typeof now === 'string' && isDowngrade(old, now) ? ['downgrade'] : [];
 }
+
+export const REVIEW_RULES: ReviewRules = {
+  fields: {
+    // A provider looks for a machine's instance in this zone, and makes one if there is none.
+    'Machine spec.failureDomain': REPLACES_MACHINES,
+    'MachineDeployment spec.template': REPLACES_MACHINES,
+    'MachinePool spec.template': REPLACES_MACHINES,
+  },
+  risksOf: (kind, difference) =>
+    kind === 'MachineDeployment' || kind === 'MachinePool' ? machineGroupRisks(difference) : [],
+  // Another management cluster knows nothing of the cluster that the first one made.
+  risksInstead: ({ kind, name }, { path }) => {
+    const isTarget =
+      (kind === 'Application' && path[1] === 'destination') ||
+      (kind === 'Kustomization' && path.join('.') === 'spec.kubeConfig.secretRef.name');
+    return isTarget && name.startsWith('provision-') ? ['new-cluster'] : undefined;
+  },
+  lifecycle: (label, pair) => {
+    if (!pair.old && pair.new && isCluster(pair.new)) return { phrase: say`${label} is added`, risks: ['new-cluster'] };
+    return isOfClusterApi(pair.new ?? pair.old) ? removalFinding(label, pair) : undefined;
+  },
+  describeNew: (objects) =>
+    objects.filter(isCluster).map(({ body }) => ({
+      phrase: say`it is created by Cluster API, as ${textAt(body, 'spec', 'infrastructureRef', 'kind')}`,
+    })),
+  leftRunning: {
+    isIn: (path) => locateFile(path)?.folder === FOLDERS.provision,
+    // Where another Cluster takes its place, the risk `new-cluster` says that it stays.
+    find: (old, now) =>
+      (now.some(isCluster) ? [] : old)
+        .filter((object) => isCluster(object) && !isPrunable(object))
+        .map(({ namespace, name }) => say`Cluster ${name} in ${namespace} keeps running, with its machines`),
+  },
+};

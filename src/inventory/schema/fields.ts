@@ -75,6 +75,9 @@ export function metadata<Name extends z.ZodType>(name: Name) {
   });
 }
 
+/** The name of a document that belongs to a cluster. */
+export const identity = z.object({ metadata: z.object({ name: text(DNS_LABEL) }) });
+
 export const objectName = text(DNS_SUBDOMAIN);
 
 export const perClusterName = z

@@ -42,10 +42,6 @@ const hub = {
     .describe("The hub's gRPC server, for clusters with that registration driver."),
 };
 
-const approver = fields({ image: text(IMAGE), imagePullSecret: objectName.optional() })
-  .optional()
-  .describe('Runs kfleet accept --watch on the hub. Without it, a person runs kfleet accept.');
-
 const image = text(IMAGE).optional();
 
 const klusterlet = fields({
@@ -119,35 +115,54 @@ const settings = {
   secrets: fields(secrets).optional(),
 };
 
-export const fleetSchema = fields({
-  apiVersion: z.literal('kfleet/v1'),
-  kind: z.literal('Fleet'),
-  metadata: metadata(text(DNS_LABEL).optional()).optional(),
-  spec: fields({
-    ...settings,
-    hub: fields({ ...hub, server, approver }).superRefine(oneCa),
-    secrets: fields({ ...secrets, provider }),
-    overrides: z
-      .array(fields({ selector: labelSelector, ...settings }))
-      .optional()
-      .describe('Settings for the clusters whose labels match. Later entries win.'),
- provision: fields({ managementCluster: text(DNS_LABEL).optional() }).optional().describe('Where Cluster API runs, if not on the hub.'),
-    gitops: gitops.optional().describe('Writes the Argo CD or Flux objects that apply the output.'),
-  }),
-});
+/** The fields that a feature adds to the Fleet. */
+export interface FleetFields {
+  readonly spec?: z.ZodRawShape;
+  readonly hub?: z.ZodRawShape;
+}
 
-/** A Fleet with stand-ins for what is required, so that the clusters can be checked although that is wrong. */
-export const lenientFleetSchema = () => fleetSchema.extend({
-  apiVersion: fleetSchema.shape.apiVersion.default('kfleet/v1'),
-  spec: fleetSchema.shape.spec
-    .extend({
-      hub: fields({ ...hub, server: server.default('https://hub.invalid') }).superRefine(oneCa).prefault({}),
-      secrets: fields({ ...secrets, provider: provider.default('none') }).prefault({}),
-    })
-    .prefault({}),
-});
+function fleetSchema(hubFields: object, specFields: object) {
+  return fields({
+    apiVersion: z.literal('kfleet/v1'),
+    kind: z.literal('Fleet'),
+    metadata: metadata(text(DNS_LABEL).optional()).optional(),
+    spec: fields({
+      ...settings,
+      hub: fields({ ...hub, server, ...hubFields }).superRefine(oneCa),
+      secrets: fields({ ...secrets, provider }),
+      overrides: z
+        .array(fields({ selector: labelSelector, ...settings }))
+        .optional()
+        .describe('Settings for the clusters whose labels match. Later entries win.'),
+      ...specFields,
+      gitops: gitops.optional().describe('Writes the Argo CD or Flux objects that apply the output.'),
+    }),
+  });
+}
 
-export type FleetDocument = z.infer<typeof fleetSchema>;
+export type FleetDocument = z.infer<ReturnType<typeof fleetSchema>>;
+
+/** The lenient one has stand-ins for what is required, so that the clusters can be checked although the Fleet is wrong. */
+export function fleetSchemas(
+  added: readonly FleetFields[],
+): Record<'schema' | 'lenientSchema', () => z.ZodType<FleetDocument>> {
+  const shapeOf = (key: keyof FleetFields): object =>
+    Object.fromEntries(added.flatMap((each) => Object.entries(each[key] ?? {})));
+  const schema = fleetSchema(shapeOf('hub'), shapeOf('spec'));
+  const lenientSchema = (): z.ZodType<FleetDocument> =>
+    schema.extend({
+      apiVersion: schema.shape.apiVersion.default('kfleet/v1'),
+      spec: schema.shape.spec
+        .extend({
+          hub: fields({ ...hub, server: server.default('https://hub.invalid'), ...shapeOf('hub') })
+            .superRefine(oneCa)
+            .prefault({}),
+          secrets: fields({ ...secrets, provider: provider.default('none') }).prefault({}),
+        })
+        .prefault({}),
+    });
+  return { schema: () => schema, lenientSchema };
+}
 
 /** What the Fleet and its overrides can each set. */
 export type FleetSettings = z.infer<z.ZodObject<typeof settings>>;

@@ -8,7 +8,7 @@ import { bootstrapObjects, gcpObjects } from '../phases';
 import type { GcpOpenShiftClusterProps } from '../props';
 import { conditionOf, holds, listOf } from '../../../operations/kinds';
 import { addressStates, describeAddress, isSettled } from './addresses';
-import type { ProvisionClients, ProvisionReport } from '../../provision/operations/report';
+import type { ProvisionClients, ProvisionReport } from '../../provision/provisioner';
 
 type Props = GcpOpenShiftClusterProps;
 

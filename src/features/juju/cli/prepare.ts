@@ -3,6 +3,7 @@ import type { OwnFiles } from '../operations/own-values';
 import type { Io } from '../../../cli/io';
 import { examples, inventoryOption } from '../../../cli/options';
 import { readFleet } from '../../../cli/read-fleet';
+import { juju } from '../index';
 
 interface Flags extends OwnFiles {
   file?: string[];
@@ -40,7 +41,6 @@ export function addJujuPrepare(parent: Command, io: Io): void {
       const fleet = await readFleet(io, file);
       for await (const prepared of prepareControllers(fleet, names, { ...flags, env: io.env }))
         io.out(formatPrepared(prepared));
-      if (fleet.clusters.every(({ jujuControllers }) => jujuControllers.length === 0))
-        io.err('The inventory has no JujuController, so there is nothing to prepare.\n');
+      if (!fleet.features.has(juju)) io.err('The inventory has no JujuController, so there is nothing to prepare.\n');
     });
 }

@@ -1,19 +1,11 @@
 import { suggest } from '../../../formats/nearest';
 import { show } from '../../../inventory/wording';
-import type { ClusterPlan } from '../../../plan/cluster';
 import type { FleetPlan } from '../../../plan/fleet';
-import type { JujuControllerSettings } from '../props';
+import { planOf } from '../../feature';
+import { juju } from '../index';
+import type { Controller } from '../plan';
 
-export interface Controller {
-  readonly name: string;
-  readonly cluster: ClusterPlan;
-  readonly settings: JujuControllerSettings;
-}
-
-export const controllersOf = ({ clusters }: FleetPlan): Controller[] =>
-  clusters.flatMap((cluster) =>
-    cluster.jujuControllers.map((settings) => ({ name: settings.name, cluster, settings })),
-  );
+export const controllersOf = (fleet: FleetPlan): Controller[] => planOf(fleet, juju) ?? [];
 
 export function findController(controllers: readonly Controller[], name: string): Controller {
   const found = controllers.find((each) => each.name === name);

@@ -11,8 +11,9 @@ import { cipherFor } from '../../../operations/credentials/ciphers';
 import { recordText } from '../../../operations/credentials/records';
 import { isTaken, writeOnce } from '../../../operations/atomic-write';
 import { placeInGit, refuseOutputFolder } from '../../../operations/outside-git';
+import type { Controller } from '../plan';
 import { generateCa } from './ca';
-import { type Controller, controllersOf, findController } from './controllers';
+import { controllersOf, findController } from './controllers';
 import { givesOwnValues, type OwnFiles, type OwnValues, readOwnValues } from './own-values';
 import { dataFolder } from './user-folders';
 

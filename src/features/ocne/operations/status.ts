@@ -8,7 +8,7 @@ import { CONTROL_PLANE, groupName } from '../names';
 import { ref } from '../../../operations/kinds';
 import { bootstrapOf, hasNodes, isControlPlane, isInitialised, isPaused, type Row, rowOf, ROWS } from './rows';
 import { describeToken, JoinTokens, type TokenState } from './tokens';
-import type { ProvisionClients, ProvisionReport } from '../../provision/operations/report';
+import type { ProvisionClients, ProvisionReport } from '../../provision/provisioner';
 
 interface InitLock {
   /** Absent when the lock cannot be read. */

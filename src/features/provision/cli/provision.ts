@@ -3,12 +3,20 @@ import { printable, printableJson } from '../../../formats/display';
 import type { ExitCode, Io } from '../../../cli/io';
 import { conclude, liveCommand, type LiveFlags, runLive } from '../../../cli/live';
 import { examples } from '../../../cli/options';
-import { addIgnition } from '../../gcp/cli/ignition';
+import { type Feature, planOf } from '../../feature';
+import type { ProvisionPlan } from '../plan';
+import type { Provisioner } from '../provisioner';
 
-export function addProvision(program: Command, io: Io, finish: (code: ExitCode) => void): void {
+export function addProvision(
+  feature: Feature<ProvisionPlan[]>,
+  provisioners: readonly Provisioner[],
+  program: Command,
+  io: Io,
+  finish: (code: ExitCode) => void,
+): void {
   const parent = program
     .command('provision')
-    .summary('follow the making of OCNE and OpenShift clusters')
+    .summary('follow the making of new clusters')
     .addHelpText('after', examples('kfleet provision status', 'kfleet provision status lab-oci'));
   liveCommand(parent, 'status', 'the clusters to look at (default: all that are provisioned)')
     .summary('show what each new cluster waits for')
@@ -16,8 +24,8 @@ export function addProvision(program: Command, io: Io, finish: (code: ExitCode) 
     .addHelpText('after', examples('kfleet provision status', 'kfleet provision status analytics --format json'))
     .action(async (names: string[], flags: LiveFlags) => {
       const { provisionStatus } = await import('../operations/status.js');
-      const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
-        const { clusters, failures } = await provisionStatus(session, fleet, selection);
+      const code = await runLive(io, names, flags, async (run) => {
+        const { clusters, failures } = await provisionStatus(run, planOf(run.fleet, feature) ?? [], provisioners);
         const blocks = clusters.map(({ name, kind, lines }) =>
           [`${name} (${kind})`, ...lines.map((line) => `  ${printable(line)}`), ''].join('\n'),
         );
@@ -31,5 +39,5 @@ export function addProvision(program: Command, io: Io, finish: (code: ExitCode) 
       });
       finish(code);
     });
-  addIgnition(parent, io);
+  for (const provisioner of provisioners) provisioner.addSubcommands?.(parent, io);
 }

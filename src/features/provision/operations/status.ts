@@ -1,38 +1,31 @@
 import { KubeClient } from '../../../kube';
-import type { FleetPlan } from '../../../plan/fleet';
 import { choosesAll, selectClusters, type Selection } from '../../../operations/selection';
 import type { Failure, Session } from '../../../operations/session';
-import { gcpStatus } from '../../gcp/operations/status';
-import { ocneStatus } from '../../ocne/operations/status';
-import type { ProvisionReport } from './report';
+import type { FleetPlan } from '../../../plan/fleet';
+import type { ProvisionPlan } from '../plan';
+import { documentKindsOf, type Provisioner, type ProvisionReport } from '../provisioner';
 
 type ProvisionStatus = ProvisionReport & { readonly name: string; readonly kind: string };
 
 /** Asks the management cluster how far each provisioned cluster has come. It writes nothing. */
 export async function provisionStatus(
-  session: Session,
-  fleet: FleetPlan,
-  selection: Selection,
+  { session, fleet, selection }: { session: Session; fleet: FleetPlan; selection: Selection },
+  plans: readonly ProvisionPlan[],
+  provisioners: readonly Provisioner[],
 ): Promise<{ clusters: ProvisionStatus[]; failures: Failure[] }> {
-  const chosen = selectClusters(fleet, selection).flatMap(({ provision, ...plan }) =>
-    provision ? { ...plan, provision } : [],
-  );
-  const provisioned = new Set(chosen.map(({ name }) => name));
-  const other = selection.names.find((name) => !provisioned.has(name));
-  if (other !== undefined || (chosen.length === 0 && !choosesAll(selection))) {
-    throw new Error(`The inventory has no OCNECluster or GCPOpenShiftCluster for ${other ?? 'these clusters'}.`);
-  }
+  const byName = new Map(plans.map((plan) => [plan.cluster.name, { name: plan.cluster.name, ...plan }]));
+  const chosen = selectClusters(fleet, selection).flatMap(({ name }) => byName.get(name) ?? []);
+  const other = selection.names.find((name) => !byName.has(name));
+  if (other !== undefined || (chosen.length === 0 && !choosesAll(selection)))
+    throw new Error(`The inventory has no ${documentKindsOf(provisioners)} for ${other ?? 'these clusters'}.`);
   const found = new Map<string, ProvisionStatus>();
-  const failures = await session.forEach(chosen, async ({ name, provision, context, hubContext }) => {
-    const management = await session.hub({ hubContext: provision.context ?? hubContext });
+  const failures = await session.forEach(chosen, async ({ name, provisioner, props, ...plan }) => {
+    const management = await session.hub({ hubContext: plan.management?.context ?? plan.cluster.hubContext });
     // A cluster that is still being made often has no context yet.
-    const cluster = await KubeClient.forContext(context, session.options).catch(() => undefined);
+    const cluster = await KubeClient.forContext(plan.cluster.context, session.options).catch(() => undefined);
     try {
-      const clients = { management, cluster };
-      const report = await (provision.kind === 'OCNECluster'
-        ? ocneStatus(provision.props, clients)
-        : gcpStatus(provision.props, clients));
-      found.set(name, { name, kind: provision.kind, ...report });
+      const report = await provisioner.status(props, { management, cluster });
+      found.set(name, { name, kind: provisioner.document.kind, ...report });
       return report.isDone ? 'done' : 'waiting';
     } finally {
       cluster?.close();

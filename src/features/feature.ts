@@ -1,0 +1,62 @@
+import type { k8s } from 'cdk8s-plus-27';
+import type { AddCommand } from '../cli/io';
+import type { ManifestFile } from '../constructs/manifest-file';
+import type { FleetFields } from '../inventory/schema/fleet';
+import type { DocumentKind } from '../inventory/schema/kinds';
+import type { WrittenKind } from '../ocm/kinds';
+import type { FleetFiles } from '../output/fleet-files';
+import type { Folder } from '../output/folders';
+import type { ClusterPlan } from '../plan/cluster';
+import type { FleetPlan } from '../plan/fleet';
+import type { SecretsPlan } from '../plan/provider';
+import type { ClusterScope, FleetScope } from '../plan/scope';
+import type { ReviewRules } from '../review/rules';
+import type { SecretDescription } from '../secrets/secret';
+
+/** What a feature's rules can read, once every cluster is planned. */
+export interface PlanContext {
+  readonly shared: FleetScope;
+  readonly clusters: ReadonlyMap<string, ClusterPlan>;
+  /** For reading a cluster's settings, and for reporting on it. Undefined when the inventory lacks the cluster. */
+  readonly scopeOf: (cluster: string) => ClusterScope | undefined;
+}
+
+/** What a feature writes into one folder. */
+export interface FeatureOutput {
+  readonly folder: Folder;
+  /** Whose folder it is, where each cluster has one. */
+  readonly cluster?: ClusterPlan;
+  /** The GitOps wiring permits these, and rendering fails on any other. A provider declares the kinds of its Secrets. */
+  readonly kinds: readonly WrittenKind[];
+  /** What the restricted account needs, besides the right to write those kinds. */
+  readonly applierRules?: readonly k8s.PolicyRule[];
+  /**
+   * For a folder of a management cluster: how the GitOps tool reaches that.
+   * @default - it is the hub
+   */
+  readonly target?: string;
+  /** The Secrets in its files that `credentials sync` encrypts, and the settings of the cluster that opens them. */
+  readonly credentials?: { readonly settings: SecretsPlan; readonly secrets: readonly SecretDescription[] };
+  files(fleet: FleetFiles): ManifestFile[];
+}
+
+/**
+ * Something that a fleet can do without. The core knows a feature only through this. Every run loads the file that
+ * implements it, so each member loads the code behind it when it is called.
+ */
+export interface Feature<Plan = unknown> {
+  /** The kind of document that it adds to the inventory. */
+  readonly document?: DocumentKind;
+  /** The fields that it adds to the Fleet. */
+  readonly fleetFields?: FleetFields;
+  /** Makes its choices, and reports what is wrong. Undefined means that the inventory does not use it. */
+  plan?(context: PlanContext): Plan | undefined;
+  /** It is asked only when the inventory has no error. */
+  output?(plan: Plan, fleet: Pick<FleetPlan, 'clusters' | 'gitops'>): FeatureOutput[];
+  review?(): ReviewRules;
+  readonly addCommands?: AddCommand;
+}
+
+/** What a feature planned for this fleet, for its own commands. */
+export const planOf = <Plan>({ features }: FleetPlan, feature: Feature<Plan>): Plan | undefined =>
+  features.get(feature) as Plan | undefined;

@@ -1,0 +1,9 @@
+import { approver } from './approver';
+import type { Feature } from './feature';
+import { gcp } from './gcp';
+import { juju } from './juju';
+import { ocne } from './ocne';
+import { provision } from './provision';
+
+/** Their order is that of their kinds in the GitOps wiring, and of their commands in the help. */
+export const FEATURES: readonly Feature[] = [approver, provision([ocne, gcp]), ocne, gcp, juju];

@@ -1,0 +1,27 @@
+import { FEATURES } from '../features';
+import type { Feature, FeatureOutput, PlanContext } from '../features/feature';
+import { remember } from '../formats/memo';
+import { documentKinds } from '../inventory/schema/kinds';
+import type { FleetPlan } from './fleet';
+
+export const FEATURE_DOCUMENTS = FEATURES.flatMap(({ document }) => document ?? []);
+
+/** All that an inventory can hold. */
+export const DOCUMENT_KINDS = documentKinds(
+  FEATURES.flatMap(({ fleetFields }) => fleetFields ?? []),
+  FEATURE_DOCUMENTS,
+);
+
+export function planFeatures(context: PlanContext): FleetPlan['features'] {
+  const plans = FEATURES.map((feature): [Feature, unknown] => [feature, feature.plan?.(context)]);
+  return new Map(plans.filter(([, plan]) => plan !== undefined));
+}
+
+export function featureOutputs(fleet: Pick<FleetPlan, 'features' | 'clusters' | 'gitops'>): FleetPlan['outputs'] {
+  const byCluster = new Map<string | undefined, FeatureOutput[]>();
+  for (const [feature, plan] of fleet.features) {
+    for (const output of feature.output?.(plan, fleet) ?? [])
+      remember(byCluster, output.cluster?.name, () => []).push(output);
+  }
+  return byCluster;
+}

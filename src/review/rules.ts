@@ -1,0 +1,33 @@
+import { FEATURES } from '../features';
+import type { Difference } from './compare';
+import type { Finding, Phrase, RiskKind } from './finding';
+import type { KubeObject, Pair } from './objects';
+
+export interface Meaning {
+  /** What a reviewer calls it. Fields that say the same thing share a name, and so one line. */
+  readonly name?: string;
+  readonly risks?: readonly RiskKind[];
+}
+
+/** What a feature knows of its own objects. */
+export interface ReviewRules {
+  /** By kind and path. An entry also covers all that lies below it, and the longest wins. */
+  readonly fields?: Readonly<Record<string, Meaning>>;
+  /** Risks that depend on the direction of a change. */
+  readonly risksOf?: (kind: string, difference: Difference) => RiskKind[];
+  /** Risks that take the place of all others. */
+  readonly risksInstead?: (object: KubeObject, difference: Difference) => RiskKind[] | undefined;
+  /** What it means that an object comes, goes or moves, if that takes words of its own. */
+  readonly lifecycle?: (label: Phrase, pair: Pair) => Finding | undefined;
+  /** What there is to say of a new cluster that has these objects. */
+  readonly describeNew?: (objects: readonly KubeObject[]) => Finding[];
+  /** What leaves a folder, and is not taken down by Git. */
+  readonly leftRunning?: {
+    /** Spares parsing the other files of a cluster that is removed whole. */
+    readonly isIn: (path: string) => boolean;
+    readonly find: (old: readonly KubeObject[], now: readonly KubeObject[]) => Phrase[];
+  };
+}
+
+/** An output does not say which features wrote it, so the rules of all apply. */
+export const FEATURE_RULES = FEATURES.flatMap((feature) => feature.review?.() ?? []);
