@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { cluster, fleet, hostedOn } from '../support/inventory';
-import { diff, diffObjects, manifest, object, output } from './support';
+import { diff, manifest, object, output } from './support';
 
 const AWKWARD = ['1', 'edge-a', 'edge-b', 'hub', 'x'.repeat(63)];
 const gitops = (revision = 'main') => ({ tool: 'argocd', repo: 'https://git.example.com/fleet.git', revision });
@@ -95,4 +95,15 @@ test('bytes that are no text are compared as bytes', () => {
   const secret = (key) => object('Secret', 's', { data: { key } });
   expect(diffObjects(secret('/w=='), secret('/g==')).changes).toEqual(['Secret s: a credential changed']);
   expect(diffObjects(secret('YQ=='), object('Secret', 's', { stringData: { key: 'a' } })).changes).toEqual([]);
+});
+
+test('a file that was put there by hand makes no cluster, and keeps none', () => {
+  const [old, now] = [output([fleet(), cluster('a'), cluster('b')]), output([fleet(), cluster('a')])];
+  const mine = manifest(object('ConfigMap', 'mine'));
+  const { clusters, changes } = diff(
+    { ...old, 'hub/b/mine.yaml': mine },
+    { ...now, 'hub/b/mine.yaml': mine, 'hub/notes/mine.yaml': mine },
+  );
+  expect(clusters).toMatchObject({ added: [], removed: ['b'], changed: [] });
+  expect(changes).toEqual(['cluster removed', 'ConfigMap mine is added']);
 });

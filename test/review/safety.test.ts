@@ -1,5 +1,6 @@
 import { Parser } from 'commonmark';
 import { display } from '../../src/formats/display';
+import { HEADER } from '../../src/output/header';
 import { buildBootstrapKubeconfig } from '../../src/secrets/kubeconfig';
 import { inventoryText } from '../support/inventory';
 import { mixedFleet, pemKey, PRIVATE_KEY, PROVIDERS } from '../support/mixed-fleet';
@@ -114,6 +115,7 @@ test.each([
     const objects = manifest(object('Klusterlet', 'k', {}, { annotations }), object(text, text));
     return {
       [`clusters/${hostile.replaceAll('/', '')}/a.yaml`]: objects,
+      [`clusters/${hostile.replaceAll('/', '')}/ours.yaml`]: HEADER,
       [`fleet/${text}.yaml`]: 'text',
       [`hub/${text}/a.yaml`]: objects,
     };
