@@ -3,12 +3,27 @@ import { remember } from '../formats/memo';
 import { listSome } from '../formats/text';
 import { listAt, textAt } from '../formats/values';
 import type { KubeClient, KubeObject } from '../kube';
-import { agentNames, BOOTSTRAP_SECRET } from '../ocm/names';
+import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
+import { agentNames, BOOTSTRAP_SECRET, tokenSecretName } from '../ocm/names';
+import { isRevoked } from '../ocm/tokens';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { hubOf, hubServersOf, type KnownHub, loginIn, namespaceOf, REGISTRATION_SECRET } from './agent-hub';
 import { listOf, ref, requireHub, secretText } from './kinds';
 import type { Failure, Session } from './session';
+
+/** What was found, as opposed to a failure to look. */
+class Refusal extends Error {}
+
+/** Applied without the word that revokes it, a token Secret is filled again, with the very same token. */
+async function refuseRevokedToken(hub: KubeClient, { name, secrets, registration }: ClusterPlan): Promise<void> {
+  if (secrets.provider !== 'external-secrets') return;
+  const generation = registration.tokenGeneration;
+  if (!isRevoked(await hub.get(ref('Secret', tokenSecretName(name, generation), name)))) return;
+  throw new Error(
+    `Its token of generation ${generation} is revoked on the hub, and must stay so. Pull the latest inventory, or raise ${CLUSTER_ANNOTATIONS.tokenGeneration}.`,
+  );
+}
 
 /** Without a name in its spec, an agent makes one up. */
 async function clusterOf(client: KubeClient, klusterlet: KubeObject): Promise<string | undefined> {
@@ -30,18 +45,24 @@ async function refuseOtherHub(client: KubeClient, klusterlet: KubeObject, plan: 
   const secrets = listed.length > 0 ? listed : [BOOTSTRAP_SECRET];
   const found = await Promise.all(secrets.map((name) => hubOf(client, klusterlet, known, name)));
   if (found.some(({ isOurs }) => isOurs)) return;
-  throw new Error(
+  throw new Refusal(
     `Its agent belongs to the hub ${printable(found[0]?.server ?? '')}. Check the context or, to take the agent from that hub, pass --change-hub.`,
   );
 }
 
-/** Finds the clusters for which `apply` would overwrite somebody else's agent, or that it cannot reach. It writes nothing. */
+export interface AgentCheck {
+  readonly failures: readonly Failure[];
+  /** Those among them whose hub has answered, but whose agent could not be looked at. */
+  readonly unreached: ReadonlySet<string>;
+}
+
+/** Finds the clusters for which `apply` would overwrite somebody else's agent or revive a token. It writes nothing. */
 export async function checkAgents(
   session: Session,
   fleet: FleetPlan,
   chosen: readonly ClusterPlan[],
   { changeHub }: { readonly changeHub?: boolean },
-): Promise<Failure[]> {
+): Promise<AgentCheck> {
   const hubServers = hubServersOf(fleet);
   /** The clusters that would install an agent, by its server and its Klusterlet or namespace. */
   const newcomers = new Map<string, string[]>();
@@ -55,7 +76,7 @@ export async function checkAgents(
     for (const klusterlet of installed) {
       const owner = (await clusterOf(client, klusterlet)) ?? plan.name;
       if (owner !== plan.name) {
-        throw new Error(
+        throw new Refusal(
           `The context ${context} (${client.server}) has the agent of the cluster ${printable(owner)}. Check the context, or detach that cluster first.`,
         );
       }
@@ -71,15 +92,19 @@ export async function checkAgents(
       remember(newcomers, `${server} ${place}`, () => []).push(plan.name);
   };
 
-  const failures = await session.forEach(
-    chosen.filter(({ isPending }) => !isPending),
-    async (plan) => {
-      const [hub, context] = [await session.hub(plan), fleet.agentContext(plan)];
-      await requireHub(hub);
-      await session.withCluster(context, (client) => check(plan, hub, context, client));
-      return 'checked';
-    },
-  );
+  const unreached = new Set<string>();
+  const failures = await session.forEach(chosen, async (plan) => {
+    const [hub, context] = [await session.hub(plan), fleet.agentContext(plan)];
+    await requireHub(hub);
+    await refuseRevokedToken(hub, plan);
+    try {
+      if (!plan.isPending) await session.withCluster(context, (client) => check(plan, hub, context, client));
+    } catch (error) {
+      if (!(error instanceof Refusal)) unreached.add(plan.name);
+      throw error;
+    }
+    return 'checked';
+  });
   // Nothing tells which of the contexts is the wrong one, so none of them gets the server.
   const rivals = new Map(
     [...newcomers.values()].flatMap((names) =>
@@ -90,5 +115,5 @@ export async function checkAgents(
     cluster,
     error: `The contexts of ${listSome(names)} reach the same server, where one agent would replace the other. Check the contexts. If the servers are clones, apply one at a time.`,
   }));
-  return [...failures, ...clashes];
+  return { failures: [...failures, ...clashes], unreached };
 }

@@ -39,9 +39,9 @@ export async function apply(
 ): Promise<ApplyReport> {
   const chosen = selectClusters(fleet, selection);
   chosen.forEach(hubContextOf);
-  const refusals = await checkAgents(session, fleet, chosen, { changeHub });
-  const refused = new Set(refusals.map(({ cluster }) => cluster));
-  const allowed = chosen.filter(({ name }) => !refused.has(name));
+  const check = await checkAgents(session, fleet, chosen, { changeHub });
+  const errors = new Map(check.failures.map(({ cluster, error }) => [cluster, error]));
+  const allowed = chosen.filter(({ name }) => !errors.has(name) || check.unreached.has(name));
   const applier = new FleetApplier(fleet, mode, session.options.signal);
   const fleetSteps: Step[] = [];
   const fleetFailures: Failure[] = [];
@@ -57,17 +57,17 @@ export async function apply(
   const stepsOf = new Map(chosen.map(({ name }) => [name, [] as Step[]]));
   const applyOne = async (plan: ClusterPlan): Promise<string> => {
     const [hub, steps] = [await session.hub(plan), stepsOf.get(plan.name) ?? []];
-    await session.withCluster(fleet.agentContext(plan), async (client) => {
-      await applier.applyHubHalf(plan, hub, steps);
-      await applier.applyClusterHalf(plan, hub, client, steps);
-    });
+    // A site that is offline or stolen is the very one whose token must be revoked, or whose agent locked out.
+    await applier.applyHubHalf(plan, hub, steps);
+    if (check.unreached.has(plan.name)) throw new Error(errors.get(plan.name));
+    await session.withCluster(fleet.agentContext(plan), (client) => applier.applyClusterHalf(plan, hub, client, steps));
     refuseConflicts(steps, mode);
     return `${count(steps.filter(differs).length, 'change')}${mode.plan ? ' to make' : ''}`;
   };
   // A hosted agent needs the CRD and the operator of its host.
   const failures = [
     ...fleetFailures,
-    ...refusals,
+    ...check.failures.filter(({ cluster }) => !check.unreached.has(cluster)),
     ...(await session.forEach(
       allowed.filter(({ host }) => host === undefined),
       applyOne,

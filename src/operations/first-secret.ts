@@ -81,7 +81,8 @@ export async function ensureSecret(secret: SecretDescription, context: FirstSecr
 
   const texts = mapData(secret, (text) => fillText(text, (credential) => values.get(credentialId(credential)) ?? ''));
   const isCurrent = Object.entries(texts).every(([key, text]) => secretText(live, key) === text);
-  if (live && isInOutput && isSynced(live)) {
+  // `status` plans with force, so a stale Secret is drift to it.
+  if (live && isInOutput && isSynced(live) && (isCurrent || !cluster.mode.force)) {
     if (isCurrent) await cluster.handOver(live);
     else cluster.note(target, 'skipped', 'left to its provider: the GitOps tool has synced it');
     return;

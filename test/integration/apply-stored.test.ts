@@ -52,7 +52,12 @@ test('under sops, the Secret is handed over to Flux, and then left to it', async
   const stale = { kubeconfig: btoa(atob(secret.data.kubeconfig).replaceAll('default-cluster', 'earlier')) };
   sync(stale);
   expect(await command('apply')).toMatchObject({ status: 0, stdout: expect.stringContaining('left to its provider') });
+  expect((await command('status')).stdout).toMatch(
+    /bootstrap-hub-kubeconfig on the cluster differs \(data\.kubeconfig/,
+  );
   expect(bootstrapSecret().data).toEqual(stale);
+  expect((await command('apply', '--force-conflicts')).status).toBe(0);
+  expect(bootstrapSecret().data).toEqual(secret.data);
 });
 
 test('under sealed-secrets, it makes a Secret that the controller may adopt, and applies the SealedSecret once it can', async () => {

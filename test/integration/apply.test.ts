@@ -273,6 +273,40 @@ test('clusters that cannot be reached are named at the end, and do not stop the 
   expect(whoIs(kubeconfigIn())).toBe(accountOf('shared'));
 });
 
+test.each(['dead', 'absent'])(
+  'the cluster %s, which cannot be reached, still loses its token and its place',
+  async (context) => {
+    const name = `stolen-${context}`;
+    const site = (annotations, spec) => [live.fleet(), cluster(name, { annotations, spec })];
+    vacate();
+    expect((await apply(site({ 'kfleet/context': 'edge' }, { hubAcceptsClient: true }))).status).toBe(0);
+    const annotations = { 'kfleet/context': context, 'kfleet/token-generation': '2' };
+    const { status, failures, changes } = await apply(site(annotations, { hubAcceptsClient: false }));
+    expect([status, failures]).toEqual([
+      2,
+      [{ cluster: name, error: expect.stringContaining(`Context "${context}"`) }],
+    ]);
+    expect(changes).toContain(`deleted hub ${name}:Secret/${name}-bootstrap-sa-binding-1`);
+    expect(live.hub.get(['managedcluster', name]).spec.hubAcceptsClient).toBe(false);
+  },
+);
+
+test('an old checkout does not revive a token that the GitOps tool has revoked', async () => {
+  const gitops = { tool: 'argocd', repo: 'https://git.example.com/fleet.git' };
+  const at = (generation) => [
+    live.fleet({ secrets: ESO, gitops }),
+    cluster('leaked', { annotations: { 'kfleet/context': 'edge', 'kfleet/token-generation': generation } }),
+  ];
+  vacate();
+  live.hub.installCrds('external-secrets');
+  // kubectl stands in for Argo CD.
+  const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: render(at('2')).objects('hub/leaked') });
+  live.hub.kubectl(['apply', '--server-side', '--field-manager=argocd-controller', '-f', '-'], { input });
+  const { status, stderr } = await apply(at('1'), '--force-conflicts');
+  expect(live.hub.get(['secret/leaked-bootstrap-sa-token-1', '-n', 'leaked']).data.token).toBe(btoa('revoked'));
+  expect([status, stderr]).toEqual([2, expect.stringContaining('generation 1 is revoked on the hub')]);
+});
+
 describe('a run that is cut short', () => {
   /** A way to the cluster that falls silent after the first few requests, before the Secret. */
   async function failingRoute() {
