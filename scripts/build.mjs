@@ -7,7 +7,16 @@ import { dirname, join } from 'node:path';
 // This runs before every cdk8s synth, npm pack and npx, and twice for an install from Git. Few of those need the compiler.
 const STAMP = 'node_modules/.cache/kfleet-build';
 const BUNDLE = 'scripts/bundle.mjs';
-const INPUTS = [BUNDLE, 'src', 'package.json', 'package-lock.json', 'tsconfig.json', 'tsconfig.build.json'];
+const DECLARATIONS = 'scripts/declarations.mjs';
+const INPUTS = [
+  BUNDLE,
+  DECLARATIONS,
+  'src',
+  'package.json',
+  'package-lock.json',
+  'tsconfig.json',
+  'tsconfig.build.json',
+];
 
 function filesIn(path) {
   if (!existsSync(path)) return [];
@@ -27,7 +36,7 @@ if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== stamp()) {
   // tsc leaves the output of a deleted source file behind.
   rmSync('lib', { recursive: true, force: true });
   const tsc = createRequire(import.meta.url).resolve('typescript/lib/tsc.js');
-  for (const args of [[tsc, '-p', 'tsconfig.build.json'], [BUNDLE]]) {
+  for (const args of [[tsc, '-p', 'tsconfig.build.json'], [BUNDLE], [DECLARATIONS]]) {
     if (spawnSync(process.execPath, args, { stdio: 'inherit' }).status !== 0) process.exit(1);
   }
   mkdirSync(dirname(STAMP), { recursive: true });

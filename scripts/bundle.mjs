@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 
+const { peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const NOT_FOR_SYNTH = ['@kubernetes/client-node', '@peculiar/x509', 'reflect-metadata', 'tar'];
 
 function noticeOf(folder) {
@@ -12,8 +13,8 @@ function noticeOf(folder) {
   return [`${name} ${version}`, ...files.map((file) => readFileSync(join(folder, file), 'utf8'))].join('\n\n');
 }
 
-// Finding and loading 400 files is a third of the run of a small fleet, so the command and the app are one file each. They
-// may hold the peers too, since they share no construct with a user's code. The library is not bundled.
+// Finding and loading 400 files is a third of the run of a small fleet, so the command and the app are one file each. The
+// peers stay outside, so that a user's constructs and ours share one cdk8s. The library is not bundled.
 const { metafile } = buildSync({
   entryPoints: ['src/cli/main.ts', 'src/app.ts'],
   outbase: 'src',
@@ -25,10 +26,8 @@ const { metafile } = buildSync({
   // Node prints the line of an uncaught error.
   lineLimit: 200,
   // lib/package.js finds the package's root from its own place.
-  external: [...NOT_FOR_SYNTH, '../package'],
+  external: [...Object.keys(peerDependencies), ...NOT_FOR_SYNTH, '../package'],
   alias: {
-    // cdk8s brings a copy of its own, for functions that the command never calls.
-    yaml: 'yaml',
     // Its ES module builds the parser's state with a spread, which in Node 20 makes parsing take three times as long.
     'js-yaml': createRequire(import.meta.url).resolve('js-yaml'),
   },

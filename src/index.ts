@@ -4,7 +4,7 @@ export type { Progress } from './formats/progress';
 export { formatProblem, InventoryError, type Problem } from './inventory/problems';
 export type { Position } from './inventory/place';
 export { inventoryJsonSchema } from './json-schema';
-export type { KlusterletConfigSpec } from './inventory/schema/klusterlet-config';
+export type { KlusterletConfigSpec } from './ocm/klusterlet-config';
 
 export { type AgentSettings, KlusterletAgent, type KlusterletAgentProps } from './constructs/agent';
 export { Approver, type ApproverProps } from './features/approver/approver';
@@ -27,6 +27,7 @@ export { AgentNamespace, type AgentNamespaceProps } from './constructs/namespace
 export { KlusterletOperator, type KlusterletOperatorProps, type OperatorSettings } from './constructs/operator';
 export { OperatorRbac, type OperatorRbacProps } from './constructs/operator-rbac';
 export { AgentPriorityClass, type AgentPriorityClassProps } from './constructs/priority-class';
+export type { Grant } from './constructs/rbac';
 export {
   BootstrapSecret,
   type BootstrapSecretProps,

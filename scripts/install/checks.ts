@@ -8,6 +8,8 @@ const PEERS = ['cdk8s', 'constructs'];
 const SHIPPED =
   /^(lib\/BUNDLED-LICENSES\.txt|package\.json|README\.md|LICENSE|lib\/.*\.(js|d\.ts)|schema\/.*\.json|templates\/.*|docs\/.*\.md)$/;
 
+type Versions = Record<string, string | undefined>;
+
 /** The files of the package as it is installed in `project`. */
 export function installedFiles(project: string): string[] {
   const folder = join(project, 'node_modules', NAME);
@@ -27,7 +29,6 @@ function checkContents(project: string): void {
 
 // With two copies, a user's Chart would not be the Chart that our constructs look for.
 function checkPeers(project: string): void {
-  type Versions = Record<string, string | undefined>;
   const read = (path: string): unknown => JSON.parse(readFileSync(join(project, path), 'utf8'));
   const own = read(`node_modules/${NAME}/package.json`) as { dependencies: Versions; peerDependencies: Versions };
   const { packages } = read('package-lock.json') as { packages: object };
@@ -51,6 +52,20 @@ async function checkApp(project: string, run: Run): Promise<void> {
   // With the declarations checked too, as one that needs a development dependency of ours would silently be `any`.
   await run(project, 'npx', 'tsc', '--noEmit', 'false', '--outDir', 'built', '--skipLibCheck', 'false');
   await run(project, 'node', 'built/charts/app.js');
+}
+
+/** Compiles an app with the compiler and the settings of `cdk8s init typescript-app`, in a project that has the package. */
+export async function checkStockProject(project: string, run: Run): Promise<void> {
+  const template = join(__dirname, '../../node_modules/cdk8s-cli/templates/typescript-app');
+  const { devDependencies } = JSON.parse(readFileSync(join(template, 'package.json'), 'utf8')) as {
+    devDependencies: Versions;
+  };
+  const compiler = ['typescript', '@types/node'].map((name) => `${name}@${devDependencies[name] ?? ''}`);
+  await run(project, 'npm', 'install', '--prefer-offline', ...compiler);
+  copyFileSync(join(template, 'tsconfig.json'), join(project, 'tsconfig.json'));
+  copyFileSync(join(__dirname, '../../test/install/stock-app.ts'), join(project, 'main.ts'));
+  await run(project, 'npx', 'tsc');
+  assert.match(await run(project, 'node', 'main.js'), /team: edge/);
 }
 
 /** All that must hold in a project that `kfleet init` started and `npm install` completed. */

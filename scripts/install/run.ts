@@ -5,7 +5,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symli
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { checkProject, installedFiles } from './checks';
+import { checkProject, checkStockProject, installedFiles } from './checks';
 import { newUser, npmConfig, type Run } from './user';
 
 const CHECKOUT = join(__dirname, '../..');
@@ -43,6 +43,7 @@ async function fromTarball(scratch: string, source: string, run: Run): Promise<s
   const packed = installedFiles(first);
   const project = join(scratch, 'from-tarball');
   await run(first, 'npx', 'kfleet', 'init', project);
+  await checkStockProject(first, run);
   rmSync(first, { recursive: true });
   await run(project, 'npm', ...INSTALL);
   assert.deepEqual(installedFiles(project), packed, 'The copy that init makes is not what npm packs.');

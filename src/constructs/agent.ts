@@ -1,4 +1,6 @@
+import type { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
+import { objectIn, objectsIn } from '../formats/api-objects';
 import { DEFAULT_PRIORITY_CLASS } from '../ocm/defaults';
 import { agentNames, CURRENT_HUB_SECRET, MANAGED_KUBECONFIG_SECRET } from '../ocm/names';
 import { type HubConnection, isHosted, type ObjectReference } from '../ocm/types';
@@ -9,7 +11,7 @@ import { KlusterletCrd } from './klusterlet-crd';
 import { AgentNamespace } from './namespace';
 import { KlusterletOperator, type OperatorSettings } from './operator';
 import { OperatorRbac } from './operator-rbac';
-import { buildFiles, type ManifestFile, constructSpec } from './manifest-file';
+import { buildFiles, type ManifestFile, constructSpec, findConstruct } from './manifest-file';
 import { AgentPriorityClass } from './priority-class';
 import {
   describeBootstrapSecret,
@@ -97,9 +99,11 @@ export function agentFiles(settings: AgentSettings, provider: SecretsProvider): 
   }
   const name = agentNames(settings).agentNamespace;
   const operator = operatorOf(settings);
-  const apart = operator && operator.namespace !== name;
-  const namespaces = [constructSpec(AgentNamespace, { name, managementWorkload: apart || isHosted(settings.mode) })];
-  if (apart) namespaces.push(constructSpec(AgentNamespace, { name: operator.namespace }));
+  const hasOwnNamespace = operator && operator.namespace !== name;
+  const namespaces = [
+    constructSpec(AgentNamespace, { name, managementWorkload: hasOwnNamespace || isHosted(settings.mode) }),
+  ];
+  if (hasOwnNamespace) namespaces.push(constructSpec(AgentNamespace, { name: operator.namespace }));
 
   const files: ManifestFile[] = [{ id: '10-namespace', constructs: namespaces }];
   if (operator)
@@ -129,10 +133,50 @@ export function agentFiles(settings: AgentSettings, provider: SecretsProvider): 
   return files;
 }
 
-/** All that one cluster needs to join a hub: namespace, CRD, Secrets, operator and Klusterlet, in apply order. */
+/**
+ * All that one cluster needs to join a hub: namespace, CRD, Secrets, operator and Klusterlet, in apply order. A member
+ * for a Secret is what the provider wrote for it, such as an ExternalSecret, and is absent if it wrote nothing.
+ */
 export class KlusterletAgent extends Construct {
+  /** The agent's Namespace. */
+  readonly namespace: ApiObject;
+  /** The Klusterlet, from which the operator makes the agent. */
+  readonly klusterlet: ApiObject;
+  /** Absent in the hosted modes, and with `operator: false`. */
+  readonly operator?: KlusterletOperator;
+  /** The operator's account and roles. Present with `operator`. */
+  readonly operatorRbac?: OperatorRbac;
+  /** Present if the operator's namespace is not the agent's. */
+  readonly operatorNamespace?: ApiObject;
+  /** The CustomResourceDefinition of Klusterlets. Present with `operator`. */
+  readonly crd?: ApiObject;
+  /** Present with `operator`, unless `priorityClassName` is empty or one of Kubernetes' own. */
+  readonly priorityClass?: ApiObject;
+  /** The bootstrap kubeconfig for `hub`. */
+  readonly bootstrapSecret?: ApiObject;
+  /** The bootstrap kubeconfigs of `otherHubs`, in their order. */
+  readonly otherHubSecrets: readonly ApiObject[];
+  /** The copy of `managedKubeconfig`. */
+  readonly managedKubeconfigSecret?: ApiObject;
+  /** The image pull Secret in the agent's namespace. */
+  readonly pullSecret?: ApiObject;
+  /** The image pull Secret in `operatorNamespace`. */
+  readonly operatorPullSecret?: ApiObject;
+
   constructor(scope: Construct, id: string, { secrets, ...settings }: KlusterletAgentProps) {
     super(scope, id);
     buildFiles(this, agentFiles(settings, secrets));
+    this.namespace = objectIn(this, '10-namespace', 'Namespace');
+    this.klusterlet = objectIn(this, '50-klusterlet', 'Klusterlet');
+    this.operator = findConstruct(this, KlusterletOperator);
+    this.operatorRbac = findConstruct(this, OperatorRbac);
+    this.operatorNamespace = objectsIn(this, '10-namespace')[1];
+    this.crd = findConstruct(this, KlusterletCrd)?.apiObject;
+    this.priorityClass = findConstruct(this, AgentPriorityClass)?.apiObject;
+    this.bootstrapSecret = objectsIn(this, '30-bootstrap-secret')[0];
+    this.otherHubSecrets = (settings.otherHubs ?? []).flatMap(({ name }) => objectsIn(this, `30-hub-${name}`));
+    this.managedKubeconfigSecret = objectsIn(this, '30-managed-kubeconfig')[0];
+    this.pullSecret = objectsIn(this, '30-pull-secret')[0];
+    this.operatorPullSecret = objectsIn(this, '30-operator-pull-secret')[0];
   }
 }

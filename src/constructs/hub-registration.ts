@@ -1,7 +1,7 @@
 import { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
-import { addObject } from '../formats/api-objects';
+import { addObject, objectIn, objectsIn } from '../formats/api-objects';
 import type { Labels } from '../formats/selector';
 import { assertSyntax, DNS_LABEL } from '../formats/syntax';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
@@ -11,7 +11,7 @@ import { REVOKED_DATA, revokedGenerations, tokenSecret } from '../ocm/tokens';
 import type { HubToken, SecretsProvider } from '../secrets/provider';
 import { keptMetadata, lastMetadata } from '../ocm/marks';
 import { buildFiles, type ManifestFile, constructSpec } from './manifest-file';
-import { allow, grant, READ } from './rbac';
+import { allow, grant, type Grant, READ } from './rbac';
 
 export interface BootstrapAccountProps {
   /** The ManagedCluster's name, which is also that of its namespace on the hub. */
@@ -23,15 +23,22 @@ export const BOOTSTRAP_RULES = [
   allow('cluster.open-cluster-management.io', ['managedclusters'], ['get', 'create']),
 ];
 
-/** A cluster's namespace on the hub, and the account in it that may ask to join and nothing else. */
+/** A cluster's namespace on the hub, and its bootstrap ServiceAccount, which may only request registration. */
 export class BootstrapAccount extends Construct {
+  /** The cluster's Namespace on the hub. */
+  readonly namespace: ApiObject;
+  /** The account whose token is in the bootstrap kubeconfig. */
+  readonly serviceAccount: ApiObject;
+  /** What the account may do. */
+  readonly rbac: Grant;
+
   constructor(scope: Construct, id: string, { clusterName }: BootstrapAccountProps) {
     super(scope, id);
     assertSyntax('clusterName', clusterName, DNS_LABEL);
     const account = { name: bootstrapAccountName(clusterName), namespace: clusterName };
-    addObject(this, 'Namespace', k8s.KubeNamespace, { metadata: keptMetadata({ name: clusterName }) });
-    addObject(this, 'Account', k8s.KubeServiceAccount, { metadata: keptMetadata(account) });
-    grant(this, 'Bootstrap', bootstrapRoleName(clusterName), account, BOOTSTRAP_RULES);
+    this.namespace = addObject(this, 'Namespace', k8s.KubeNamespace, { metadata: keptMetadata({ name: clusterName }) });
+    this.serviceAccount = addObject(this, 'Account', k8s.KubeServiceAccount, { metadata: keptMetadata(account) });
+    this.rbac = grant(this, 'Bootstrap', bootstrapRoleName(clusterName), account, BOOTSTRAP_RULES);
   }
 }
 
@@ -45,12 +52,15 @@ export interface ManagedClusterProps extends BootstrapAccountProps {
   readonly hubAcceptsClient?: boolean;
   /** @default 60 */
   readonly leaseDurationSeconds?: number;
-  /** The hub writes to this list too, and the list is atomic, so the two will contest it. */
+  /** The hub writes to this list too, and the list is atomic, so each overwrites the other. */
   readonly taints?: readonly { readonly key: string; readonly value?: string; readonly effect: string }[];
 }
 
 /** The hub's record of one cluster. */
 export class ManagedCluster extends Construct {
+  /** The ManagedCluster. */
+  readonly apiObject: ApiObject;
+
   constructor(scope: Construct, id: string, props: ManagedClusterProps) {
     super(scope, id);
     const { clusterName, labels, annotations, hubAcceptsClient = true, leaseDurationSeconds, taints } = props;
@@ -65,7 +75,7 @@ export class ManagedCluster extends Construct {
       }),
       spec: { hubAcceptsClient, leaseDurationSeconds, taints: taints?.length ? taints : undefined },
     };
-    addObject(this, 'Resource', ApiObject, object);
+    this.apiObject = addObject(this, 'Resource', ApiObject, object);
   }
 }
 
@@ -119,8 +129,33 @@ export function revocationFiles(settings: HubSettings, provider?: SecretsProvide
 
 /** A cluster's half on the hub: its namespace, bootstrap account, token and ManagedCluster. */
 export class HubRegistration extends Construct {
+  /** The cluster's Namespace on the hub. */
+  readonly namespace: ApiObject;
+  /** The bootstrap account. */
+  readonly serviceAccount: ApiObject;
+  /** What the bootstrap account may do. */
+  readonly rbac: Grant;
+  /** The hub's record of the cluster. */
+  readonly managedCluster: ApiObject;
+  /** The Secret of the account's token, if the provider makes one. */
+  readonly tokenSecret?: ApiObject;
+  /** The PushSecret with which `ExternalSecrets` sends the token to its store. */
+  readonly pushSecret?: ApiObject;
+  /** The overwritten Secrets of earlier token generations. */
+  readonly revokedTokenSecrets: readonly ApiObject[];
+
   constructor(scope: Construct, id: string, { secrets, ...settings }: HubRegistrationProps) {
     super(scope, id);
     buildFiles(this, [...hubFiles(settings, secrets), ...revocationFiles(settings, secrets)]);
+    this.namespace = objectIn(this, '10-account', 'Namespace');
+    this.serviceAccount = objectIn(this, '10-account', 'ServiceAccount');
+    this.rbac = {
+      clusterRole: objectIn(this, '10-account', 'ClusterRole'),
+      clusterRoleBinding: objectIn(this, '10-account', 'ClusterRoleBinding'),
+    };
+    this.managedCluster = objectIn(this, '50-managed-cluster', 'ManagedCluster');
+    this.tokenSecret = objectsIn(this, '30-token').find(({ kind }) => kind === 'Secret');
+    this.pushSecret = objectsIn(this, '30-token').find(({ kind }) => kind === 'PushSecret');
+    this.revokedTokenSecrets = objectsIn(this, '60-revoked-tokens');
   }
 }

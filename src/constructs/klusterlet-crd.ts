@@ -42,12 +42,15 @@ const versionedSpec = {
 
 /** The CustomResourceDefinition of Klusterlet objects. */
 export class KlusterletCrd extends Construct {
+  /** The CustomResourceDefinition. */
+  readonly apiObject: ApiObject;
+
   constructor(scope: Construct, id: string, props: KlusterletCrdProps = {}) {
     super(scope, id);
     const { apiVersion = 'v1' } = props;
 
     // The typed class drops or renames the schema's x-kubernetes fields.
-    addObject(this, 'Resource', ApiObject, {
+    this.apiObject = addObject(this, 'Resource', ApiObject, {
       apiVersion: `apiextensions.k8s.io/${apiVersion}`,
       kind: 'CustomResourceDefinition',
       metadata: keptMetadata({ name: KLUSTERLET_CRD }),

@@ -121,6 +121,9 @@ function workConfiguration({ featureGates, evictionGracePeriod, statusSyncInterv
 
 /** The Klusterlet resource, which tells the operator to run an agent for one cluster. */
 export class Klusterlet extends Construct {
+  /** The Klusterlet. */
+  readonly apiObject: ApiObject;
+
   constructor(scope: Construct, id: string, props: KlusterletProps) {
     super(scope, id);
     if (props.hub) assertAddresses(props.hub);
@@ -155,6 +158,6 @@ export class Klusterlet extends Construct {
         workConfiguration: unlessEmpty(workConfiguration(props.work)),
       },
     };
-    addObject(this, 'Resource', ApiObject, object);
+    this.apiObject = addObject(this, 'Resource', ApiObject, object);
   }
 }

@@ -1,4 +1,6 @@
+import { ApiObject, type ApiObjectProps } from 'cdk8s';
 import { Construct } from 'constructs';
+import { addObject } from '../formats/api-objects';
 import type { SecretsProvider } from '../secrets/provider';
 import type { SecretDescription } from '../secrets/secret';
 import { DeliveredSecret } from './secrets';
@@ -9,7 +11,7 @@ export type ConstructClass<Props> = new (scope: Construct, id: string, props: Pr
 export interface ConstructSpec {
   readonly type: unknown;
   readonly props: object;
-  /** It names its cluster, so no other needs the same. */
+  /** Its objects belong to one cluster, so their text is not worth keeping for the others. */
   readonly isUnique: boolean;
   readonly build: (scope: Construct, id: string) => void;
 }
@@ -24,6 +26,7 @@ export function constructSpec<Props extends object>(type: ConstructClass<Props>,
   return { type, props, isUnique: 'clusterName' in props, build: (scope, id) => new type(scope, id, props) };
 }
 
+/** Builds each file as a child of `scope`, under the file's id. */
 export function buildFiles(scope: Construct, files: readonly ManifestFile[]): void {
   for (const file of files) {
     if ('secret' in file) {
@@ -35,4 +38,22 @@ export function buildFiles(scope: Construct, files: readonly ManifestFile[]): vo
       });
     }
   }
+}
+
+/** The first construct of a class in `scope`, at any depth. */
+export const findConstruct = <T extends Construct>(
+  scope: Construct,
+  type: new (...args: never[]) => T,
+): T | undefined => scope.node.findAll().find((construct): construct is T => construct instanceof type);
+
+class Objects extends Construct {
+  constructor(scope: Construct, id: string, { objects }: { objects: readonly ApiObjectProps[] }) {
+    super(scope, id);
+    for (const [index, object] of objects.entries()) addObject(this, String(index), ApiObject, object);
+  }
+}
+
+/** A file of custom resources. */
+export function objectsFile(id: string, ...objects: ApiObjectProps[]): ManifestFile {
+  return { id, constructs: [{ ...constructSpec(Objects, { objects }), isUnique: true }] };
 }

@@ -1,3 +1,4 @@
+import { ApiObject } from 'cdk8s';
 import { Namespace } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import { assertSyntax, DNS_LABEL } from '../formats/syntax';
@@ -17,11 +18,14 @@ export interface AgentNamespaceProps {
 
 /** A namespace for the agent or its operator. */
 export class AgentNamespace extends Construct {
+  /** The Namespace. */
+  readonly apiObject: ApiObject;
+
   constructor(scope: Construct, id: string, props: AgentNamespaceProps = {}) {
     super(scope, id);
     const name = props.name ?? DEFAULT_AGENT_NAMESPACE;
     assertSyntax('The namespace', name, DNS_LABEL);
     const annotations = props.managementWorkload ? { 'workload.openshift.io/allowed': 'management' } : undefined;
-    new Namespace(this, 'Resource', { metadata: keptMetadata({ name, annotations }) });
+    this.apiObject = ApiObject.of(new Namespace(this, 'Resource', { metadata: keptMetadata({ name, annotations }) }));
   }
 }

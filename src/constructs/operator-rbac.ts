@@ -1,10 +1,11 @@
+import type { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import { addObject } from '../formats/api-objects';
 import { DEFAULT_AGENT_NAMESPACE } from '../ocm/defaults';
 import { BOOTSTRAP_SECRET, OPERATOR_ROLES, OPERATOR_SECRETS, PULL_SECRET } from '../ocm/names';
 import { keptMetadata } from '../ocm/marks';
-import { allow, grant, MANAGE, READ, WRITE, RBAC_GROUP } from './rbac';
+import { allow, grant, type Grant, MANAGE, READ, WRITE, RBAC_GROUP } from './rbac';
 
 export interface OperatorRbacProps {
   /**
@@ -46,19 +47,30 @@ const OPERATOR_RULES = [
 
 /** The operator's ServiceAccount and permissions, and the two roles that administrators of a cluster use. */
 export class OperatorRbac extends Construct {
+  /** The account that the operator runs as. */
+  readonly serviceAccount: ApiObject;
+  /** What the operator may do. */
+  readonly rbac: Grant;
+  /** The ClusterRole that may read and update the bootstrap Secret. */
+  readonly bootstrapRole: ApiObject;
+  /** The ClusterRole that adds Klusterlets to the built-in role `admin`. */
+  readonly adminRole: ApiObject;
+  /** What the sidecar may do. Present with `tlsProfileSync`. */
+  readonly tlsProfileSyncRbac?: Grant;
+
   constructor(scope: Construct, id: string, props: OperatorRbacProps = {}) {
     super(scope, id);
     const account = { name: 'klusterlet', namespace: props.namespace ?? DEFAULT_AGENT_NAMESPACE };
-    addObject(this, 'Account', k8s.KubeServiceAccount, {
+    this.serviceAccount = addObject(this, 'Account', k8s.KubeServiceAccount, {
       metadata: keptMetadata(account),
       imagePullSecrets: [{ name: PULL_SECRET }],
     });
-    grant(this, 'Operator', OPERATOR_ROLES.operator, account, OPERATOR_RULES);
-    addObject(this, 'BootstrapRole', k8s.KubeClusterRole, {
+    this.rbac = grant(this, 'Operator', OPERATOR_ROLES.operator, account, OPERATOR_RULES);
+    this.bootstrapRole = addObject(this, 'BootstrapRole', k8s.KubeClusterRole, {
       metadata: keptMetadata({ name: OPERATOR_ROLES.bootstrap }),
       rules: [allow('', ['secrets'], ['get', 'update'], [BOOTSTRAP_SECRET])],
     });
-    addObject(this, 'AdminRole', k8s.KubeClusterRole, {
+    this.adminRole = addObject(this, 'AdminRole', k8s.KubeClusterRole, {
       metadata: keptMetadata({
         name: OPERATOR_ROLES.admin,
         labels: { [`${RBAC_GROUP}/aggregate-to-admin`]: 'true' },
@@ -66,7 +78,7 @@ export class OperatorRbac extends Construct {
       rules: [allow(OPERATOR_GROUP, ['klusterlets'], MANAGE)],
     });
     if (props.tlsProfileSync) {
-      grant(this, 'TlsProfileSync', OPERATOR_ROLES.tlsProfileSync, account, [
+      this.tlsProfileSyncRbac = grant(this, 'TlsProfileSync', OPERATOR_ROLES.tlsProfileSync, account, [
         allow('config.openshift.io', ['apiservers'], READ),
       ]);
     }

@@ -1,3 +1,4 @@
+import type { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import { addObject } from '../formats/api-objects';
@@ -99,6 +100,9 @@ function containers(props: KlusterletOperatorProps): k8s.Container[] {
 
 /** The Deployment of the operator that turns Klusterlets into agents. It needs an `OperatorRbac` in its namespace. */
 export class KlusterletOperator extends Construct {
+  /** Its first container is the operator. */
+  readonly deployment: ApiObject;
+
   constructor(scope: Construct, id: string, props: KlusterletOperatorProps = {}) {
     super(scope, id);
     const tolerations = props.tolerations ?? DEFAULT_TOLERATIONS;
@@ -129,6 +133,6 @@ export class KlusterletOperator extends Construct {
         },
       },
     };
-    addObject(this, 'Resource', k8s.KubeDeployment, deployment);
+    this.deployment = addObject(this, 'Resource', k8s.KubeDeployment, deployment);
   }
 }

@@ -1,3 +1,4 @@
+import type { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import type { Construct } from 'constructs';
 import { addObject } from '../formats/api-objects';
@@ -15,18 +16,24 @@ export function allow(group: string, resources: string[], verbs: string[], resou
 }
 
 /** A ClusterRole, and a binding of the same name that gives it to one ServiceAccount. */
+export interface Grant {
+  readonly clusterRole: ApiObject;
+  readonly clusterRoleBinding: ApiObject;
+}
+
 export function grant(
   scope: Construct,
   id: string,
   name: string,
   account: ObjectReference,
   rules: k8s.PolicyRule[],
-): void {
+): Grant {
   const metadata = keptMetadata({ name });
-  addObject(scope, `${id}Role`, k8s.KubeClusterRole, { metadata, rules });
-  addObject(scope, `${id}Binding`, k8s.KubeClusterRoleBinding, {
+  const clusterRole = addObject(scope, `${id}Role`, k8s.KubeClusterRole, { metadata, rules });
+  const clusterRoleBinding = addObject(scope, `${id}Binding`, k8s.KubeClusterRoleBinding, {
     metadata,
     roleRef: { apiGroup: RBAC_GROUP, kind: 'ClusterRole', name },
     subjects: [{ kind: 'ServiceAccount', name: account.name, namespace: account.namespace }],
   });
+  return { clusterRole, clusterRoleBinding };
 }

@@ -1,3 +1,4 @@
+import { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
 import { parseProxyUrl } from '../formats/urls';
 import { DEFAULT_AGENT_NAMESPACE } from '../ocm/defaults';
@@ -50,8 +51,8 @@ export interface BootstrapSecretProps extends BootstrapSecretSettings, Delivered
 export interface PullSecretProps extends PullSecretSettings, Delivered {}
 export interface KubeconfigSecretProps extends KubeconfigSecretSettings, Delivered {}
 
-function copyOf(hole: string, { namespace, name }: ObjectReference, key: string): SecretText {
-  return [{ name: hole, credential: { kind: 'secret', namespace, name, key }, encoding: 'raw' }];
+function copyOf(placeholder: string, { namespace, name }: ObjectReference, key: string): SecretText {
+  return [{ name: placeholder, credential: { kind: 'secret', namespace, name, key }, encoding: 'raw' }];
 }
 
 export function describeBootstrapSecret(settings: BootstrapSecretSettings): SecretDescription {
@@ -89,18 +90,21 @@ export function describeKubeconfigSecret(settings: KubeconfigSecretSettings): Se
   };
 }
 
-const AS_IT_IS = new PlainSecrets(() => '');
+const WITHOUT_CREDENTIALS = new PlainSecrets(() => '');
 
 /** A Secret that holds no credential is written as it is, whatever the provider. */
 export function deliveryOf(secret: SecretDescription, provider: SecretsProvider): SecretDelivery {
   if (secret.showsProxyPassword && !(provider instanceof PlainSecrets)) {
     throw new Error('proxyUrl has a password in it. Keep only the user there, and name a Secret in proxyPassword.');
   }
-  return (hasHole(secret) ? provider : AS_IT_IS).deliver(secret);
+  return (hasHole(secret) ? provider : WITHOUT_CREDENTIALS).deliver(secret);
 }
 
 /** Whatever a provider writes for a described Secret. */
 export class DeliveredSecret extends Construct {
+  /** The first object that the provider wrote, such as a Secret or an ExternalSecret. Absent if it wrote none. */
+  readonly apiObject?: ApiObject;
+
   constructor(scope: Construct, id: string, secret: SecretDescription, provider: SecretsProvider) {
     super(scope, id);
     const delivery = deliveryOf(secret, provider);
@@ -108,6 +112,7 @@ export class DeliveredSecret extends Construct {
       throw new Error(`Secret ${secret.metadata.name} is a stored file, which a cdk8s chart cannot hold unchanged`);
     }
     if (delivery.kind === 'constructs') delivery.build(this);
+    this.apiObject = this.node.findAll().find((construct) => construct instanceof ApiObject);
   }
 }
 

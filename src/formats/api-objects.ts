@@ -1,101 +1,120 @@
-import { ApiObject, App, Chart, type GroupVersionKind, JsonPatch } from 'cdk8s';
-import { Construct, type IConstruct } from 'constructs';
+import { ApiObject, type ApiObjectProps, App, Chart, type GroupVersionKind, JsonPatch } from 'cdk8s';
+import type { Construct } from 'constructs';
 import { isMap } from './text';
 
 /** `ApiObject` itself, or one of the typed `k8s` classes. */
 interface ObjectClass<Props> {
   new (scope: Construct, id: string, props: Props): ApiObject;
   readonly GVK?: GroupVersionKind;
+  manifest?(props: unknown): unknown;
 }
 
-// `constructor` is a valid label, but cdk8s takes it for the map's class and fails.
+// `constructor` is a valid label, but cdk8s takes it for the map's class and fails. So the key is renamed while cdk8s
+// resolves the object, and a patch renames it back. Kubernetes allows no space in a key, so the new name is free.
 const KEY = 'constructor';
-// Kubernetes allows no space in a key, so this one is always free.
-const STAND_IN = `${KEY} `;
+const ESCAPED_KEY = `${KEY} `;
 
 const isLiteral = (value: unknown): value is Record<string, unknown> =>
   isMap(value) && Object.getPrototypeOf(value) === Object.prototype;
 
-function withStandIns(value: unknown, path: string, patches: JsonPatch[]): unknown {
-  if (Array.isArray(value)) return value.map((item, index) => withStandIns(item, `${path}/${index}`, patches));
+/** A copy, so that the caller may go on changing its own maps and lists. */
+function escapeKeys(value: unknown, path: string, patches: JsonPatch[]): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => escapeKeys(item, `${path}/${index}`, patches));
   if (!isLiteral(value)) return value;
-  if (Object.hasOwn(value, KEY)) patches.push(JsonPatch.move(`${path}/${STAND_IN}`, `${path}/${KEY}`));
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [
-      key === KEY ? STAND_IN : key,
-      withStandIns(item, `${path}/${key}`, patches),
-    ]),
-  );
+  if (Object.hasOwn(value, KEY)) patches.push(JsonPatch.move(`${path}/${ESCAPED_KEY}`, `${path}/${KEY}`));
+  const copy: Record<string, unknown> = {};
+  for (const key in value) copy[key === KEY ? ESCAPED_KEY : key] = escapeKeys(value[key], `${path}/${key}`, patches);
+  return copy;
 }
 
-/** Whether cdk8s would find nothing in it to resolve, drop or stumble over. */
-function isFinal(value: unknown): boolean {
+/** Whether it is plain data, in which cdk8s has no token to resolve and no null to drop. */
+function isPlain(value: unknown): boolean {
   if (typeof value !== 'object') return typeof value !== 'function';
-  if (Array.isArray(value)) return value.every(isFinal);
+  if (Array.isArray(value)) return value.every(isPlain);
   if (!isLiteral(value)) return false;
-  for (const key in value) if (key === KEY || !isFinal(value[key])) return false;
+  for (const key in value) if (!isPlain(value[key])) return false;
   return true;
 }
 
-/** cdk8s makes up a name that is missing, and drops empty maps and lists from the metadata. */
-const isFinalMetadata = (metadata: unknown): boolean =>
-  isMap(metadata) &&
-  metadata.name !== undefined &&
-  Object.values(metadata).every(
-    (field) => typeof field !== 'object' || !field || Object.values(field).some((item) => item !== undefined),
-  );
-
-const DRAFT = 'cdk8s-klusterlet/draft';
-
-/** Stands for an ApiObject in a draft. */
-class FinalObject extends Construct {
-  constructor(
-    scope: Construct,
-    id: string,
-    readonly manifest: object,
-  ) {
-    super(scope, id);
-  }
+/** `json`, with each `{ value }` of a Quantity or an IntOrString replaced by the scalar that `typed` has there. */
+function unwrapScalars(json: unknown, typed: unknown): unknown {
+  if (Array.isArray(json) && Array.isArray(typed)) return json.map((item, index) => unwrapScalars(item, typed[index]));
+  if (!isMap(json)) return json;
+  if (!isMap(typed)) return typed ?? json;
+  const entries = Object.entries(json).map(([key, item]) => [key, unwrapScalars(item, typed[key])]);
+  return { ...typed, ...Object.fromEntries(entries) };
 }
 
 /**
- * Creates an object that nothing patches afterwards, and whose maps may have any key that Kubernetes allows. Its props
- * must have the names of its fields, which a typed class changes for acronyms (`nonResourceUrLs`).
+ * Used in place of the typed `k8s` classes, which silently drop some of what a patch adds: a quantity that is written as
+ * in YAML, and every field that is newer than they are.
  */
-export function addObject<Props>(scope: Construct, id: string, type: ObjectClass<Props>, props: NoInfer<Props>): void {
-  if (scope.node.tryGetContext(DRAFT) && isMap(props) && isFinal(props) && isFinalMetadata(props.metadata)) {
-    new FinalObject(scope, id, type.GVK ? Object.assign({}, type.GVK, props) : props);
-  } else {
+class PatchableObject extends ApiObject {
+  readonly #type: Pick<ObjectClass<never>, 'manifest'>;
+  readonly #props: ApiObjectProps;
+  #isPatched = false;
+
+  constructor(scope: Construct, id: string, type: ObjectClass<never>, props: ApiObjectProps) {
     const patches: JsonPatch[] = [];
-    new type(scope, id, withStandIns(props, '', patches) as Props).addJsonPatch(...patches);
+    const copy = escapeKeys(props, '', patches) as ApiObjectProps;
+    super(scope, id, copy);
+    this.#type = type;
+    this.#props = copy;
+    this.addJsonPatch(...patches);
+  }
+
+  override addJsonPatch(...patches: JsonPatch[]): void {
+    this.#isPatched ||= patches.length > 0;
+    super.addJsonPatch(...patches);
+  }
+
+  override toJson(): unknown {
+    const json: unknown = super.toJson();
+    return this.#type.manifest ? unwrapScalars(json, this.#type.manifest(json)) : json;
+  }
+
+  /** What `toJson` gives in an App without custom resolvers, or undefined if only `toJson` can tell. */
+  static plainManifest(object: ApiObject): object | undefined {
+    if (!(#props in object) || object.#isPatched || !isPlain(object.#props)) return undefined;
+    return Object.assign({}, object.#props, { metadata: object.metadata.toJson() as object });
   }
 }
 
 /**
- * Builds constructs only to read their objects. That gives what `Chart.toJson` would, but for the order of keys, without
- * its two costs: it validates the whole App on every call, and copies each value several times in search of tokens.
+ * Creates an object whose maps may have any key that Kubernetes allows. Its props must have the names of its fields,
+ * which a typed class changes for acronyms (`nonResourceUrLs`).
  */
-export class Draft {
-  private readonly chart = new Chart(new App(), 'draft');
+export function addObject<Props extends object>(
+  scope: Construct,
+  id: string,
+  type: ObjectClass<Props>,
+  props: NoInfer<Props>,
+): ApiObject {
+  return new PatchableObject(scope, id, type, Object.assign({}, type.GVK, props));
+}
 
-  constructor() {
-    this.chart.node.setContext(DRAFT, true);
-  }
+/** The objects in the child `id` of a construct. There are none if it has no such child. */
+export const objectsIn = (scope: Construct, id: string): ApiObject[] =>
+  (scope.node.tryFindChild(id)?.node.findAll() ?? []).filter((construct) => construct instanceof ApiObject);
 
-  /** @param build creates one construct, with this id */
-  objectsOf(build: (scope: Construct, id: string) => void): object[] {
-    const objects: object[] = [];
-    const collect = (construct: IConstruct): void => {
-      if (construct instanceof FinalObject) objects.push(construct.manifest);
-      else if (construct instanceof ApiObject) objects.push(construct.toJson() as object);
-      construct.node.children.forEach(collect);
-    };
-    try {
-      build(this.chart, 'piece');
-      collect(this.chart);
-      return objects;
-    } finally {
-      this.chart.node.tryRemoveChild('piece');
-    }
-  }
+/** The first object of a kind in the child `id`, which must have one. */
+export function objectIn(scope: Construct, id: string, kind: string): ApiObject {
+  const found = objectsIn(scope, id).find((object) => object.kind === kind);
+  if (!found) throw new Error(`${scope.node.path}/${id} has no ${kind}`);
+  return found;
+}
+
+/**
+ * What `Chart.toJson` gives for a new chart that `build` fills, but for the order of keys. That method copies each value
+ * several times in search of tokens, so it is skipped if the chart has only plain, unpatched objects from `addObject`.
+ */
+export function synthObjects(build: (chart: Chart) => void): object[] {
+  const chart = new Chart(new App(), 'chart');
+  build(chart);
+  const constructs = chart.node.findAll();
+  const isSimple = constructs.every(({ node }) => node.dependencies.length === 0 && node.validate().length === 0);
+  const manifests = constructs
+    .filter((construct) => construct instanceof ApiObject)
+    .map((object) => PatchableObject.plainManifest(object));
+  return isSimple && manifests.every((manifest) => manifest !== undefined) ? manifests : (chart.toJson() as object[]);
 }

@@ -24,7 +24,7 @@ const KEPT = {
 // check goes there: a failing store or an image that never starts would otherwise hold up the rest, and the next commit.
 const LAST_WAVE = { 'argocd.argoproj.io/sync-wave': '1' };
 
-/** No other object may wait for its health. Its CRD can come from elsewhere. */
+/** Never pruned, in the last sync wave, and applied even if its CRD is not there for the dry run. */
 export const LAST_MARKS: Labels = {
   ...KEPT,
   [SYNC_OPTIONS]: `${KEPT[SYNC_OPTIONS]},SkipDryRunOnMissingResource=true`,
@@ -42,10 +42,10 @@ export const prunableMetadata = <M extends Metadata>(metadata: M): Marked<M> => 
 /** For an object that neither Argo CD nor Flux may delete, by pruning or along with its application. */
 export const keptMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark(metadata, KEPT);
 
-/** For a kept object that no other may wait for. */
+/** For an object that is never pruned, in the last sync wave. */
 export const lastMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark(metadata, LAST_MARKS);
 
-/** For an object that may be deleted, and that no other may wait for. */
+/** For an object that may be pruned, in the last sync wave. */
 export const lastPrunableMetadata = <M extends Metadata>(metadata: M): Marked<M> =>
   mark(metadata, { ...VERBATIM, ...LAST_WAVE });
 

@@ -15,13 +15,13 @@ export const tokenSecret = (clusterName: string, generation: number): { metadata
   type: TOKEN_TYPE,
 });
 
-/** The hub takes a token only while its Secret holds that very token, and it fills only a Secret that holds none. */
+/** Overwriting a token revokes it: the API server accepts only the one in the Secret, and refills only an empty Secret. */
 export const REVOKED_DATA = { token: toBase64('revoked') };
 
 export const isRevoked = (secret: unknown): boolean =>
   textAt(secret, 'type') === TOKEN_TYPE && textAt(secret, 'data', 'token') === REVOKED_DATA.token;
 
-/** Each costs a Secret on the hub, and a generation may be as high as a timestamp. */
+/** Each revoked generation is a Secret on the hub, and a generation may be as high as a timestamp, so there is a limit. */
 const MOST_REVOKED = 20;
 
 /** The generations before this one that the output revokes. Those that an earlier output revoked stay revoked. */

@@ -1,7 +1,6 @@
-import { Construct } from 'constructs';
 import type { ManifestFile, ConstructSpec } from '../constructs/manifest-file';
 import { deliveryOf } from '../constructs/secrets';
-import { Draft } from '../formats/api-objects';
+import { synthObjects } from '../formats/api-objects';
 import { remember } from '../formats/memo';
 import { hasHole } from '../secrets/secret';
 import { HEADER } from './header';
@@ -14,7 +13,6 @@ interface SharedText {
 
 /** Turns ManifestFiles into file texts. What several clusters share is built and serialized once. */
 export class Renderer {
-  private readonly draft = new Draft();
   /** By type, and then by props. */
   private readonly texts = new Map<unknown, Map<string, SharedText>>();
   private textCount = 0;
@@ -29,14 +27,13 @@ export class Renderer {
     if (delivery.kind === 'nothing') return undefined;
     if (delivery.kind === 'stored') return HEADER + delivery.text;
     const isUnique = hasHole(secret, 'token');
-    const build: ConstructSpec['build'] = (scope, id) => {
-      delivery.build(new Construct(scope, id));
-    };
-    return this.renderConstructs([{ type: provider, props: secret, isUnique, build }]);
+    return this.renderConstructs([{ type: provider, props: secret, isUnique, build: delivery.build }]);
   }
 
   objectsOf(constructs: readonly ConstructSpec[]): object[] {
-    return constructs.flatMap(({ build }) => this.draft.objectsOf(build));
+    return synthObjects((chart) => {
+      for (const [index, { build }] of constructs.entries()) build(chart, String(index));
+    });
   }
 
   private renderConstructs(constructs: readonly ConstructSpec[]): string {
@@ -45,7 +42,7 @@ export class Renderer {
       remember(
         remember(this.texts, spec.type, () => new Map<string, SharedText>()),
         JSON.stringify(spec.props),
-        () => ({ number: this.textCount++, text: toYaml(this.draft.objectsOf(spec.build)) }),
+        () => ({ number: this.textCount++, text: toYaml(this.objectsOf([spec])) }),
       ),
     );
     const key = shared.map(({ number }) => number).join();

@@ -17,25 +17,14 @@ const misreadByGo = new Type('!misread-by-go', {
   resolve: (text: string) => goWouldMisread(text) || DIGITLESS_FLOAT.test(text),
 });
 
-// A fleet repeats a few hundred keys and values, so the emitter's verdict on a string is kept. It asks the last type only
-// about a string that it is going to write bare, and it writes what the first type claims without another look.
-const bareStrings = new Set<string>();
-const MOST_BARE_STRINGS_KEPT = 4096;
+// Most keys and values are names or URLs that need no quotes. The emitter writes a value of an implicit type as it is,
+// which spares these its slow search for a style. The exceptions are the words that YAML 1.1 gives a meaning.
+const NAME_LIKE = /^(?!(?:y|n|yes|no|on|off|true|false|null|e-?\d+)$)[a-z][\w.,:/=-]*(?<!:)$/i;
 
-const knownAsBare = new Type('!known-as-bare', {
+const nameLike = new Type('!name-like', {
   kind: 'scalar',
   resolve: () => false,
-  // A look-up would have to hash a whole embedded file.
-  predicate: (value: unknown) => typeof value === 'string' && value.length < 200 && bareStrings.has(value),
-});
-
-const foundBare = new Type('!found-bare', {
-  kind: 'scalar',
-  resolve: (text: string) => {
-    if (bareStrings.size >= MOST_BARE_STRINGS_KEPT) bareStrings.clear();
-    bareStrings.add(text);
-    return false;
-  },
+  predicate: (value: unknown) => typeof value === 'string' && NAME_LIKE.test(value),
 });
 
 const OPTIONS: DumpOptions = {
@@ -43,9 +32,9 @@ const OPTIONS: DumpOptions = {
   noRefs: true,
   quotingType: '"',
   sortKeys: byReviewOrder,
-  schema: new Schema({ implicit: [knownAsBare] })
+  schema: new Schema({ implicit: [nameLike] })
     .extend(DEFAULT_SCHEMA as SchemaDefinition)
-    .extend({ implicit: [misreadByGo, foundBare] }),
+    .extend({ implicit: [misreadByGo] }),
 };
 
 /** Objects as YAML documents, each after its own `---`. Every string in them reaches kubectl as that string. */

@@ -41,7 +41,7 @@ export interface ExternalSecretsProps {
   readonly refreshInterval?: string;
 }
 
-// Only service account tokens stand in YAML holes, and they need no quotes.
+// Only service account tokens fill `yaml` placeholders, and they need no quotes.
 const PIPELINES: Record<Hole['encoding'], string> = {
   raw: '',
   base64: ' | b64enc',

@@ -13,7 +13,7 @@ const textOf = (value: unknown): string | undefined => (typeof value === 'string
 const layouts = new Map<string, readonly string[]>();
 const MOST_LAYOUTS_KEPT = 256;
 
-/** Lays a file out with a marker in each hole, and cuts it there: text and hole names alternate in the result. */
+/** Writes a file with a marker for each credential, and splits it there: text and placeholder names alternate. */
 function layOut(settings: object, file: (marker: (hole: string) => string) => unknown): readonly string[] {
   const key = JSON.stringify(settings);
   if (layouts.size >= MOST_LAYOUTS_KEPT) layouts.clear();
@@ -39,13 +39,13 @@ function proxyWithPassword(url: string | undefined, password: string): string {
   return `${proxy.scheme}://${proxy.user}:${password}@${proxy.address}`;
 }
 
-/** A password cannot be found in a malformed address, so none is passed on, and the messages do not quote them. */
+/** Refuses malformed addresses without quoting them, since one may hold a password that could not be masked. */
 export function assertAddresses({ server, proxyUrl }: HubConnection): void {
   if (!isServerUrl(server)) throw new Error("the hub's server must be an https URL without a user or a query");
   if (proxyUrl && !parseProxyUrl(proxyUrl)) throw new Error('proxyUrl must be a URL such as http://proxy:3128');
 }
 
-/** The bootstrap kubeconfig, with holes for the token and the proxy's password. */
+/** The bootstrap kubeconfig, with placeholders for the token and the proxy's password. */
 export function kubeconfigText(hub: HubConnection, clusterName: string): SecretText {
   const layout = layOut(hub, (marker) => {
     assertAddresses(hub);
@@ -76,7 +76,7 @@ export function grpcConfigText(hub: HubConnection, clusterName: string): SecretT
   const layout = layOut({ grpc }, (marker) => ({
     url: grpc.server,
     caData: toBase64(mergeCertificates(grpc.caData)),
-    // Says nothing, but upstream writes it, and an agent that is taken over restarts on any other bytes.
+    // It has no effect, but upstream writes it, and an adopted agent restarts if any byte differs.
     keepAliveConfig: {},
     token: marker('token'),
   }));

@@ -9,7 +9,7 @@ export type Credential =
   | { readonly kind: 'token'; readonly clusterName: string }
   | ({ readonly kind: 'secret'; readonly key: string } & ObjectReference);
 
-/** The place of a credential in a text. */
+/** A placeholder for a credential in a text. */
 export interface Hole {
   /** In camel case, so that templates can use it as a variable. */
   readonly name: string;
@@ -27,7 +27,7 @@ export interface SecretDescription {
   readonly data: Readonly<Record<string, SecretText>>;
   /** The text itself has a password, in a proxy's URL, so only `PlainSecrets` is given it. */
   readonly showsProxyPassword?: boolean;
-  /** Its readers wait for it themselves, so Argo CD must hold up nothing for the object that delivers it. */
+  /** Puts the object that delivers it into Argo CD's last sync wave, since its readers wait for it themselves. */
   readonly isLast?: boolean;
 }
 
@@ -49,7 +49,7 @@ export const hasHole = ({ data }: SecretDescription, kind?: Credential['kind']):
     text.some((part) => typeof part !== 'string' && (!kind || part.credential.kind === kind)),
   );
 
-/** The distinct holes of a Secret, in order. */
+/** The distinct placeholders of a Secret, in order. */
 export function holesOf(secret: SecretDescription): Hole[] {
   const holes = Object.values(secret.data).flatMap((text) => text.filter((part) => typeof part !== 'string'));
   return [...new Map(holes.map((hole) => [hole.name, hole])).values()];

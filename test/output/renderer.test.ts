@@ -1,10 +1,20 @@
-import { ApiObject, App, Chart, Lazy } from 'cdk8s';
+import { ApiObject, App, Chart, JsonPatch, Lazy } from 'cdk8s';
 import { describeKubeconfigSecret } from '../../src/constructs/secrets';
-import { addObject, Draft } from '../../src/formats/api-objects';
+import { addObject, synthObjects } from '../../src/formats/api-objects';
 import { HEADER } from '../../src/output/header';
 import { Renderer } from '../../src/output/renderer';
 import { toYaml } from '../../src/output/yaml';
 import { parseObjects } from '../support/workspace';
+
+const add = (chart, name, props = {}) =>
+  addObject(chart, name, ApiObject, { apiVersion: 'v1', kind: 'K', metadata: { name }, ...props });
+
+function expectSameAsChart(build) {
+  const chart = new Chart(new App(), 'chart');
+  build(chart);
+  expect(chart.toJson()).not.toEqual([]);
+  expect(toYaml(synthObjects(build))).toBe(toYaml(chart.toJson()));
+}
 
 test('a stored delivery gets the header, and no other change', () => {
   const text = "kind:   Secret # unsorted, untidy\napiVersion: 'v1'\nsops:\n    mac: ENC[abc]\n";
@@ -42,12 +52,28 @@ test.each('on no y ~ null 0123 0o17 0O17 0X1F 0B11 1e3 1_000 1_0e3 4.10 12:30 20
   },
 );
 
-test('a string is written the same when the emitter has seen it before', () => {
-  const texts = ['bare', 'a: b', 'on', '1e3', '0X1F', '', 'two\nlines', '-', 'k'.repeat(1025), 'true', 'null'];
+test('a string stays that string, with or without quotes', () => {
+  const texts = [
+    'bare',
+    'a:',
+    'a:b',
+    'e5',
+    'Off',
+    'https://a/b=c,d',
+    'a\n',
+    'a: b',
+    'on',
+    '1e3',
+    '0X1F',
+    '',
+    'two\nlines',
+    '-',
+    'k'.repeat(1025),
+    'true',
+    'null',
+  ];
   const object = { values: [...texts, true, 1000, null], keys: Object.fromEntries(texts.map((text) => [text, text])) };
-  const first = toYaml([object]);
-  expect(parseObjects(first)).toEqual([object]);
-  expect(toYaml([object])).toBe(first);
+  expect(parseObjects(toYaml([object]))).toEqual([object]);
 });
 
 test.each([
@@ -56,9 +82,27 @@ test.each([
   ['empty labels', { metadata: { name: 'a', labels: { gone: undefined }, finalizers: [] } }],
   ['no name', { metadata: {} }],
   ['nothing special', { metadata: { name: 'a' }, spec: { empty: {}, list: [], gone: undefined } }],
-])('a draft gives what toJson gives, for an object with %s', (_, props) => {
-  const build = (scope, id) => addObject(scope, id, ApiObject, { apiVersion: 'v1', kind: 'K', ...props });
-  const chart = new Chart(new App(), 'draft');
-  build(chart, 'piece');
-  expect(toYaml(new Draft().objectsOf(build))).toBe(toYaml(chart.toJson()));
+])('the renderer reads what toJson gives, for an object with %s', (_, props) => {
+  expectSameAsChart((chart) => add(chart, 'a', props));
+});
+
+test.each([
+  ['a patch', (chart) => add(chart, 'a').addJsonPatch(JsonPatch.add('/spec', { size: 1 }))],
+  ['a label', (chart) => add(chart, 'a').metadata.addLabel('team', 'edge')],
+  ['a dependency', (chart) => add(chart, 'a').addDependency(add(chart, 'b'))],
+  ["somebody else's object", (chart) => [add(chart, 'a'), new ApiObject(chart, 'b', { apiVersion: 'v1', kind: 'B' })]],
+])('the renderer reads what toJson gives, for a chart with %s', (_, build) => {
+  expectSameAsChart(build);
+});
+
+test('the renderer reads the objects of a second copy of the package', () => {
+  jest.isolateModules(() => {
+    const { OperatorRbac } = jest.requireActual('../../src/constructs/operator-rbac');
+    expectSameAsChart((chart) => new OperatorRbac(chart, 'rbac'));
+  });
+});
+
+test('the renderer runs validations', () => {
+  const build = (chart) => add(chart, 'a').node.addValidation({ validate: () => ['too small'] });
+  expect(() => synthObjects(build)).toThrow('too small');
 });

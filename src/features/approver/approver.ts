@@ -1,10 +1,11 @@
+import type { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import { addObject } from '../../formats/api-objects';
 import { keptMetadata } from '../../ocm/marks';
 import { AGENT_SIGNER } from '../../ocm/names';
 import { HARDENED, resourceRequirements } from '../../constructs/operator';
-import { allow, grant } from '../../constructs/rbac';
+import { allow, grant, type Grant } from '../../constructs/rbac';
 
 export interface ApproverProps {
   /** An image whose entry point is `kfleet`, as the Dockerfile of this project builds it. */
@@ -30,12 +31,21 @@ export const APPROVER_RULES = [
  * itself, where nobody else should be able to run a pod.
  */
 export class Approver extends Construct {
+  /** The Namespace `kfleet-approver`. */
+  readonly namespace: ApiObject;
+  /** The account that the approver runs as. */
+  readonly serviceAccount: ApiObject;
+  /** What the approver may do. */
+  readonly rbac: Grant;
+  /** Its only container is the approver. */
+  readonly deployment: ApiObject;
+
   constructor(scope: Construct, id: string, { image, imagePullSecret }: ApproverProps) {
     super(scope, id);
     const [own, labels] = [{ name: NAME, namespace: NAME }, { app: NAME }];
-    addObject(this, 'Namespace', k8s.KubeNamespace, { metadata: keptMetadata({ name: NAME }) });
-    addObject(this, 'Account', k8s.KubeServiceAccount, { metadata: keptMetadata(own) });
-    grant(this, 'Approver', NAME, own, APPROVER_RULES);
+    this.namespace = addObject(this, 'Namespace', k8s.KubeNamespace, { metadata: keptMetadata({ name: NAME }) });
+    this.serviceAccount = addObject(this, 'Account', k8s.KubeServiceAccount, { metadata: keptMetadata(own) });
+    this.rbac = grant(this, 'Approver', NAME, own, APPROVER_RULES);
     const container = {
       name: 'approver',
       image,
@@ -43,7 +53,7 @@ export class Approver extends Construct {
       securityContext: HARDENED,
       resources: resourceRequirements({ requests: { cpu: '20m', memory: '192Mi' }, limits: { memory: '1Gi' } }),
     };
-    addObject(this, 'Deployment', k8s.KubeDeployment, {
+    this.deployment = addObject(this, 'Deployment', k8s.KubeDeployment, {
       metadata: keptMetadata({ ...own, labels }),
       spec: {
         replicas: 1,

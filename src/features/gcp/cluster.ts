@@ -1,13 +1,13 @@
-import { ApiObject } from 'cdk8s';
+import type { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
-import { addObject } from '../../formats/api-objects';
-import { buildFiles, type ManifestFile, constructSpec } from '../../constructs/manifest-file';
+import { objectIn, objectsIn } from '../../formats/api-objects';
+import { buildFiles, type ManifestFile, constructSpec, objectsFile } from '../../constructs/manifest-file';
 import { assertSyntax, DNS_LABEL } from '../../formats/syntax';
 import { compareText } from '../../formats/text';
 import { ClusterApiCluster } from '../provision/cluster-api';
 import { isExternal } from './names';
 import { gcpCluster } from './network';
-import { type GcpObject, referenceTo } from './objects';
+import { referenceTo } from './objects';
 import { gcpObjects } from './phases';
 import { GCP_PHASES, type GcpOpenShiftClusterProps } from './props';
 import { INFRA_ID, isZoneOf } from './syntax';
@@ -24,15 +24,6 @@ export type {
 
 /** The provider's default is 443, where OpenShift does not listen. */
 const API_SERVER_PORT = 6443;
-
-class GcpObjects extends Construct {
-  constructor(scope: Construct, id: string, { objects }: { objects: readonly GcpObject[] }) {
-    super(scope, id);
-    objects.forEach((object, index) => {
-      addObject(this, String(index), ApiObject, object);
-    });
-  }
-}
 
 function assertUsable(props: GcpOpenShiftClusterProps): void {
   const { clusterName, namespace, infraId, phase, region, controlPlane, compute } = props;
@@ -61,7 +52,7 @@ export function gcpFiles(props: GcpOpenShiftClusterProps): ManifestFile[] {
   });
   const files = Object.entries(gcpObjects(props))
     .filter(([, objects]) => objects.length > 0)
-    .map(([id, objects]) => ({ id, constructs: [{ ...constructSpec(GcpObjects, { objects }), isUnique: true }] }));
+    .map(([id, objects]) => objectsFile(id, ...objects));
   return [...files, { id: '35-cluster', constructs: [cluster] }].sort((a, b) => compareText(a.id, b.id));
 }
 
@@ -70,8 +61,30 @@ export function gcpFiles(props: GcpOpenShiftClusterProps): ManifestFile[] {
  * API Provider GCP. The Ignition Secrets come from the OpenShift installer, and are only referred to.
  */
 export class GcpOpenShiftCluster extends Construct {
+  /** The Cluster. */
+  readonly cluster: ApiObject;
+  /** The GCPCluster, which describes the network and the load balancers. */
+  readonly gcpCluster: ApiObject;
+  /** The IAM service accounts and their roles. */
+  readonly accounts: readonly ApiObject[];
+  /** The firewall rules that outlast the bootstrap. */
+  readonly firewallRules: readonly ApiObject[];
+  /** The DNS zones and records. */
+  readonly dns: readonly ApiObject[];
+  /** The bootstrap machine, its bucket and its SSH rule. Empty in the phase `complete`. */
+  readonly bootstrap: readonly ApiObject[];
+  /** The control plane's Machines and GCPMachines. Empty in the phase `infrastructure`. */
+  readonly controlPlane: readonly ApiObject[];
+
   constructor(scope: Construct, id: string, props: GcpOpenShiftClusterProps) {
     super(scope, id);
     buildFiles(this, gcpFiles(props));
+    this.cluster = objectIn(this, '35-cluster', 'Cluster');
+    this.gcpCluster = objectIn(this, '30-network', 'GCPCluster');
+    this.accounts = objectsIn(this, '20-accounts');
+    this.firewallRules = objectsIn(this, '40-firewall');
+    this.dns = objectsIn(this, '45-dns');
+    this.bootstrap = objectsIn(this, '50-bootstrap');
+    this.controlPlane = objectsIn(this, '60-control-plane');
   }
 }

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
+import type { ApiObject } from 'cdk8s';
 import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
-import { addObject } from '../../formats/api-objects';
+import { addObject, objectIn, objectsIn } from '../../formats/api-objects';
 import { buildFiles, type ManifestFile, constructSpec } from '../../constructs/manifest-file';
 import { canonicalJson } from '../../formats/display';
 import { assertSyntax, DNS_LABEL } from '../../formats/syntax';
@@ -55,7 +56,7 @@ class JujuSetup extends Construct {
 }
 
 function podOf(settings: JujuControllerSettings, options: readonly string[]): k8s.PodSpec {
-  const patience = (settings.bootstrap?.timeout ?? DEFAULT_TIMINGS.timeout) + MARGIN_SECONDS;
+  const timeoutSeconds = (settings.bootstrap?.timeout ?? DEFAULT_TIMINGS.timeout) + MARGIN_SECONDS;
   const variables = {
     CLOUD: cloudName(settings.name),
     CONTROLLER: settings.name,
@@ -63,7 +64,7 @@ function podOf(settings: JujuControllerSettings, options: readonly string[]): k8
     HOME,
     JUJU_DATA: `${HOME}/data`,
     KUBECONFIG: `${CONFIG_FOLDER}/kubeconfig`,
-    PATIENCE: String(patience),
+    PATIENCE: String(timeoutSeconds),
     PAUSE: '10',
     POD_NAMESPACE: bootstrapNamespace(settings.name),
     SECRET_FOLDER,
@@ -91,7 +92,7 @@ function podOf(settings: JujuControllerSettings, options: readonly string[]): k8
   return {
     serviceAccountName: NAME,
     restartPolicy: 'Never',
-    terminationGracePeriodSeconds: patience,
+    terminationGracePeriodSeconds: timeoutSeconds,
     securityContext: { runAsNonRoot: true, runAsUser: USER, seccompProfile: { type: 'RuntimeDefault' } },
     containers: [container],
     volumes: [
@@ -102,7 +103,7 @@ function podOf(settings: JujuControllerSettings, options: readonly string[]): k8
   };
 }
 
-/** A Job's template cannot change, so it is named after all that it is given. It is pruned once another takes its place. */
+/** A Job's template is immutable, so its name has a hash of its spec and config. The Job before it is then pruned. */
 class JujuJob extends Construct {
   constructor(scope: Construct, id: string, settings: JujuControllerSettings) {
     super(scope, id);
@@ -123,21 +124,41 @@ class JujuJob extends Construct {
   }
 }
 
+const fileIds = ({ name }: JujuControllerSettings) => ({
+  setup: `45-juju-${name}`,
+  secret: `46-juju-${name}-secret`,
+  job: `47-juju-${name}-job`,
+});
+
 export function jujuFiles(
   clusterName: string,
   settings: JujuControllerSettings,
   secrets?: SecretsProvider,
 ): ManifestFile[] {
   const provider = !secrets || secrets instanceof PlainSecrets ? new NoSecrets() : secrets;
+  const ids = fileIds(settings);
   return [
-    { id: `45-juju-${settings.name}`, constructs: [constructSpec(JujuSetup, settings)] },
-    { id: `46-juju-${settings.name}-secret`, secret: describeJujuSecret(clusterName, settings.name), provider },
-    { id: `47-juju-${settings.name}-job`, constructs: [constructSpec(JujuJob, settings)] },
+    { id: ids.setup, constructs: [constructSpec(JujuSetup, settings)] },
+    { id: ids.secret, secret: describeJujuSecret(clusterName, settings.name), provider },
+    { id: ids.job, constructs: [constructSpec(JujuJob, settings)] },
   ];
 }
 
 /** A Job that bootstraps a Juju controller on the cluster that it is applied to, with all that it needs. */
 export class JujuController extends Construct {
+  /** The Job's Namespace. Juju creates the controller's itself. */
+  readonly namespace: ApiObject;
+  /** The account that the Job runs as. */
+  readonly serviceAccount: ApiObject;
+  /** Gives that account `cluster-admin`. */
+  readonly clusterRoleBinding: ApiObject;
+  /** The Job's script and Juju's configuration. */
+  readonly configMap: ApiObject;
+  /** What the provider wrote for the admin secret and the CA, if anything. */
+  readonly secret?: ApiObject;
+  /** A Job's template is immutable, and the hash in its name does not cover patches. */
+  readonly job: ApiObject;
+
   constructor(scope: Construct, id: string, { clusterName, secrets, ...settings }: JujuControllerProps) {
     super(scope, id);
     assertSyntax('clusterName', clusterName, DNS_LABEL);
@@ -147,5 +168,12 @@ export class JujuController extends Construct {
       throw new Error(`The JujuController is not valid.\n${lines.join('\n')}`);
     }
     buildFiles(this, jujuFiles(clusterName, settings, secrets));
+    const ids = fileIds(settings);
+    this.namespace = objectIn(this, ids.setup, 'Namespace');
+    this.serviceAccount = objectIn(this, ids.setup, 'ServiceAccount');
+    this.clusterRoleBinding = objectIn(this, ids.setup, 'ClusterRoleBinding');
+    this.configMap = objectIn(this, ids.setup, 'ConfigMap');
+    this.secret = objectsIn(this, ids.secret)[0];
+    this.job = objectIn(this, ids.job, 'Job');
   }
 }

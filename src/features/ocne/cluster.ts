@@ -1,6 +1,6 @@
 import { ApiObject, type ApiObjectProps } from 'cdk8s';
 import { Construct } from 'constructs';
-import { addObject } from '../../formats/api-objects';
+import { addObject, objectIn } from '../../formats/api-objects';
 import { buildFiles, type ManifestFile, type ConstructSpec, constructSpec } from '../../constructs/manifest-file';
 import { canonicalDuration } from '../../formats/duration';
 import type { Labels } from '../../formats/selector';
@@ -19,7 +19,7 @@ import type {
 } from './props';
 import { withV } from './versions';
 
-export type { OcneConfigSpec } from './config-schema';
+export type { OcneConfigSpec } from './config-props';
 export type * from './props';
 
 const DEPLOYMENT_LABEL = 'cluster.x-k8s.io/deployment-name';
@@ -32,7 +32,7 @@ class ClusterObject extends Construct {
 }
 
 /** Outdated templates are kept too: a MachineSet makes machines from its own until the rollout has emptied it. */
-function kept(
+function keptObject(
   { clusterName, namespace }: OcneClusterProps,
   { name, ...type }: TypedReference,
   spec: object,
@@ -42,7 +42,7 @@ function kept(
 }
 
 /** A reference is atomic and the webhooks add its namespace, so one without would differ from Git for ever. */
-const local = ({ namespace }: OcneClusterProps, reference: TypedReference) => ({ ...reference, namespace });
+const withNamespace = ({ namespace }: OcneClusterProps, reference: TypedReference) => ({ ...reference, namespace });
 
 function nameOf({ clusterName }: OcneClusterProps, group: string): string {
   const name = groupName(clusterName, group);
@@ -53,7 +53,7 @@ function nameOf({ clusterName }: OcneClusterProps, group: string): string {
 function machineSettings(cluster: OcneClusterProps, machines: OcneMachinesProps): object {
   const timeout = (given?: string): string | undefined => given && canonicalDuration(given);
   return {
-    infrastructureRef: local(cluster, machines.infrastructureRef),
+    infrastructureRef: withNamespace(cluster, machines.infrastructureRef),
     nodeDrainTimeout: timeout(machines.nodeDrainTimeout),
     nodeDeletionTimeout: timeout(machines.nodeDeletionTimeout),
     nodeVolumeDetachTimeout: timeout(machines.nodeVolumeDetachTimeout),
@@ -63,7 +63,7 @@ function machineSettings(cluster: OcneClusterProps, machines: OcneMachinesProps)
 function controlPlane(cluster: OcneClusterProps, reference: TypedReference): ConstructSpec {
   const { controlPlane: plane } = cluster;
   const maxSurge = plane.rolloutStrategy?.rollingUpdate?.maxSurge ?? 1;
-  return kept(cluster, reference, {
+  return keptObject(cluster, reference, {
     version: withV(cluster.version),
     replicas: plane.replicas ?? 1,
     rolloutStrategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge } },
@@ -84,7 +84,7 @@ function workersSpec(
 ): object {
   const { clusterName } = cluster;
   const { replicas, minReadySeconds, machineMetadata, failureDomain, version = cluster.version } = workers;
-  const bootstrap = { configRef: local(cluster, config) };
+  const bootstrap = { configRef: withNamespace(cluster, config) };
   const template = {
     metadata: { ...machineMetadata, labels: { ...machineMetadata?.labels, ...labels } },
     spec: { ...machineSettings(cluster, workers), clusterName, version: withV(version), failureDomain, bootstrap },
@@ -106,8 +106,8 @@ function deploymentFile(cluster: OcneClusterProps, workers: OcneMachineDeploymen
   return {
     id: `40-workers-${workers.name}`,
     constructs: [
-      kept(cluster, template, { template: { spec } }),
-      kept(cluster, { apiVersion: CLUSTER_API, kind: 'MachineDeployment', name }, deployment),
+      keptObject(cluster, template, { template: { spec } }),
+      keptObject(cluster, { apiVersion: CLUSTER_API, kind: 'MachineDeployment', name }, deployment),
     ],
   };
 }
@@ -121,8 +121,8 @@ function poolFile(cluster: OcneClusterProps, workers: OcneMachinePoolProps): Man
   return {
     id: `50-pool-${workers.name}`,
     constructs: [
-      kept(cluster, config, writtenConfig('worker', cluster.infrastructureRef, workers.config)),
-      kept(cluster, { apiVersion: CLUSTER_API, kind: 'MachinePool', name }, pool),
+      keptObject(cluster, config, writtenConfig('worker', cluster.infrastructureRef, workers.config)),
+      keptObject(cluster, { apiVersion: CLUSTER_API, kind: 'MachinePool', name }, pool),
     ],
   };
 }
@@ -132,7 +132,10 @@ export function ocneFiles(props: OcneClusterProps): ManifestFile[] {
   assertSyntax('clusterName', clusterName, DNS_LABEL);
   assertSyntax('namespace', namespace, DNS_LABEL);
   const plane = { apiVersion: OCNE_CONTROL_PLANE_API, kind: 'OCNEControlPlane', name: nameOf(props, CONTROL_PLANE) };
-  const references = { infrastructureRef: local(props, props.infrastructureRef), controlPlaneRef: local(props, plane) };
+  const references = {
+    infrastructureRef: withNamespace(props, props.infrastructureRef),
+    controlPlaneRef: withNamespace(props, plane),
+  };
   return [
     {
       id: '20-cluster',
@@ -146,8 +149,34 @@ export function ocneFiles(props: OcneClusterProps): ManifestFile[] {
 
 /** The Cluster API objects of an OCNE cluster, apart from its infrastructure. GitOps tools may prune none of them. */
 export class OcneCluster extends Construct {
+  /** The Cluster. */
+  readonly cluster: ApiObject;
+  /** The OCNEControlPlane. */
+  readonly controlPlane: ApiObject;
+  /** By `name`. The hash in an OCNEConfigTemplate's name does not cover patches, so a patch starts no rollout. */
+  readonly machineDeployments: Record<
+    string,
+    { readonly machineDeployment: ApiObject; readonly configTemplate: ApiObject }
+  > = {};
+  /** By `name`, each with its OCNEConfig. */
+  readonly machinePools: Record<string, { readonly machinePool: ApiObject; readonly config: ApiObject }> = {};
+
   constructor(scope: Construct, id: string, props: OcneClusterProps) {
     super(scope, id);
     buildFiles(this, ocneFiles(props));
+    this.cluster = objectIn(this, '20-cluster', 'Cluster');
+    this.controlPlane = objectIn(this, '30-control-plane', 'OCNEControlPlane');
+    for (const { name } of props.machineDeployments ?? []) {
+      this.machineDeployments[name] = {
+        machineDeployment: objectIn(this, `40-workers-${name}`, 'MachineDeployment'),
+        configTemplate: objectIn(this, `40-workers-${name}`, 'OCNEConfigTemplate'),
+      };
+    }
+    for (const { name } of props.machinePools ?? []) {
+      this.machinePools[name] = {
+        machinePool: objectIn(this, `50-pool-${name}`, 'MachinePool'),
+        config: objectIn(this, `50-pool-${name}`, 'OCNEConfig'),
+      };
+    }
   }
 }

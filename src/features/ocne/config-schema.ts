@@ -1,6 +1,8 @@
 import * as z from 'zod';
+import type { Assert, SameShape } from '../../formats/same-shape';
 import { parseProxyUrl } from '../../formats/urls';
 import { addIssue, fields, int32, objectName, uniqueBy } from '../../inventory/schema/fields';
+import type { OcneConfigSpec } from './config-props';
 import { refuseCredentials } from './credentials';
 import {
   clusterConfiguration,
@@ -101,8 +103,9 @@ const config = fields({
   }).optional(),
 });
 
-/** The `spec` of an OCNEConfig, without the fields that hold credentials. */
-export type OcneConfigSpec = z.infer<typeof config>;
+export type { OcneConfigSpec };
+
+export type OcneConfigSpecMatchesSchema = Assert<SameShape<OcneConfigSpec, z.infer<typeof config>>>;
 
 function checkIgnition(spec: OcneConfigSpec, context: z.RefinementCtx): void {
   if (spec.format !== 'ignition') {

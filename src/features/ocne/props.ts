@@ -1,6 +1,6 @@
 import type { Labels } from '../../formats/selector';
 import type { ClusterApiClusterProps, ProvisionedClusterProps, TypedReference } from '../provision/cluster-api';
-import type { OcneConfigSpec } from './config-schema';
+import type { OcneConfigSpec } from './config-props';
 
 /** What the control plane and the workers have in common. Timeouts are Go durations. */
 export interface OcneMachinesProps {

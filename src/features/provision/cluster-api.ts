@@ -44,11 +44,14 @@ export interface ClusterApiClusterProps extends ProvisionedClusterProps {
 
 /** The Cluster of Cluster API. Deleting it destroys the cluster, so it is marked against pruning. */
 export class ClusterApiCluster extends Construct {
+  /** The Cluster. */
+  readonly apiObject: ApiObject;
+
   constructor(scope: Construct, id: string, props: ClusterApiClusterProps) {
     super(scope, id);
     const { clusterName, name = clusterName, namespace, clusterNetwork, infrastructureRef, controlPlaneRef } = props;
     const labels = { ...props.labels, [CLUSTER_NAME_LABEL]: name, [MANAGED_CLUSTER_LABEL]: clusterName };
-    addObject(this, 'Resource', ApiObject, {
+    this.apiObject = addObject(this, 'Resource', ApiObject, {
       apiVersion: CLUSTER_API,
       kind: 'Cluster',
       metadata: keptMetadata({ name, namespace, labels }),

@@ -26,7 +26,7 @@ function refuseOversize(name: string, text: string): void {
     throw new Error(`${name} would pass the 1 MiB that Kubernetes allows. Trust fewer CAs.`);
 }
 
-/** One entry of `data` or `stringData`, with its holes kept. */
+/** One entry of `data` or `stringData`, with its placeholders kept. */
 function entryOf(key: string, text: SecretText): { field: 'data' | 'stringData'; text: SecretText } {
   const [first] = text;
   // A whole credential can hold any character, so it goes in as base64.

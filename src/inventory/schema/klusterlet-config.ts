@@ -1,5 +1,7 @@
 import * as z from 'zod';
+import type { Assert, SameShape } from '../../formats/same-shape';
 import { DNS_LABEL, DNS_SUBDOMAIN } from '../../formats/syntax';
+import type { KlusterletConfigSpec } from '../../ocm/klusterlet-config';
 import {
   base64,
   addIssue,
@@ -123,5 +125,6 @@ export const klusterletConfigSchema = fields({
 
 export type KlusterletConfigDocument = z.infer<typeof klusterletConfigSchema>;
 
-/** The `spec` of a KlusterletConfig. */
-export type KlusterletConfigSpec = z.infer<typeof spec>;
+export type { KlusterletConfigSpec };
+
+export type KlusterletConfigSpecMatchesSchema = Assert<SameShape<KlusterletConfigSpec, z.infer<typeof spec>>>;
