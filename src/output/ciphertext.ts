@@ -6,7 +6,7 @@ import { Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { type SecretsPlan, storesCiphertext } from '../plan/provider';
-import { hasHole, type SecretDescription } from '../secrets/secret';
+import { hasHole } from '../secrets/secret';
 import { recordPath, type StoredRecord, StoredSecrets, type Wanted, whyStale } from '../secrets/stored';
 import { readRecord } from './records';
 

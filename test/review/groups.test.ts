@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { cluster, fleet, hostedOn } from '../support/inventory';
-import { diff, manifest, object, output } from './support';
+import { diff, diffObjects, manifest, object, output } from './support';
 
 const AWKWARD = ['1', 'edge-a', 'edge-b', 'hub', 'x'.repeat(63)];
 const gitops = (revision = 'main') => ({ tool: 'argocd', repo: 'https://git.example.com/fleet.git', revision });
