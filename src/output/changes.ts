@@ -11,12 +11,12 @@ export interface Changes {
   readonly changed: readonly string[];
   readonly removed: readonly string[];
   /** Files that differ only by CRLF line ends, as after a checkout on Windows. */
-  readonly recoded: readonly string[];
+  readonly withCrlf: readonly string[];
   /** Somebody else's files and links that lie where ours must go. */
   readonly obstacles: readonly string[];
   readonly folders: ReadonlySet<string>;
   /** Folders of ours that are no longer needed, the deepest first. They go if nothing else is in them. */
-  readonly spareFolders: readonly string[];
+  readonly unneededFolders: readonly string[];
   readonly clustersBefore: number;
   readonly clustersRemoved: readonly string[];
 }
@@ -37,7 +37,7 @@ export function findChanges(root: string, files: OutputFiles): Changes {
   const lists = {
     changed: [] as string[],
     removed: [] as string[],
-    recoded: [] as string[],
+    withCrlf: [] as string[],
     obstacles: [] as string[],
   };
   const [ours, folders] = [new Set<string>(), new Set<string>()];
@@ -52,26 +52,26 @@ export function findChanges(root: string, files: OutputFiles): Changes {
     }
     ours.add(path);
     if (wanted === undefined) lists.removed.push(path);
-    else if (text !== wanted) lists[text.replaceAll('\r\n', '\n') === wanted ? 'recoded' : 'changed'].push(path);
+    else if (text !== wanted) lists[text.replaceAll('\r\n', '\n') === wanted ? 'withCrlf' : 'changed'].push(path);
   }
   for (const list of Object.values(lists)) list.sort(compareText);
   const before = clustersIn(ours);
-  const vacated = new Set(lists.removed.flatMap(parentsOf));
+  const emptied = new Set(lists.removed.flatMap(parentsOf));
   const hubFolder = (name?: string): string => pathOf({ folder: FOLDERS.hub, name });
   // A killed run may have left folders empty.
   const isOurs = (path: string): boolean => {
     const location = locate(path);
     return (
-      vacated.has(path) || (location?.folder.isBesideUsers ? folders.has(hubFolder(location.name)) : isInLayout(path))
+      emptied.has(path) || (location?.folder.isBesideUsers ? folders.has(hubFolder(location.name)) : isInLayout(path))
     );
   };
   // In reverse, a folder comes before its parent, and a cluster's under `provision` before that under `hub`.
-  const spare = [...folders].filter((folder) => isOurs(folder) && !neededFolders.has(folder)).sort(compareText);
+  const unneeded = [...folders].filter((folder) => isOurs(folder) && !neededFolders.has(folder)).sort(compareText);
   return {
     ...lists,
     added: [...files.keys()].filter((path) => !ours.has(path)),
     folders,
-    spareFolders: spare.reverse(),
+    unneededFolders: unneeded.reverse(),
     clustersBefore: before.size,
     clustersRemoved: [...before].filter((name) => !neededFolders.has(hubFolder(name))).sort(compareText),
   };

@@ -11,7 +11,7 @@ import { recordPath, type StoredRecord, StoredSecrets, type Wanted, whyStale } f
 import { readRecord } from './records';
 
 /** One Secret that a cluster needs as ciphertext, and what is stored for it. */
-export interface Slot extends Wanted {
+export interface SecretToStore extends Wanted {
   /** The settings of the cluster that opens it. */
   readonly secrets: SecretsPlan;
   readonly path: string;
@@ -28,7 +28,10 @@ export function sealingRecipients(certFile: string): string[] {
   }
 }
 
-export function slotsOf(fleet: FleetPlan, { name, agent, registration, secrets: own }: ClusterPlan): Slot[] {
+export function secretsToStore(
+  fleet: FleetPlan,
+  { name, agent, registration, secrets: own }: ClusterPlan,
+): SecretToStore[] {
   const ofFeatures = fleet.outputs.get(name)?.flatMap(({ credentials }) => credentials ?? []) ?? [];
   return [{ settings: own, secrets: [...agentSecrets(agent).values()] }, ...ofFeatures].flatMap(
     ({ settings, secrets }) => {
@@ -67,7 +70,7 @@ function warnOfSharedKeys(fleet: FleetPlan, keysOf: ReadonlyMap<ClusterPlan, str
 
 /** The stored ciphertext as one run sees it. Each record and each sealing certificate is read once. */
 export class Ciphertext {
-  private readonly slots = new Map<ClusterPlan, Slot[]>();
+  private readonly toStore = new Map<ClusterPlan, SecretToStore[]>();
   private readonly recipients = new Map<string, string[]>();
 
   constructor(private readonly fleet: FleetPlan) {}
@@ -76,8 +79,8 @@ export class Ciphertext {
   providerOf(cluster: ClusterPlan): StoredSecrets {
     return new StoredSecrets((secret) => {
       const path = recordPath(this.fleet.storeFolder, cluster.name, secret);
-      const slot = this.slotsOf(cluster).find((each) => each.path === path);
-      return slot && whyStale(slot.record, slot).length === 0 ? slot.record : undefined;
+      const wanted = this.secretsToStore(cluster).find((each) => each.path === path);
+      return wanted && whyStale(wanted.record, wanted).length === 0 ? wanted.record : undefined;
     });
   }
 
@@ -88,8 +91,8 @@ export class Ciphertext {
       const refuse = (message: string, remedy: string): void => {
         problems.add('error', this.fleet.positionOf(cluster.name), message, remedy, cluster.name);
       };
-      for (const slot of this.slotsOf(cluster)) {
-        const { secrets } = slot;
+      for (const wanted of this.secretsToStore(cluster)) {
+        const { secrets } = wanted;
         let recipients: string[] | undefined;
         try {
           if (secrets.provider === 'sealed-secrets')
@@ -97,15 +100,15 @@ export class Ciphertext {
         } catch (error) {
           refuse(whyUnreadable(error), 'Save the output of kubeseal --fetch-cert there.');
         }
-        const [reasons, secret] = [whyStale(slot.record, { ...slot, recipients }), slot.secret.metadata.name];
-        if (!slot.record) {
+        const [reasons, secret] = [whyStale(wanted.record, { ...wanted, recipients }), wanted.secret.metadata.name];
+        if (!wanted.record) {
           const remedy =
             'Run kfleet credentials sync. To merge its half on the hub first, annotate a new cluster kfleet/pending: "true".';
           refuse(`No ciphertext of Secret ${secret} is stored, or its file is damaged.`, remedy);
         } else if (reasons.length > 0) {
           refuse(`The ciphertext of Secret ${secret} is stale: ${reasons.join('; ')}.`, 'Run kfleet credentials sync.');
-        } else if (slot.provider === 'sops' && secrets === cluster.secrets) {
-          remember(keysOf, cluster, () => []).push(...slot.record.recipients);
+        } else if (wanted.provider === 'sops' && secrets === cluster.secrets) {
+          remember(keysOf, cluster, () => []).push(...wanted.record.recipients);
         }
       }
     }
@@ -113,7 +116,7 @@ export class Ciphertext {
     return problems;
   }
 
-  private slotsOf(cluster: ClusterPlan): Slot[] {
-    return remember(this.slots, cluster, () => slotsOf(this.fleet, cluster));
+  private secretsToStore(cluster: ClusterPlan): SecretToStore[] {
+    return remember(this.toStore, cluster, () => secretsToStore(this.fleet, cluster));
   }
 }

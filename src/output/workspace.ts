@@ -30,7 +30,7 @@ export function removeIfEmpty(folder: string): boolean {
 }
 
 /** The ids of the processes that have a workspace in `root`. */
-const claimants = (root: string): number[] =>
+const workspaceOwners = (root: string): number[] =>
   readdirSync(root).flatMap((name) => WORKSPACE.exec(name)?.slice(1).map(Number) ?? []);
 
 /**
@@ -39,9 +39,9 @@ const claimants = (root: string): number[] =>
  */
 function awaitTurn(root: string): void {
   for (let look = 1; ; look++) {
-    const rivals = claimants(root).filter((pid) => pid !== process.pid && isRunning(pid));
-    if (rivals.length === 0) return;
-    const pid = Math.min(...rivals);
+    const otherRuns = workspaceOwners(root).filter((pid) => pid !== process.pid && isRunning(pid));
+    if (otherRuns.length === 0) return;
+    const pid = Math.min(...otherRuns);
     if (pid < process.pid || look === LOOKS) {
       throw new Error(
         `Process ${pid} is writing to ${root}. Wait for it or, if it is no kfleet, delete ${workspaceOf(root, pid)}.`,
@@ -60,7 +60,7 @@ export function withWorkspace<T>(root: string, work: (workspace: string) => T): 
   const workspace = workspaceOf(root, process.pid);
   try {
     // First, because what a killed run left may be what fills the disk.
-    for (const pid of claimants(root)) if (pid === process.pid || !isRunning(pid)) remove(workspaceOf(root, pid));
+    for (const pid of workspaceOwners(root)) if (pid === process.pid || !isRunning(pid)) remove(workspaceOf(root, pid));
     mkdirSync(workspace);
     awaitTurn(root);
     const result = work(workspace);

@@ -37,7 +37,7 @@ function refuseMassRemoval({ clustersRemoved: removed, clustersBefore }: Changes
 /** Writes the new texts into the workspace. Returns what to rename: a new folder moves whole, with its files. */
 function stage(workspace: string, files: OutputFiles, changes: Changes, progress?: Progress): Set<string> {
   const [moves, made] = [new Set<string>(), new Set<string>()];
-  const paths = [...changes.added, ...changes.changed, ...changes.recoded];
+  const paths = [...changes.added, ...changes.changed, ...changes.withCrlf];
   for (const [done, path] of paths.entries()) {
     progress?.('Writing files', done, paths.length);
     const parents = parentsOf(path);
@@ -64,13 +64,13 @@ export function writeOutput(
     if (!allowRemoval) refuseMassRemoval(changes);
     const moves = stage(workspace, files, changes, progress);
     for (const folder of new Set(
-      [...moves, ...changes.removed, ...changes.spareFolders].map((path) => dirname(path)),
+      [...moves, ...changes.removed, ...changes.unneededFolders].map((path) => dirname(path)),
     )) {
       accessSync(join(root, folder), constants.W_OK);
     }
     for (const path of moves) renameSync(join(workspace, path), join(root, path));
     for (const path of changes.removed) unlinkSync(join(root, path));
-    for (const folder of changes.spareFolders) removeIfEmpty(join(root, folder));
+    for (const folder of changes.unneededFolders) removeIfEmpty(join(root, folder));
     return changes;
   });
 }

@@ -1,6 +1,6 @@
 import { CONNECTION_ANNOTATIONS, readCertificateLines } from '../ocm/connection';
 import type { Labels } from '../formats/selector';
-import { type Finding, ours, type Phrase, type RiskKind, say } from './finding';
+import { type Finding, literal, type Phrase, type RiskKind, say } from './finding';
 
 const { server, id, proxy, caFile, grpcServer, ca, grpcCa } = CONNECTION_ANNOTATIONS;
 const NAMES = {
@@ -23,7 +23,8 @@ function trustFindings(what: 'CA' | 'gRPC CA', old: string | undefined, now: str
   const only = (these: typeof before, others: typeof before): typeof before =>
     these.filter(({ fingerprint }) => !others.some((other) => other.fingerprint === fingerprint));
   const [added, removed] = [only(after, before), only(before, after)];
-  if (added.length + removed.length === 0) return [registersAgain(say`${ours(what)} certificates are in a new order`)];
+  if (added.length + removed.length === 0)
+    return [registersAgain(say`${literal(what)} certificates are in a new order`)];
   // The CA that is kept may be only the proxy's.
   const swapped: RiskKind[] = added.length > 0 && removed.length > 0 ? ['ca-swapped'] : [];
   // Without a CA, the agent trusts the system's store; without a gRPC CA, it has no such connection to lose.
@@ -33,7 +34,7 @@ function trustFindings(what: 'CA' | 'gRPC CA', old: string | undefined, now: str
     (verb: string) =>
     ({ subject, expires, fingerprint }: (typeof before)[number]) =>
       registersAgain(
-        say`${ours(`${what} ${verb}`)}: ${subject}, expires ${expires.slice(0, 10)} (sha256 ${fingerprint.slice(0, 12)})`,
+        say`${literal(`${what} ${verb}`)}: ${subject}, expires ${expires.slice(0, 10)} (sha256 ${fingerprint.slice(0, 12)})`,
         graver,
       );
   return [...added.map(describe('added')), ...removed.map(describe('removed'))];
@@ -43,7 +44,7 @@ function trustFindings(what: 'CA' | 'gRPC CA', old: string | undefined, now: str
 export function connectionFindings(old: Labels, now: Labels): Finding[] {
   const changed = Object.entries(NAMES).filter(([key]) => old[key] !== now[key]);
   return [
-    ...changed.map(([key, name]) => registersAgain(say`${ours(name)} ${old[key]} -> ${now[key]}`)),
+    ...changed.map(([key, name]) => registersAgain(say`${literal(name)} ${old[key]} -> ${now[key]}`)),
     ...trustFindings('CA', old[ca], now[ca]),
     ...trustFindings('gRPC CA', old[grpcCa], now[grpcCa]),
   ];

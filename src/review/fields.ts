@@ -2,7 +2,7 @@ import { canonicalJson } from '../formats/display';
 import { textAt } from '../formats/values';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import type { Difference } from './compare';
-import { type Finding, ours, type Phrase, type RiskKind, say } from './finding';
+import { type Finding, literal, type Phrase, type RiskKind, say } from './finding';
 import { imageFindings } from './images';
 import { FEATURE_RULES, type Meaning } from './rules';
 
@@ -101,7 +101,8 @@ function describeValues(subject: Phrase, { path, old, new: now }: Difference): P
 /** What one differing field of an object means. `label` names the object. */
 export function fieldFindings(kind: string, label: Phrase, difference: Difference): Finding[] {
   const { name, risks = [], rest } = meaningOf(kind, difference.path);
-  const named = name === undefined ? undefined : rest.length > 0 ? say`${ours(name)} ${rest.join('.')}` : ours(name);
+  const named =
+    name === undefined ? undefined : rest.length > 0 ? say`${literal(name)} ${rest.join('.')}` : literal(name);
   const subject = named ?? say`${label} ${difference.path.join('.')}`;
   const { old, new: now } = difference;
   const isImage = difference.path[0] === 'spec' && /^image$|[iI]magePullSpec$/.test(difference.path.at(-1) ?? '');

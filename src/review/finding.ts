@@ -20,7 +20,7 @@ export function say(strings: readonly string[], ...parts: readonly unknown[]): P
   const [words, values] = [[] as string[], [] as string[]];
   let open = strings[0] ?? '';
   parts.forEach((part, index) => {
-    const inner = isPhrase(part) ? part : part === undefined ? ours('none') : new Words(['', ''], [display(part)]);
+    const inner = isPhrase(part) ? part : part === undefined ? literal('none') : new Words(['', ''], [display(part)]);
     open += inner.words[0] ?? '';
     inner.values.forEach((value, position) => {
       words.push(open);
@@ -33,7 +33,7 @@ export function say(strings: readonly string[], ...parts: readonly unknown[]): P
 }
 
 /** Text that no user wrote. */
-export const ours = (text: string): Phrase => new Words([text], []);
+export const literal = (text: string): Phrase => new Words([text], []);
 
 /** Each item is a value of its own, so that none is lost where long values are cut. */
 export const listOf = (items: readonly string[], separator = ', '): Phrase =>

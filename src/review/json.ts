@@ -1,5 +1,5 @@
 import { joinPhrase } from './finding';
-import { headline, risksOf } from './outline';
+import { headline, risksOf } from './summary';
 import type { Review } from './review';
 
 /** The whole review as data, with every cluster named. */

@@ -1,6 +1,6 @@
 import { count } from '../formats/text';
 import { joinPhrase, type Phrase } from './finding';
-import type { Outline } from './outline';
+import type { Summary } from './summary';
 
 // GitHub takes 65,536 characters in a comment. This leaves room for the headings and the notes on what is left out.
 const MOST_BYTES = 60_000;
@@ -33,7 +33,7 @@ function fit(lists: readonly (readonly string[])[], bytes: number): { shown: num
 }
 
 /** A comment for a pull request. */
-export function toMarkdown({ headline, risks, changes }: Outline): string {
+export function toMarkdown({ headline, risks, changes }: Summary): string {
   const bullets = (phrases: readonly Phrase[]): string[] => phrases.map((phrase) => `- ${joinPhrase(phrase, code)}`);
   const sections = [
     ...risks.map(({ title, lines }, index) => ({

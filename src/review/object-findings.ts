@@ -7,7 +7,7 @@ import { isRevoked } from '../ocm/tokens';
 import { compare, type Difference } from './compare';
 import { connectionFindings } from './connection';
 import { fieldFindings } from './fields';
-import { type Finding, ours, type Phrase, say } from './finding';
+import { type Finding, literal, type Phrase, say } from './finding';
 import { annotationOf, isTokenSecret, type KubeObject, OTHER_FILE, type Pair } from './objects';
 import { isRbac, rbacFindings } from './rbac';
 import { FEATURE_RULES } from './rules';
@@ -25,7 +25,7 @@ const ONE_PER_CLUSTER = ['Klusterlet', 'ManagedCluster'];
 
 function labelOf({ kind, name }: KubeObject): Phrase {
   if (kind === OTHER_FILE) return say`unread file ${name}`;
-  const words = /^[A-Za-z]{1,63}$/.test(kind) ? ours(kind) : say`${kind}`;
+  const words = /^[A-Za-z]{1,63}$/.test(kind) ? literal(kind) : say`${kind}`;
   return ONE_PER_CLUSTER.includes(kind) ? words : say`${words} ${name}`;
 }
 
@@ -72,7 +72,8 @@ function changed(old: KubeObject, now: KubeObject): Finding[] {
       ...(isPlainSecret(now) && !isPlainSecret(old) ? [plainSecretFinding(now)] : contentFindings(label, old, now)),
     );
   const inSchema = differences.filter(isSchema).length;
-  if (inSchema > 0) findings.push({ phrase: say`${label}: the schema differs in ${ours(count(inSchema, 'place'))}` });
+  if (inSchema > 0)
+    findings.push({ phrase: say`${label}: the schema differs in ${literal(count(inSchema, 'place'))}` });
   for (const difference of differences.filter((each) => !isSchema(each) && !isDescribedElsewhere(kind, each))) {
     const fetchesAnother = kind === 'ExternalSecret' && difference.path[1] === 'data' && isAgentKubeconfig(now);
     const restarts = fetchesAnother || restartsAgent(now, difference);

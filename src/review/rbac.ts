@@ -24,7 +24,7 @@ function permissionsOf(role: KubeObject | undefined): Permission[] {
 }
 
 /** Those of `these` that `others` do not allow, as text: "get, list on pods". */
-function beyond(these: Permission[], others: Permission[]): string[] {
+function notAllowedBy(these: Permission[], others: Permission[]): string[] {
   const verbs = new Map<string, Set<string>>();
   for (const permission of these) {
     if (others.some((other) => other.every((part, index) => part === ANY[index] || part === permission[index])))
@@ -59,7 +59,7 @@ export function rbacFindings(label: Phrase, old: KubeObject | undefined, now: Ku
     ];
   }
   const [before, after] = [permissionsOf(old), permissionsOf(now)];
-  const [gained, lost] = [beyond(after, before), beyond(before, after)];
+  const [gained, lost] = [notAllowedBy(after, before), notAllowedBy(before, after)];
   if (!old) return gained.length > 0 ? [wider(say`${label} is added, and allows ${listOf(gained, '; ')}`)] : [];
   return [
     ...gained.map((permission) => wider(say`${label} also allows ${permission}`)),

@@ -1,7 +1,7 @@
 import { printableJson } from '../formats/display';
 import { reviewData } from './json';
 import { toMarkdown } from './markdown';
-import { outline } from './outline';
+import { summarize } from './summary';
 import type { Review } from './review';
 import { toText } from './text';
 
@@ -11,5 +11,5 @@ export { readFolder } from './snapshot';
 
 export function formatReview(review: Review, format: 'text' | 'markdown' | 'json', isColoured = false): string {
   if (format === 'json') return printableJson(reviewData(review));
-  return format === 'markdown' ? toMarkdown(outline(review)) : toText(outline(review), isColoured);
+  return format === 'markdown' ? toMarkdown(summarize(review)) : toText(summarize(review), isColoured);
 }

@@ -1,8 +1,8 @@
 import { createColors } from 'picocolors';
 import { joinPhrase, type Phrase } from './finding';
-import type { Outline } from './outline';
+import type { Summary } from './summary';
 
-export function toText({ headline, risks, changes }: Outline, isColoured: boolean): string {
+export function toText({ headline, risks, changes }: Summary, isColoured: boolean): string {
   const { bold, red, cyan } = createColors(isColoured);
   const line = (indent: string) => (phrase: Phrase) => indent + joinPhrase(phrase, cyan);
   const sections = [

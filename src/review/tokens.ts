@@ -1,7 +1,7 @@
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import { isRevoked } from '../ocm/tokens';
-import { type Finding, ours, type Phrase, say } from './finding';
+import { type Finding, literal, type Phrase, say } from './finding';
 import { annotationOf, isTokenSecret, type KubeObject } from './objects';
 
 function generationIn(objects: readonly KubeObject[]): number {
@@ -19,27 +19,27 @@ export function tokenFindings(old: readonly KubeObject[], now: readonly KubeObje
   const [before, after] = [old.find(isTokenSecret), now.find(isTokenSecret)];
   const [wereRevoked, revoked] = [revokedIn(old), revokedIn(now)];
   if (before && after && revoked.includes(before.name))
-    return [{ phrase: ours('the bootstrap token is replaced, and the old one revoked'), restartsAgent: true }];
+    return [{ phrase: literal('the bootstrap token is replaced, and the old one revoked'), restartsAgent: true }];
 
   const findings: Finding[] = [];
   const isRaised = generationIn(now) > generationIn(old);
   if (revoked.some((name) => !wereRevoked.includes(name)))
-    findings.push({ phrase: ours('earlier generations of the bootstrap token are marked as revoked') });
+    findings.push({ phrase: literal('earlier generations of the bootstrap token are marked as revoked') });
   else if (wereRevoked.length > revoked.length)
-    findings.push({ phrase: ours('the Secrets of revoked bootstrap tokens are removed from Git') });
+    findings.push({ phrase: literal('the Secrets of revoked bootstrap tokens are removed from Git') });
   if (before && after && before.name !== after.name)
-    findings.push({ phrase: ours('the bootstrap token is replaced'), restartsAgent: true });
+    findings.push({ phrase: literal('the bootstrap token is replaced'), restartsAgent: true });
   if (isRaised && before) {
     findings.push(
       notRevoked(say`Git cannot revoke the token in Secret ${before.name}: run kfleet apply after the merge`),
     );
   } else if (isRaised) {
     const command = 'kfleet credentials sync revokes it under sops and sealed-secrets, and kfleet apply otherwise';
-    const phrase = ours(`Git does not hold the old token: ${command}`);
+    const phrase = literal(`Git does not hold the old token: ${command}`);
     // Where Git holds neither token, that command is how the new one is delivered too.
     findings.push(after ? notRevoked(phrase) : { phrase });
   } else if (before && !after && !revoked.includes(before.name)) {
-    const remedy = ours(`to revoke it, raise ${CLUSTER_ANNOTATIONS.tokenGeneration} and run kfleet apply`);
+    const remedy = literal(`to revoke it, raise ${CLUSTER_ANNOTATIONS.tokenGeneration} and run kfleet apply`);
     findings.push({ phrase: say`under Argo CD, the token in Secret ${before.name} stays valid: ${remedy}` });
   }
   return findings;

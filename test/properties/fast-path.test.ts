@@ -3,7 +3,7 @@ import { App, Chart } from 'cdk8s';
 import fc from 'fast-check';
 import { ExternalSecrets, HubRegistration, KlusterletAgent, NoSecrets, PlainSecrets } from '../../src';
 import { compareText } from '../../src/formats/text';
-import { slotsOf } from '../../src/output/ciphertext';
+import { secretsToStore } from '../../src/output/ciphertext';
 import { planFleet } from '../../src/plan/fleet';
 import { MODE, PROXY } from '../support/fleet-settings';
 import { anyFleet, HOST, inventoryOf, objectsIn, outputOf, ownerOf } from '../support/generated-fleet';
@@ -29,7 +29,7 @@ function plainApp(fleet, plan) {
   const [agent, hub] = [new Chart(app, 'agent'), new Chart(app, 'hub')];
   if (!plan.isPending) new KlusterletAgent(agent, 'it', { ...plan.agent, secrets });
   new HubRegistration(hub, 'it', { ...plan.registration, secrets: plan.agent.hub && secrets });
-  const stored = plan.isPending ? [] : slotsOf(fleet, plan).map(({ secret }) => storedObject(plan.name, secret));
+  const stored = plan.isPending ? [] : secretsToStore(fleet, plan).map(({ secret }) => storedObject(plan.name, secret));
   return { name: plan.name, agent: inOrder(agent.toJson()), hub: hub.toJson(), stored: new Set(stored) };
 }
 

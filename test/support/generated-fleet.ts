@@ -4,7 +4,7 @@ import { CORE_SCHEMA, loadAll } from 'js-yaml-4';
 import { bootstrapAccountName, buildBootstrapKubeconfig } from '../../src';
 import { remember } from '../../src/formats/memo';
 import { writeRecord } from '../../src/operations/credentials/records';
-import { sealingRecipients, slotsOf } from '../../src/output/ciphertext';
+import { sealingRecipients, secretsToStore } from '../../src/output/ciphertext';
 import { renderInventory } from '../../src/output/render';
 import { planFleet } from '../../src/plan/fleet';
 import { outlineOf } from '../../src/secrets/stored';
@@ -221,7 +221,7 @@ export function inventoryFolder(files) {
   if (!/sops|sealed-secrets/.test(JSON.stringify(files))) return folder;
   const plan = planFleet([folder]);
   for (const each of plan.clusters) {
-    for (const { path, provider, secrets, secret } of slotsOf(plan, each)) {
+    for (const { path, provider, secrets, secret } of secretsToStore(plan, each)) {
       const recipients = provider === 'sops' ? [each.name] : sealingRecipients(secrets.certFile);
       const manifest = `${JSON.stringify(storedObject(each.name, secret))}\n`;
       writeRecord(path, { version: 1, provider, secret: outlineOf(secret), recipients, sources: {}, manifest });

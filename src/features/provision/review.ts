@@ -1,7 +1,7 @@
 import { textAt } from '../../formats/values';
 import { FOLDERS, locateFile } from '../../output/folders';
 import type { Difference } from '../../review/compare';
-import { type Finding, ours, type Phrase, type RiskKind, say } from '../../review/finding';
+import { type Finding, literal, type Phrase, type RiskKind, say } from '../../review/finding';
 import { isDowngrade } from '../../review/images';
 import { annotationOf, type KubeObject, type Pair } from '../../review/objects';
 import type { Meaning, ReviewRules } from '../../review/rules';
@@ -24,7 +24,7 @@ export function removalFinding(label: Phrase, { old, new: now }: Pair): Finding 
     return { phrase, risks: now.kind === 'Cluster' ? ['new-cluster'] : [] };
   }
   return {
-    phrase: say`${label} is removed from Git, ${ours(isPrunable(old) ? 'and pruned' : 'but not deleted')}`,
+    phrase: say`${label} is removed from Git, ${literal(isPrunable(old) ? 'and pruned' : 'but not deleted')}`,
     risks: isPrunable(old) && old.kind === 'Machine' ? ['machines'] : [],
   };
 }

@@ -1,5 +1,5 @@
 import type { KubeClient } from '../../kube';
-import type { Slot } from '../../output/ciphertext';
+import type { SecretToStore } from '../../output/ciphertext';
 import { holesOf } from '../../secrets/secret';
 import { whyStale } from '../../secrets/stored';
 import { isTokenDue, whyTokenIsDue } from '../tokens';
@@ -14,22 +14,22 @@ export interface Assessor extends FilePolicy {
 }
 
 /** Why a Secret must be encrypted again; empty while its ciphertext is good. */
-export async function whyDue(slot: Slot, assessor: Assessor): Promise<string[]> {
+export async function whyDue(wanted: SecretToStore, assessor: Assessor): Promise<string[]> {
   const { cipher, hub, now } = assessor;
-  const { record } = slot;
-  if (record?.provider !== slot.provider) return whyStale(record, slot);
-  const reasons: (string | undefined)[] = whyStale(record, { ...slot, recipients: await cipher.recipients(slot) });
-  for (const { credential } of holesOf(slot.secret)) {
+  const { record } = wanted;
+  if (record?.provider !== wanted.provider) return whyStale(record, wanted);
+  const reasons: (string | undefined)[] = whyStale(record, { ...wanted, recipients: await cipher.recipients(wanted) });
+  for (const { credential } of holesOf(wanted.secret)) {
     if (credential.kind === 'secret') {
       if (hub) reasons.push(await whySourceIsStale(hub, record.sources[sourceName(credential)], credential, assessor));
-    } else if (record.token?.generation !== slot.tokenGeneration) {
+    } else if (record.token?.generation !== wanted.tokenGeneration) {
       continue;
     } else if (hub) {
       reasons.push(
         await whyTokenIsDue(
           hub,
           record.token,
-          { clusterName: credential.clusterName, generation: slot.tokenGeneration },
+          { clusterName: credential.clusterName, generation: wanted.tokenGeneration },
           now,
         ),
       );

@@ -5,7 +5,7 @@ import { CORE_SCHEMA, load } from 'js-yaml-4';
 import { toBase64 } from '../../formats/certificates';
 import { compareText, isMap } from '../../formats/text';
 import { dig, listAt } from '../../formats/values';
-import { sealingRecipients, type Slot } from '../../output/ciphertext';
+import { sealingRecipients, type SecretToStore } from '../../output/ciphertext';
 import { toYaml } from '../../output/yaml';
 import type { FleetPlan } from '../../plan/fleet';
 import { carrierMetadata } from '../../secrets/secret';
@@ -14,14 +14,14 @@ import { type ProgramOptions, runProgram } from './programs';
 
 type Encrypted = Pick<StoredRecord, 'provider' | 'recipients' | 'manifest'>;
 
-/** All that a cipher reads of a slot. */
-type Place = Pick<Slot, 'path' | 'secret' | 'secrets'>;
+/** All that a cipher reads of a Secret. */
+type Place = Pick<SecretToStore, 'path' | 'secret' | 'secrets'>;
 
 export interface Cipher {
-  /** Who could read what is encrypted for this slot now. */
-  recipients(slot: Place): Promise<string[]>;
+  /** Who could read what is encrypted for this Secret now. */
+  recipients(wanted: Place): Promise<string[]>;
   /** @param credentials the values that went into `texts` */
-  encrypt(slot: Place, texts: Record<string, string>, credentials: readonly string[]): Promise<Encrypted>;
+  encrypt(wanted: Place, texts: Record<string, string>, credentials: readonly string[]): Promise<Encrypted>;
 }
 
 /** Something harmless to encrypt. */
@@ -66,7 +66,7 @@ function sops(given: ProgramOptions): Cipher {
     return { provider: 'sops', manifest: `---\n${text}`, recipients: sopsRecipients(dig(encrypted, 'sops')) };
   };
   // Only sops knows how its rules apply to a path.
-  return { encrypt, recipients: async (slot) => (await encrypt(slot, PROBE, [])).recipients };
+  return { encrypt, recipients: async (wanted) => (await encrypt(wanted, PROBE, [])).recipients };
 }
 
 function kubeseal(certFile: string, options: ProgramOptions): Cipher {
@@ -95,13 +95,13 @@ function kubeseal(certFile: string, options: ProgramOptions): Cipher {
   };
 }
 
-/** Uses each slot's own provider. sops looks for `.sops.yaml` from the Fleet's folder upwards. */
+/** Uses each Secret's own provider. sops looks for `.sops.yaml` from the Fleet's folder upwards. */
 export function cipherFor(fleet: FleetPlan, { env, signal }: Omit<ProgramOptions, 'cwd'>): Cipher {
   const options = { cwd: dirname(fleet.storeFolder), env, signal };
   const cipherOf = ({ secrets }: Place): Cipher =>
     secrets.provider === 'sealed-secrets' ? kubeseal(secrets.certFile, options) : sops(options);
   return {
-    recipients: (slot) => cipherOf(slot).recipients(slot),
-    encrypt: (slot, ...rest) => cipherOf(slot).encrypt(slot, ...rest),
+    recipients: (wanted) => cipherOf(wanted).recipients(wanted),
+    encrypt: (wanted, ...rest) => cipherOf(wanted).encrypt(wanted, ...rest),
   };
 }

@@ -2,7 +2,7 @@ import { mergeCertificates, parseCertificates } from '../../formats/certificates
 import { printable } from '../../formats/display';
 import { messageOf } from '../../formats/text';
 import type { KubeClient } from '../../kube';
-import { slotsOf } from '../../output/ciphertext';
+import { secretsToStore } from '../../output/ciphertext';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
 import { selectClusters, type Selection } from '../selection';
@@ -52,7 +52,7 @@ export async function credentialStatus(
     name: plan.name,
     plan,
     row: fromInventory(plan, now),
-    slots: slotsOf(fleet, plan),
+    toStore: secretsToStore(fleet, plan),
   }));
   const warnings = new Set<string>();
   const hubOf = async (plan: ClusterPlan): Promise<KubeClient | undefined> => {
@@ -64,9 +64,9 @@ export async function credentialStatus(
     }
   };
   const failures = await session.forEach(
-    rows.filter(({ slots }) => slots.length > 0),
-    async ({ plan, row, slots }) => {
-      const token = slots.map(({ record }) => record?.token).find(Boolean);
+    rows.filter(({ toStore }) => toStore.length > 0),
+    async ({ plan, row, toStore }) => {
+      const token = toStore.map(({ record }) => record?.token).find(Boolean);
       row.tokenExpires = token && (token.expires ?? 'never');
       const assessor = {
         cipher: cipherFor(fleet, session.options),
@@ -75,9 +75,9 @@ export async function credentialStatus(
         files: new Map<string, string>(),
         refresh: false,
       };
-      for (const slot of slots)
+      for (const wanted of toStore)
         row.due.push(
-          ...(await whyDue(slot, assessor)).map((reason) => `Secret ${slot.secret.metadata.name}: ${reason}`),
+          ...(await whyDue(wanted, assessor)).map((reason) => `Secret ${wanted.secret.metadata.name}: ${reason}`),
         );
       return 'checked';
     },

@@ -4,7 +4,7 @@ import { constructSpec } from '../../constructs/manifest-file';
 import { suggest } from '../../formats/nearest';
 import { count, listSome } from '../../formats/text';
 import { type KubeClient, parseManifest } from '../../kube';
-import { type Slot, slotsOf } from '../../output/ciphertext';
+import { type SecretToStore, secretsToStore } from '../../output/ciphertext';
 import { storesCiphertext } from '../../plan/provider';
 import { Renderer } from '../../output/renderer';
 import type { FleetPlan } from '../../plan/fleet';
@@ -35,10 +35,10 @@ export interface SyncReport {
   readonly failures: Failure[];
 }
 
-const credentialsOf = ({ secret }: Slot) => holesOf(secret).map(({ credential }) => credential);
+const credentialsOf = ({ secret }: SecretToStore) => holesOf(secret).map(({ credential }) => credential);
 
-async function encryptSlot(
-  slot: Slot,
+async function encryptSecret(
+  wanted: SecretToStore,
   cipher: Cipher,
   hub: KubeClient,
   policy: FilePolicy,
@@ -46,19 +46,19 @@ async function encryptSlot(
 ): Promise<StoredRecord> {
   const [values, sources] = [new Map<string, string>(), {} as StoredRecord['sources']];
   let token: StoredRecord['token'];
-  for (const credential of credentialsOf(slot)) {
+  for (const credential of credentialsOf(wanted)) {
     if (credential.kind === 'token') {
       const value = await obtainToken(
         hub,
-        { clusterName: credential.clusterName, generation: slot.tokenGeneration },
+        { clusterName: credential.clusterName, generation: wanted.tokenGeneration },
         signal,
       );
       values.set(credentialId(credential), value);
-      token = { ...readToken(value), generation: slot.tokenGeneration };
+      token = { ...readToken(value), generation: wanted.tokenGeneration };
     } else {
       const { value, source } = await fetchCredential(
         hub,
-        slot.record?.sources[sourceName(credential)],
+        wanted.record?.sources[sourceName(credential)],
         credential,
         policy,
       );
@@ -67,14 +67,14 @@ async function encryptSlot(
     }
   }
   const fill = (text: SecretText): string => fillText(text, (credential) => values.get(credentialId(credential)) ?? '');
-  const asWritten = holesOf(slot.secret).map((hole) => fill([hole]));
-  const encrypted = await cipher.encrypt(slot, mapData(slot.secret, fill), [...values.values(), ...asWritten]);
-  return { version: RECORD_VERSION, secret: outlineOf(slot.secret), token, sources, ...encrypted };
+  const asWritten = holesOf(wanted.secret).map((hole) => fill([hole]));
+  const encrypted = await cipher.encrypt(wanted, mapData(wanted.secret, fill), [...values.values(), ...asWritten]);
+  return { version: RECORD_VERSION, secret: outlineOf(wanted.secret), token, sources, ...encrypted };
 }
 
-function refuseUnusedFiles(slots: readonly Slot[], files: FileCredentials): void {
+function refuseUnusedFiles(toStore: readonly SecretToStore[], files: FileCredentials): void {
   const needed = new Set(
-    slots.flatMap(credentialsOf).flatMap((each) => (each.kind === 'secret' ? sourceName(each) : [])),
+    toStore.flatMap(credentialsOf).flatMap((each) => (each.kind === 'secret' ? sourceName(each) : [])),
   );
   const unused = [...files.keys()].find((name) => !needed.has(name));
   if (unused)
@@ -90,28 +90,29 @@ export async function syncCredentials(
 ): Promise<SyncReport> {
   const chosen = selectClusters(fleet, selection)
     .filter(storesCiphertext)
-    .map((plan) => ({ name: plan.name, plan, slots: slotsOf(fleet, plan) }));
+    .map((plan) => ({ name: plan.name, plan, toStore: secretsToStore(fleet, plan) }));
   for (const { plan } of chosen) hubContextOf(plan);
   refuseUnusedFiles(
-    chosen.flatMap(({ slots }) => slots),
+    chosen.flatMap(({ toStore }) => toStore),
     policy.files,
   );
   const report: SyncReport = { stored: [], revoked: [], removed: [], warnings: [], failures: [] };
   const unread = new Set<string>();
   const renderer = new Renderer();
 
-  const syncOne = async ({ name, plan, slots }: (typeof chosen)[number]): Promise<string> => {
+  const syncOne = async ({ name, plan, toStore }: (typeof chosen)[number]): Promise<string> => {
     const [hub, cipher] = [await session.hub(plan), cipherFor(fleet, session.options)];
     await requireHub(hub);
-    const due: { slot: Slot; reasons: string[] }[] = [];
-    for (const slot of slots) {
-      const reasons = await whyDue(slot, { ...policy, cipher, hub, now: new Date() });
-      if (reasons.length > 0) due.push({ slot, reasons });
+    const due: { wanted: SecretToStore; reasons: string[] }[] = [];
+    for (const wanted of toStore) {
+      const reasons = await whyDue(wanted, { ...policy, cipher, hub, now: new Date() });
+      if (reasons.length > 0) due.push({ wanted, reasons });
       else
-        for (const source of Object.keys(slot.record?.sources ?? {})) if (policy.files.has(source)) unread.add(source);
+        for (const source of Object.keys(wanted.record?.sources ?? {}))
+          if (policy.files.has(source)) unread.add(source);
     }
     // A missing program, rule or certificate shows before anything is written to the hub.
-    if (due[0]) await cipher.encrypt(due[0].slot, PROBE, []);
+    if (due[0]) await cipher.encrypt(due[0].wanted, PROBE, []);
     const onHub = new Applier(hub, 'hub', { plan: false, force: false }, [], fleet.gitops?.tool);
     const account = renderer.render({
       id: 'account',
@@ -123,15 +124,15 @@ export async function syncCredentials(
       await revokeToken(hub, secret);
       report.revoked.push({ cluster: name, secret: secret.metadata.name });
     }
-    for (const { slot, reasons } of due) {
-      const record = await encryptSlot(slot, cipher, hub, policy, session.options.signal);
-      writeRecord(slot.path, record);
+    for (const { wanted, reasons } of due) {
+      const record = await encryptSecret(wanted, cipher, hub, policy, session.options.signal);
+      writeRecord(wanted.path, record);
       report.stored.push({ cluster: name, secret: record.secret.name, reasons, tokenExpires: record.token?.expires });
     }
     report.removed.push(
       ...removeOtherRecords(
         join(fleet.storeFolder, name),
-        slots.map(({ path }) => path),
+        toStore.map(({ path }) => path),
       ),
     );
     return due.length === 0 ? 'current' : `${count(due.length, 'Secret')} stored`;

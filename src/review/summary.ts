@@ -1,10 +1,10 @@
 import { count } from '../formats/text';
-import { joinPhrase, listOf, ours, type Phrase, type RiskKind, RISKS, say } from './finding';
+import { joinPhrase, listOf, literal, type Phrase, type RiskKind, RISKS, say } from './finding';
 import type { Group } from './groups';
 import type { Review } from './review';
 
 /** A review in the order in which it is read, for any format. */
-export interface Outline {
+export interface Summary {
   readonly headline: string;
   readonly risks: readonly { readonly title: string; readonly lines: readonly Phrase[] }[];
   readonly changes: readonly Phrase[];
@@ -15,10 +15,10 @@ const REMOVED_NAMED_IN_FULL = 100;
 const MOST_VALUE_LENGTH = 160;
 
 /** A small group is named in full. Of a large one, it is the few that are not in it that a reviewer must see. */
-function who({ clusters, risks }: Group, staying: readonly string[]): Phrase {
-  if (clusters.length === 0) return ours('the fleet');
+function describeClusters({ clusters, risks }: Group, staying: readonly string[]): Phrase {
+  if (clusters.length === 0) return literal('the fleet');
   if (clusters.length <= (risks.includes('removed') ? REMOVED_NAMED_IN_FULL : NAMED_IN_FULL)) return listOf(clusters);
-  const amount = ours(count(clusters.length, 'cluster'));
+  const amount = literal(count(clusters.length, 'cluster'));
   const sample = say`${amount}, such as ${listOf(clusters.slice(0, 3))}`;
   // Without this, each of many small groups would walk the whole fleet.
   if (staying.length - clusters.length > NAMED_IN_FULL) return sample;
@@ -76,10 +76,10 @@ export function risksOf({ groups }: Review): { kind: RiskKind; title: string; gr
     .filter((risk) => risk.groups.length > 0);
 }
 
-export function outline(review: Review): Outline {
+export function summarize(review: Review): Summary {
   const staying = [...review.changed, ...review.unchanged];
   const line = (group: Group): Phrase => {
-    const [what, whom] = [shorten(group.phrase), who(group, staying)];
+    const [what, whom] = [shorten(group.phrase), describeClusters(group, staying)];
     const joint = `${what.words.at(-1) ?? ''}: ${whom.words[0] ?? ''}`;
     return {
       words: [...what.words.slice(0, -1), joint, ...whom.words.slice(1)],
