@@ -2,7 +2,7 @@ export { type FleetAppOptions, synthFleetApp } from './cli/cdk8s-app';
 export { synth, type SynthOptions, type SynthResult } from './synth';
 export type { Progress } from './formats/progress';
 export { formatProblem, InventoryError, type Problem } from './inventory/problems';
-export type { Position } from './inventory/place';
+export type { Position } from './inventory/source';
 export { inventoryJsonSchema } from './json-schema';
 export type { KlusterletConfigSpec } from './ocm/klusterlet-config';
 

@@ -1,9 +1,8 @@
 import { isMap } from '../formats/text';
-import { Branch } from './branch';
 import type { Place } from './place';
-import type { Key } from './positions';
+import type { Key } from './source';
 
-/** A value that somebody gave. Without a place, it is a default. */
+/** A value, and where it was set. Without a place, it is a default. */
 export interface Origin {
   readonly value: unknown;
   readonly place?: Place;
@@ -28,7 +27,9 @@ export function isEmpty(value: unknown): boolean {
  * A value of the inventory that knows where it came from. The rules read only fields, so they can point at a line, and
  * it is known afterwards which values had no effect.
  */
-export class Field<T> extends Branch<Field<unknown>> {
+export class Field<T> {
+  private children?: Map<Key, Field<unknown>>;
+
   /**
    * @param origins the one that won, then those that it overrode
    * @param place where the value stands or, if there is none, would stand
@@ -37,16 +38,16 @@ export class Field<T> extends Branch<Field<unknown>> {
     readonly value: T,
     readonly origins: readonly Origin[] = NO_ORIGINS,
     readonly place: Place | undefined = origins[0]?.place,
-  ) {
-    super();
-  }
+  ) {}
 
   static at<T>(value: T, place?: Place): Field<T> {
     return new Field(value, [{ value, place }], place);
   }
 
   get<K extends keyof NonNullable<T> & Key>(key: K): Field<Child<T, K>> {
-    return (this.childAt(key) ?? this.adopt(key, this.fieldUnder(key))) as Field<Child<T, K>>;
+    let child = this.children?.get(key);
+    if (!child) (this.children ??= new Map()).set(key, (child = this.fieldUnder(key)));
+    return child as Field<Child<T, K>>;
   }
 
   private fieldUnder(key: Key): Field<unknown> {
@@ -95,7 +96,7 @@ export class Field<T> extends Branch<Field<unknown>> {
     return new Field(this.value as NonNullable<T>, [...this.origins, { value }], this.place);
   }
 
-  /** Whether a complaint about this field could be a mere echo of one about a document that it comes from. */
+  /** Whether an error was reported for one of its origins. Another one could be just its consequence. */
   get hasError(): boolean {
     return this.place?.hasError === true || this.origins.some(({ place }) => place?.hasError);
   }

@@ -1,59 +1,75 @@
+import { isUtf8 } from 'node:buffer';
 import { closeSync, fstatSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { getBOMEncoding, legacyHookDecode, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, compareText, messageOf } from '../formats/text';
-import { heapToDecode } from './footprint';
-import { type Budget, LIMITS, showSize } from './limits';
-import type { Position } from './place';
+import { LIMITS, showSize } from './limits';
 import type { Problems } from './problems';
-
-const FIRST_READ_BYTES = 2 ** 16;
-const TOO_LARGE = `it is larger than ${showSize(LIMITS.fileBytes)}`;
+import type { ReportSourceError } from './source';
 
 export function whyUnreadable(error: unknown): string {
   return codeOf(error) === 'ENOENT' ? 'it does not exist' : messageOf(error);
 }
 
-/** `readFileSync` would read a pipe or a device, which has no size, until memory runs out. */
-export function readBytes(path: string): Buffer {
+/** `readFileSync` has no limit for a pipe, whose size is 0. Memory is taken up only by what is read. */
+function readBytes(path: string): Buffer {
   const descriptor = openSync(path, 'r');
   try {
     const { size } = fstatSync(descriptor);
-    if (size > LIMITS.fileBytes) throw new Error(TOO_LARGE);
-    let bytes = Buffer.allocUnsafe((size || FIRST_READ_BYTES) + 1);
-    for (let length = 0; length <= LIMITS.fileBytes;) {
-      if (length === bytes.length) bytes = Buffer.concat([bytes], Math.min(length * 4, LIMITS.fileBytes + 1));
+    const bytes = Buffer.allocUnsafe(size > LIMITS.fileBytes ? 0 : (size || LIMITS.fileBytes) + 1);
+    for (let length = 0; length < bytes.length;) {
       const more = readSync(descriptor, bytes, length, bytes.length - length, null);
       if (more === 0) return bytes.subarray(0, length);
       length += more;
     }
-    throw new Error(TOO_LARGE);
+    throw new Error(`it is larger than ${showSize(LIMITS.fileBytes)}`);
   } finally {
     closeSync(descriptor);
   }
 }
 
-/** UTF-8, or UTF-16 with a byte order mark. */
-export const decode = (bytes: Uint8Array): string => legacyHookDecode(bytes);
+/** UTF-8, or UTF-16 with a byte order mark. Invalid bytes, as in a comment of a CA bundle, become U+FFFD. */
+export const readText = (path: string): string => legacyHookDecode(readBytes(path));
 
-export const readText = (path: string): string => decode(readBytes(path));
-
-/** The text of a file that is kept for the whole run. */
-export function decodeWithin(budget: Budget, bytes: Uint8Array, position: Position): string {
-  budget.keepHeap(heapToDecode(bytes), position);
-  return decode(bytes);
+function firstInvalidLine(bytes: Buffer): number {
+  for (let line = 1, start = 0; ; line++) {
+    const end = bytes.indexOf('\n', start);
+    if (end < 0 || !isUtf8(bytes.subarray(start, end))) return line;
+    start = end + 1;
+  }
 }
 
-export interface FoundFile {
-  readonly path: string;
-  /** What counts towards the total before the file is read: nothing for a pipe, or for one that is refused by itself. */
-  readonly size: number;
+export function countLineBreaks(text: string, end = text.length): number {
+  let breaks = 0;
+  for (let at = text.indexOf('\n'); at >= 0 && at < end; at = text.indexOf('\n', at + 1)) breaks++;
+  return breaks;
+}
+
+/** Like `readText`, but it reports a file that cannot be read or has invalid bytes. */
+export function readSourceText(file: string, report: ReportSourceError): string | undefined {
+  const reportNotText = (line: number, cause: string): void => {
+    report({ file, line }, `This file is not text: ${cause}.`, 'Save it as UTF-8.');
+  };
+  let bytes: Buffer | undefined;
+  try {
+    bytes = readBytes(file);
+    const text = new TextDecoder(getBOMEncoding(bytes) ?? 'utf-8', { fatal: true }).decode(bytes);
+    const zero = text.indexOf('\0');
+    if (zero < 0) return text;
+    reportNotText(1 + countLineBreaks(text, zero), 'it is binary, or UTF-16 without a byte order mark');
+  } catch (error) {
+    if (bytes) reportNotText(firstInvalidLine(bytes), 'it is not valid UTF-8');
+    else report({ file }, `This cannot be read: ${whyUnreadable(error)}.`, 'Correct that, or leave it out.');
+  }
+  return undefined;
 }
 
 /** The files that `paths` name, each once. Folders give their YAML and JSON files at any depth, except hidden ones. */
-export function findFiles(paths: readonly string[], problems: Problems): FoundFile[] {
+export function findFiles(paths: readonly string[], problems: Problems): string[] {
   const seen = new Set<string>();
-  const visit = (path: string, isNamed: boolean): FoundFile[] => {
+  let totalBytes = 0;
+  let firstPastLimit: string | undefined;
+  const visit = (path: string, isNamed: boolean): string[] => {
     const isManifest = isNamed || /\.(ya?ml|json)$/i.test(path);
     try {
       const stats = statSync(path);
@@ -63,7 +79,10 @@ export function findFiles(paths: readonly string[], problems: Problems): FoundFi
       const identity = isFolder || stats.isFile() ? realpathSync.native(path) : path;
       if (seen.has(identity)) return [];
       seen.add(identity);
-      if (!isFolder) return [{ path, size: stats.size > LIMITS.fileBytes ? 0 : stats.size }];
+      // A file that is too large gets an error of its own.
+      if (!isFolder && stats.size <= LIMITS.fileBytes) totalBytes += stats.size;
+      if (totalBytes > LIMITS.totalBytes) firstPastLimit ??= path;
+      if (!isFolder) return [path];
       const names = readdirSync(path).filter((name) => !name.startsWith('.'));
       return names.sort(compareText).flatMap((name) => visit(join(path, name), false));
     } catch (error) {
@@ -72,5 +91,9 @@ export function findFiles(paths: readonly string[], problems: Problems): FoundFi
       return [];
     }
   };
-  return paths.flatMap((path) => visit(path, true));
+  const files = paths.flatMap((path) => visit(path, true));
+  if (firstPastLimit === undefined) return files;
+  const message = `The inventory's files add up to more than ${showSize(LIMITS.totalBytes)}.`;
+  problems.add('error', { file: firstPastLimit }, message, 'Leave out what is not inventory, or split the fleet.');
+  return [];
 }

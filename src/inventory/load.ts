@@ -2,14 +2,14 @@ import { dirname, resolve } from 'node:path';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
 import { collectDocuments, type Found } from './collect';
 import { Field } from './field';
-import { decodeWithin, readBytes, whyUnreadable } from './files';
-import { Budget, LimitError } from './limits';
+import { findFiles, readText, whyUnreadable } from './files';
 import { Place } from './place';
-import { SourceText } from './positions';
 import { type Problems, showPosition } from './problems';
 import type { FleetDocument } from './schema/fleet';
 import type { DocumentKind, DocumentKinds, DocumentOf, Kind } from './schema/kinds';
+import { NO_SOURCE } from './source';
 import { show } from './wording';
+import { YamlSource } from './yaml/source';
 
 /** The checked documents of each kind by name, or by `<namespace>/<name>` for ConfigMaps and Secrets. */
 export type Documents = { readonly [K in Kind]: ReadonlyMap<string, Field<DocumentOf<K>>> };
@@ -21,7 +21,7 @@ export interface Inventory {
   readonly documentsOf: <T>(kind: DocumentKind<T>) => ReadonlyMap<string, Field<T>>;
   /** The text of each file that the Fleet names, by the name as it was typed. */
   readonly files: ReadonlyMap<string, string>;
-  /** False when a document could not be read, or its name is in doubt. A name that is not found may then be in that one. */
+  /** False when a document could not be read, or its name is invalid. A name that is not found may then be in that one. */
   readonly isComplete: boolean;
 }
 
@@ -49,14 +49,14 @@ function index(
   return byKey;
 }
 
-/** Lets the clusters be checked although the Fleet is missing. Complaints about it are held back. */
-function standInFleet(kinds: DocumentKinds): Field<unknown> {
-  const place = new Place(new SourceText(''));
+/** Lets the clusters be checked although the Fleet is missing. Errors about it are suppressed. */
+function placeholderFleet(kinds: DocumentKinds): Field<unknown> {
+  const place = new Place(NO_SOURCE);
   place.markBroken();
   return Field.at(kinds.get('Fleet')?.lenientSchema?.().parse({ kind: 'Fleet' }), place);
 }
 
-function readNamedFiles(fleet: Field<FleetDocument>, budget: Budget, problems: Problems): Map<string, string> {
+function readNamedFiles(fleet: Field<FleetDocument>, problems: Problems): Map<string, string> {
   const spec = fleet.get('spec');
   const hubs = [
     spec.get('hub'),
@@ -72,11 +72,8 @@ function readNamedFiles(fleet: Field<FleetDocument>, budget: Budget, problems: P
   ])) {
     if (value === undefined || !place || files.has(value)) continue;
     try {
-      const bytes = readBytes(resolve(dirname(place.file), value));
-      budget.spend('totalBytes', bytes.length, place);
-      files.set(value, decodeWithin(budget, bytes, place));
+      files.set(value, readText(resolve(dirname(place.file), value)));
     } catch (error) {
-      if (error instanceof LimitError) throw error;
       const cause = show(value).includes(value) ? `: ${whyUnreadable(error)}` : '';
       const remedy = "Give a path relative to the Fleet's file, or put the certificates under ca.";
       problems.add('error', place, `The caFile ${show(value)} cannot be read${cause}.`, remedy);
@@ -86,9 +83,9 @@ function readNamedFiles(fleet: Field<FleetDocument>, budget: Budget, problems: P
   return files;
 }
 
-function assemble(kinds: DocumentKinds, found: Found, isRead: boolean, budget: Budget, problems: Problems): Inventory {
+function assemble(kinds: DocumentKinds, found: Found, isRead: boolean, problems: Problems): Inventory {
   const given = found.get('Fleet')?.[0];
-  const fleet = (given ?? standInFleet(kinds)) as Field<FleetDocument>;
+  const fleet = (given ?? placeholderFleet(kinds)) as Field<FleetDocument>;
   const hubNamespace = fleet.get('spec').get('hub').get('namespace').orDefault(DEFAULT_HUB_NAMESPACE);
   const keyOf = (kind: string, { metadata }: Named): string => {
     if (kind === 'ConfigMap' || kind === 'Secret')
@@ -103,25 +100,18 @@ function assemble(kinds: DocumentKinds, found: Found, isRead: boolean, budget: B
     fleet,
     documents: byKind as unknown as Documents,
     documentsOf: <T>({ kind }: DocumentKind<T>) => byKind[kind] as Map<string, Field<T>>,
-    files: readNamedFiles(fleet, budget, problems),
+    files: readNamedFiles(fleet, problems),
     isComplete: isRead && !(given && hubNamespace.hasError),
   };
 }
 
 /** Reads and checks every document. What is wrong goes to `problems`, and the rest is returned. */
-export function loadInventory(
-  paths: readonly string[],
-  kinds: DocumentKinds,
-  problems: Problems,
-  budget = new Budget(),
-): Inventory {
-  try {
-    const { found, isComplete } = collectDocuments(paths, kinds, budget, problems);
-    return assemble(kinds, found, isComplete, budget, problems);
-  } catch (error) {
-    if (!(error instanceof LimitError)) throw error;
-    problems.add('error', error.position, error.message, error.remedy);
-    // Planning what was read so far would take the time and the memory that the limit is there to save.
-    return assemble(kinds, new Map(), false, budget, problems);
+export function loadInventory(paths: readonly string[], kinds: DocumentKinds, problems: Problems): Inventory {
+  const sources = findFiles(paths, problems).map((file) => new YamlSource(file));
+  const { found, isComplete, hasFleet } = collectDocuments(sources, kinds, problems);
+  if (isComplete && !hasFleet) {
+    const remedy = 'Add one, with apiVersion: kfleet/v1, spec.hub and spec.secrets.';
+    problems.add('error', { file: paths.join(', ') }, 'The inventory has no Fleet document.', remedy);
   }
+  return assemble(kinds, found, isComplete, problems);
 }

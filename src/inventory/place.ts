@@ -1,64 +1,38 @@
-import { Branch } from './branch';
-import type { Key, SourceText } from './positions';
+import type { Key, Position, Source } from './source';
 
-export interface Position {
-  readonly file: string;
-  readonly line?: number;
-}
-
-// Bits of one number, since a large fleet has hundreds of thousands of places.
-const OBJECT = 1;
-const USED = 2;
-const PARTLY_USED = 4;
-const BROKEN = 8;
-const PARTLY_BROKEN = 16;
-const SKIPPED = 32;
-
-/** One spot in an inventory document. There is one object for each, so it can remember what became of its value. */
-export class Place extends Branch<Place> implements Position {
-  /** Why the value had no effect on some cluster, to be told if it has none on any. */
+/** A path in a source. There is one Place for each path, so it can record whether its value was used or invalid. */
+export class Place implements Position {
+  /** Set on the top of an object, where the paths in messages start. */
+  isObject = false;
+  /** The value has an effect, or has been reported. */
+  used = false;
+  /** The same holds for something inside it. */
+  partlyUsed = false;
+  /** Why the value had no effect on some cluster. It is shown if the value has no effect on any. */
   unusedReason?: string;
-  private flags = 0;
+  private broken = false;
+  private partlyBroken = false;
+  private children?: Map<Key, Place>;
+  /** The indexes of the invalid items that were removed from this list, in order. */
   private droppedItems?: number[];
 
-  /** Without a parent, it stands above the documents of `source`, which are its children by number. */
+  /** Without a parent, it is the whole source, and its children are the documents. */
   constructor(
-    private readonly source: SourceText,
+    private readonly source: Source,
     private readonly parent?: Place,
-  ) {
-    super();
-  }
-
-  /** Set on the top of an object, where the paths in messages start. */
-  get isObject(): boolean {
-    return (this.flags & OBJECT) !== 0;
-  }
-
-  set isObject(isObject: boolean) {
-    this.flags = isObject ? this.flags | OBJECT : this.flags & ~OBJECT;
-  }
-
-  /** The value has an effect, or has been reported. */
-  get used(): boolean {
-    return (this.flags & USED) !== 0;
-  }
-
-  /** The same holds for something inside it. */
-  get partlyUsed(): boolean {
-    return (this.flags & PARTLY_USED) !== 0;
-  }
+    private readonly key?: Key,
+  ) {}
 
   get file(): string {
     return this.source.file;
   }
 
-  get line(): number {
-    return this.source.lineAt(this.source.outline().locate(this.path(false)).offset);
+  get line(): number | undefined {
+    return this.source.locate(this.path(false)).line;
   }
 
-  /** A scalar's text as it was typed: `4.10`, where the value is 4.1. */
   get typed(): string | undefined {
-    return this.source.outline().locate(this.path(false)).typed;
+    return this.source.locate(this.path(false)).typed;
   }
 
   /** The top of the object that this place lies in. */
@@ -70,37 +44,44 @@ export class Place extends Branch<Place> implements Position {
   path(fromObject = true): Key[] {
     if (!this.parent || (fromObject && this.isObject)) return [];
     const path = this.parent.path(fromObject);
-    if (!(this.flags & SKIPPED)) path.push(this.key);
+    if (this.key !== undefined) path.push(this.key);
     return path;
   }
 
+  /** An index counts only the items that were not removed. */
   child(key: Key): Place {
     let original = key;
     if (this.droppedItems && typeof original === 'number') {
       for (const dropped of this.droppedItems) if (dropped <= original) original++;
     }
-    return this.childAt(original) ?? this.adopt(original, new Place(this.source, this));
+    let child = this.children?.get(original);
+    if (!child) (this.children ??= new Map()).set(original, (child = new Place(this.source, this, original)));
+    return child;
+  }
+
+  descendant(path: readonly Key[]): Place {
+    return path.reduce<Place>((place, key) => place.child(key), this);
   }
 
   /** For a level that the rules know under `key`, but that the document does not have. */
   skipLevel(key: string): void {
-    this.adopt(key, new Place(this.source, this)).flags |= SKIPPED;
+    (this.children ??= new Map()).set(key, new Place(this.source, this));
   }
 
   markUsed(): void {
-    this.flags |= USED;
+    this.used = true;
     this.markPartlyUsed();
   }
 
   markPartlyUsed(): void {
     if (this.partlyUsed) return;
-    this.flags |= PARTLY_USED;
+    this.partlyUsed = true;
     this.parent?.markPartlyUsed();
   }
 
-  /** The value was reported as wrong, and taken out of its document. */
+  /** The value was reported as invalid, and removed from its document. */
   markBroken(): void {
-    this.flags |= BROKEN;
+    this.broken = true;
     const { key } = this;
     if (typeof key === 'number' && this.parent && !this.isObject) {
       const dropped = (this.parent.droppedItems ??= []);
@@ -110,16 +91,16 @@ export class Place extends Branch<Place> implements Position {
   }
 
   private markPartlyBroken(): void {
-    this.flags |= PARTLY_BROKEN;
+    this.partlyBroken = true;
     if (!this.isObject) this.parent?.markPartlyBroken();
   }
 
-  /** Whether a complaint about this place could be a mere echo of one that was made already. */
+  /** Whether an error was reported here, inside or above. Another one could be just its consequence. */
   get hasError(): boolean {
-    return (this.flags & PARTLY_BROKEN) !== 0 || this.liesInBroken();
+    return this.partlyBroken || this.isInBroken();
   }
 
-  private liesInBroken(): boolean {
-    return (this.flags & BROKEN) !== 0 || (this.parent?.liesInBroken() ?? false);
+  private isInBroken(): boolean {
+    return this.broken || (this.parent?.isInBroken() ?? false);
   }
 }

@@ -1,7 +1,7 @@
 import { remember } from '../formats/memo';
 import { compareText, count, listSome } from '../formats/text';
-import type { Position } from './place';
-import { families } from './similar';
+import type { Position } from './source';
+import { groupSimilar } from './similar';
 
 export type Severity = 'error' | 'warning';
 
@@ -31,15 +31,15 @@ interface Group extends Pick<Problem, 'severity' | 'message'> {
 
 const PLACES_SHOWN = 4;
 
-function toProblem(family: readonly [Group, ...Group[]]): Problem {
-  const [{ severity, message, remedy }] = family;
-  const places = [...new Set(family.flatMap((group) => [...group.places]))];
+function toProblem(similar: readonly [Group, ...Group[]]): Problem {
+  const [{ severity, message, remedy }] = similar;
+  const places = [...new Set(similar.flatMap((group) => [...group.places]))];
   return {
     ...{ severity, message, remedy: typeof remedy === 'string' ? remedy : remedy() },
     places: places.slice(0, PLACES_SHOWN).map(({ file, line }) => ({ file, line })),
     placeCount: places.length,
-    clusters: [...new Set(family.flatMap((group) => [...group.clusters]))].sort(compareText),
-    ...(family.length > 1 && { varies: true }),
+    clusters: [...new Set(similar.flatMap((group) => [...group.clusters]))].sort(compareText),
+    ...(similar.length > 1 && { varies: true }),
   };
 }
 
@@ -61,7 +61,7 @@ export class Problems {
 
   /** Warnings first, so that the errors are what stays on the screen. */
   list(): Problem[] {
-    const problems = families(this.groups).map(toProblem);
+    const problems = groupSimilar(this.groups).map(toProblem);
     return problems.sort(
       (a, b) =>
         compareText(b.severity, a.severity) ||

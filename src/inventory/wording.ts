@@ -1,4 +1,4 @@
-import type { Key } from './positions';
+import type { Key } from './source';
 
 const LOOKS_LIKE_A_CREDENTIAL = new RegExp(
   [
@@ -10,7 +10,7 @@ const LOOKS_LIKE_A_CREDENTIAL = new RegExp(
     .join('|'),
 );
 
-/** A user's value for a message. A credential in the wrong field must not reach a log, so its likes are held back. */
+/** A user's value for a message. A credential in the wrong field must not reach a log, so whatever looks like one is redacted. */
 export function show(value: unknown): string {
   if (Array.isArray(value)) return 'a list';
   if (value === null || value === undefined) return 'empty';
@@ -37,7 +37,7 @@ export function showPath(path: readonly Key[]): string {
 const USUAL_DATA_KEY =
   /^(?:token|password|username|kubeconfig|namespace|\.docker(?:cfg|configjson)|(?:ca|tls)\.(?:crt|key))$/;
 
-/** A slip in a Secret, such as a missing space after a colon, makes the credential part of a key. */
+/** A typo in a Secret, such as a missing space after a colon, makes the credential part of a key. */
 export function safeSecretPath(path: readonly Key[]): Key[] {
   const isData = path[0] === 'data' || path[0] === 'stringData';
   const isSafe = (key: string, depth: number): boolean =>

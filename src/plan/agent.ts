@@ -21,9 +21,9 @@ import { type FeatureGate, isHosted, type Placement } from '../ocm/types';
 import { configOrAnnotation, jsonAnnotation } from './annotations';
 import { planManagedKubeconfig, unlessHosted } from './hosted';
 import { planHubs } from './hubs';
-import type { Identity } from './identity';
+import type { AgentInstall, Identity } from './identity';
 import { planImages } from './images';
-import type { ClusterScope, SharedSettings } from './scope';
+import { agentInputsOf, AgentScope, type ClusterScope, type SharedSettings } from './scope';
 import { certificatesOf } from './trust';
 
 const REGISTRATION_GATES = [
@@ -37,7 +37,7 @@ const WORK_GATES = ['ExecutorValidatingCaches', 'RawFeedbackJsonString'];
 const KNOWN_GATES = [...REGISTRATION_GATES, ...WORK_GATES];
 const A_HUNDRED_YEARS = '876000h';
 
-function planGates(scope: ClusterScope): { registration: FeatureGate[]; work: FeatureGate[] } {
+function planGates(scope: AgentScope): { registration: FeatureGate[]; work: FeatureGate[] } {
   const gates = { registration: [] as FeatureGate[], work: [] as FeatureGate[] };
   for (const gate of scope.config.get('featureGates').items('feature')) {
     const { feature } = gate.use();
@@ -63,10 +63,10 @@ function planGates(scope: ClusterScope): { registration: FeatureGate[]; work: Fe
   return gates;
 }
 
-function planPlacement(scope: ClusterScope, identity: Identity): Placement {
+function planPlacement(scope: AgentScope, install: AgentInstall): Placement {
   const placement = scope.config.get('nodePlacement');
   const choose = <T>(field: Field<T>, annotation: Field<T>): Field<T | undefined> =>
-    configOrAnnotation(scope, unlessHosted(scope, identity, field, annotation), annotation);
+    configOrAnnotation(scope, unlessHosted(scope, install, field, annotation), annotation);
   const nodeSelector = choose(placement.get('nodeSelector'), jsonAnnotation(scope, 'nodeSelector', labels));
   const tolerations = choose(placement.get('tolerations'), jsonAnnotation(scope, 'tolerations', tolerationList));
   return {
@@ -79,8 +79,8 @@ function planPlacement(scope: ClusterScope, identity: Identity): Placement {
 }
 
 function planOperator(
-  scope: ClusterScope,
-  identity: Identity,
+  scope: AgentScope,
+  install: AgentInstall,
   tlsProfileSyncImage: string | undefined,
 ): OperatorSettings {
   const klusterlet = scope.fleet.get('klusterlet');
@@ -90,10 +90,7 @@ function planOperator(
     scope.warn(syncLabels, message, 'Argo CD then claims and prunes them, unless it tracks by annotation.');
   }
   return {
-    namespace: scope.take(
-      'operator.namespace',
-      klusterlet.get('operatorNamespace').orDefault(agentNames(identity.naming).agentNamespace),
-    ),
+    namespace: scope.take('operator.namespace', klusterlet.get('operatorNamespace').orDefault(install.agentNamespace)),
     replicaCount: scope.take('operator.replicaCount', klusterlet.get('replicaCount').orDefault(DEFAULT_REPLICAS)),
     resources: scope.take('operator.resources', klusterlet.get('resources').orDefault(DEFAULT_RESOURCES)),
     affinity: scope.take('operator.affinity', klusterlet.get('affinity').orDefault(DEFAULT_AFFINITY)),
@@ -106,13 +103,13 @@ function planOperator(
   };
 }
 
-/** What an old Kubernetes lacks. An unknown version counts as new, and a hosted agent does not run on this cluster. */
+/** Leaves out what an old Kubernetes does not support. An unknown version counts as new, and a hosted agent does not run on this cluster. */
 function planForVersion(
-  scope: ClusterScope,
-  identity: Identity,
+  scope: AgentScope,
+  install: AgentInstall,
 ): Pick<AgentSettings, 'crdVersion' | 'priorityClassName'> {
   const version = scope.cluster.get('status').get('version').get('kubernetes');
-  const minor = isHosted(identity.naming.mode) ? NaN : Number(/^v?1\.(\d+)/.exec(version.value ?? '')?.[1]);
+  const minor = isHosted(install.mode) ? NaN : Number(/^v?1\.(\d+)/.exec(version.value ?? '')?.[1]);
   const priorityClass = scope.fleet.get('klusterlet').get('priorityClassName').orDefault(DEFAULT_PRIORITY_CLASS);
   return {
     crdVersion:
@@ -129,12 +126,12 @@ function planForVersion(
   };
 }
 
-function planSettings(scope: ClusterScope, identity: Identity): SharedSettings {
+function planSettings(scope: AgentScope, install: AgentInstall): SharedSettings {
   const { config } = scope;
   const klusterlet = scope.fleet.get('klusterlet');
-  const { tlsProfileSyncImage, ...images } = planImages(scope, identity);
+  const { tlsProfileSyncImage, ...images } = planImages(scope, install);
   const gates = planGates(scope);
-  const eviction = unlessHosted(scope, identity, config.get('appliedManifestWorkEvictionGracePeriod'));
+  const eviction = unlessHosted(scope, install, config.get('appliedManifestWorkEvictionGracePeriod'));
   const period = scope.take('work.evictionGracePeriod', eviction);
   const annotations = scope.cluster.get('metadata').get('annotations');
   const clusterAnnotations = Object.keys(annotations.value ?? {})
@@ -146,11 +143,11 @@ function planSettings(scope: ClusterScope, identity: Identity): SharedSettings {
   );
   return {
     ...images,
-    ...planHubs(scope, identity.isLocal),
-    ...planPlacement(scope, identity),
-    ...planForVersion(scope, identity),
-    operator: identity.hasOperator && planOperator(scope, identity, tlsProfileSyncImage),
-    managedKubeconfig: planManagedKubeconfig(scope, identity),
+    ...planHubs(scope, install.isLocal),
+    ...planPlacement(scope, install),
+    ...planForVersion(scope, install),
+    operator: install.hasOperator && planOperator(scope, install, tlsProfileSyncImage),
+    managedKubeconfig: planManagedKubeconfig(scope, install),
     resourceRequirement: { ...requirement, type: requirement.type ?? 'Default' },
     externalServers: klusterlet
       .get('externalServerURLs')
@@ -186,18 +183,21 @@ function planSettings(scope: ClusterScope, identity: Identity): SharedSettings {
   };
 }
 
-/** All that `planSettings` reads of a cluster, beside the Fleet's settings for it. A rule that reads more must add it. */
-function inputsOf({ cluster: { value }, labels }: ClusterScope, { naming, isLocal }: Identity): string {
-  const { agentNamespace } = agentNames(naming);
-  return JSON.stringify([value.metadata.annotations, value.status, labels.vendor, isLocal, agentNamespace]);
-}
-
-/** Most clusters differ only in their name, so they share the settings of the first, unless it had a problem to report. */
-export function planAgent(scope: ClusterScope, identity: Identity): AgentSettings {
-  const alike = remember(scope.shared.agentSettings, scope.fleet, () => new Map<string, SharedSettings>());
-  const inputs = inputsOf(scope, identity);
-  const reportsBefore = scope.reports;
-  const settings = (scope.isExplained ? undefined : alike.get(inputs)) ?? planSettings(scope, identity);
-  if (scope.reports === reportsBefore && !scope.cluster.hasError) alike.set(inputs, settings);
-  return Object.assign({}, identity.naming, settings);
+/**
+ * Most clusters differ only in their name, so they share their settings. All that `planSettings` is given is in the key.
+ * Settings with a problem are not shared, so that it is reported for each cluster.
+ */
+export function planAgent(scope: ClusterScope, { naming, isLocal, hasOperator }: Identity): AgentSettings {
+  const { shared, cluster, fleet, name, record } = scope;
+  const install = { mode: naming.mode, agentNamespace: agentNames(naming).agentNamespace, isLocal, hasOperator };
+  const inputs = agentInputsOf(cluster.value);
+  const cache = remember(shared.agentSettings, fleet, () => new Map<string, SharedSettings>());
+  const key = JSON.stringify([inputs, install]);
+  let settings = record ? undefined : cache.get(key);
+  if (!settings) {
+    const agentScope = new AgentScope(shared, Field.at(inputs, cluster.place), fleet, name, record);
+    settings = planSettings(agentScope, install);
+    if (!agentScope.hasReported && !cluster.hasError) cache.set(key, settings);
+  }
+  return Object.assign({}, naming, settings);
 }

@@ -7,13 +7,13 @@ import { show } from '../inventory/wording';
 import { CLUSTER_ANNOTATIONS, PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
 import type { ObjectReference } from '../ocm/types';
-import { type ClusterScope, nameOf } from './scope';
+import { type AgentScope, type ClusterScope, nameOf } from './scope';
 
 const ABSENT = new Field(undefined);
 
 /** The checked value of an annotation that holds JSON. */
 export function jsonAnnotation<T>(
-  scope: ClusterScope,
+  scope: AgentScope,
   name: keyof typeof CLUSTER_ANNOTATIONS,
   schema: z.ZodType<T>,
 ): Field<T | undefined> {
@@ -35,7 +35,7 @@ export function jsonAnnotation<T>(
 
 /** The config's value if it has any, else the annotation's. */
 export function configOrAnnotation<T, U>(
-  scope: ClusterScope,
+  scope: AgentScope,
   field: Field<T>,
   annotation: Field<U>,
 ): Field<NonNullable<T> | U> {
@@ -44,13 +44,13 @@ export function configOrAnnotation<T, U>(
 }
 
 /** Where Secrets that are named without a namespace live. */
-export function hubNamespace(scope: ClusterScope): string {
+export function hubNamespace(scope: AgentScope): string {
   return scope.take('hub.namespace', scope.fleet.get('hub').get('namespace').orDefault(DEFAULT_HUB_NAMESPACE));
 }
 
 /** Reads `<namespace>/<name>`, or a name alone. The value is never shown: it may be the credential, put here by mistake. */
 export function secretReference(
-  scope: ClusterScope,
+  scope: AgentScope,
   field: Field<string | undefined>,
 ): Field<ObjectReference | undefined> {
   return field.map((text) => {

@@ -6,7 +6,7 @@ import type { HubConnection } from '../ocm/types';
 import { secretReference } from './annotations';
 import { needSecret } from './credentials';
 import { proxyOf, serverOf } from './route';
-import { type ClusterScope, nameOf } from './scope';
+import { type AgentScope, nameOf } from './scope';
 import { caText, certificatesOf, planTrust } from './trust';
 
 const IN_CLUSTER = {
@@ -14,7 +14,7 @@ const IN_CLUSTER = {
   caFile: '/var/run/secrets/kubernetes.io/serviceaccount/ca.crt',
 };
 
-function warnOfVoidFields(scope: ClusterScope): void {
+function warnOfDeprecatedFields(scope: AgentScope): void {
   const { config } = scope;
   if (!config.value.hubKubeAPIServerConfig) return;
   const { url, ca } = proxyOf(config);
@@ -35,17 +35,17 @@ function warnOfVoidFields(scope: ClusterScope): void {
   }
 }
 
-function planProxy(scope: ClusterScope): Pick<HubConnection, 'proxyUrl' | 'proxyPassword'> {
+function planProxy(scope: AgentScope): Pick<HubConnection, 'proxyUrl' | 'proxyPassword'> {
   const { url } = proxyOf(scope.config);
   scope.noteUnused(scope.config.get('hubKubeAPIServerProxyConfig').get('httpProxy'), 'httpsProxy wins over it');
   const proxyUrl = scope.take('hub.proxy', url);
   if (proxyUrl === undefined) return {};
   // The global config's password must not be sent to a proxy that the cluster's own config names.
-  const supplier = scope.configDocuments.findIndex(({ value }) =>
+  const proxyConfigIndex = scope.configDocuments.findIndex(({ value }) =>
     JSON.stringify(value.spec ?? {}).includes(`"${proxyUrl}"`),
   );
   const annotation = scope.configDocuments
-    .slice(0, supplier + 1)
+    .slice(0, proxyConfigIndex + 1)
     .map((document): Field<string | undefined> =>
       document.get('metadata').get('annotations').get(PROXY_PASSWORD_ANNOTATION),
     )
@@ -69,7 +69,7 @@ function planProxy(scope: ClusterScope): Pick<HubConnection, 'proxyUrl' | 'proxy
   return { proxyUrl, proxyPassword: scope.take('hub.proxyPassword', reference) };
 }
 
-function planGrpc(scope: ClusterScope): HubConnection['grpc'] {
+function planGrpc(scope: AgentScope): HubConnection['grpc'] {
   const grpc = scope.fleet.get('hub').get('grpc');
   if (scope.config.value.registrationDriver?.authType !== 'grpc') {
     scope.noteUnused(grpc, 'no KlusterletConfig in use has the registrationDriver grpc');
@@ -83,16 +83,16 @@ function planGrpc(scope: ClusterScope): HubConnection['grpc'] {
   return { server: server ?? '', caData: certificatesOf(scope, 'hub.grpc.ca', ca) };
 }
 
-function usesInClusterAddress({ config }: ClusterScope): boolean {
+function usesInClusterAddress({ config }: AgentScope): boolean {
   const { hubKubeAPIServerConfig: current, hubKubeAPIServerCABundle } = config.value;
   const strategy = current?.serverVerificationStrategy ?? 'UseAutoDetectedCABundle';
   return !serverOf(config).value && (current ? strategy === 'UseAutoDetectedCABundle' : !hubKubeAPIServerCABundle);
 }
 
 /** How the cluster's agent reaches and trusts the Fleet's hub. */
-export function planConnection(scope: ClusterScope, isLocal: boolean): HubConnection {
+export function planConnection(scope: AgentScope, isLocal: boolean): HubConnection {
   const hub = scope.fleet.get('hub');
-  warnOfVoidFields(scope);
+  warnOfDeprecatedFields(scope);
   const common = { id: scope.take('hub.id', hub.get('id').orDefault(DEFAULT_HUB_ID)), grpc: planGrpc(scope) };
   if (isLocal && usesInClusterAddress(scope)) {
     const { config } = scope;
@@ -102,11 +102,11 @@ export function planConnection(scope: ClusterScope, isLocal: boolean): HubConnec
       caText(scope, hub),
     ];
     for (const field of unused) scope.noteUnused(field, "the hub's own agent uses the in-cluster address");
-    const because = scope.label('local-cluster');
-    scope.take('hub.server', because.map(() => IN_CLUSTER.server).or(hub.get('server')));
+    const label = scope.cluster.get('metadata').get('labels').get('local-cluster');
+    scope.take('hub.server', label.map(() => IN_CLUSTER.server).or(hub.get('server')));
     scope.take(
       'hub.caFile',
-      because.map(() => IN_CLUSTER.caFile),
+      label.map(() => IN_CLUSTER.caFile),
     );
     return { ...common, ...IN_CLUSTER };
   }

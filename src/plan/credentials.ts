@@ -7,17 +7,17 @@ import { tokenSecretName, tokenSecretPrefix } from '../ocm/names';
 import { isRevoked, TOKEN_TYPE } from '../ocm/tokens';
 import type { ObjectReference, PROVIDERS } from '../ocm/types';
 import { credentialId } from '../secrets/secret';
-import type { ClusterScope } from './scope';
+import type { AgentScope, ClusterScope } from './scope';
 
 export const fleetName = (inventory: Inventory): string => inventory.fleet.value.metadata?.name ?? 'fleet';
 
-/** The cluster's provider, or undefined when a mistake leaves it in doubt. */
-export function providerOf({ fleet }: ClusterScope): (typeof PROVIDERS)[number] | undefined {
-  const isInDoubt = fleet.origins.some(({ place }) => place?.child('secrets').child('provider').hasError);
-  return isInDoubt ? undefined : fleet.value.secrets?.provider;
+/** The cluster's provider, or undefined if it has an error. */
+export function providerOf({ fleet }: AgentScope): (typeof PROVIDERS)[number] | undefined {
+  const hasError = fleet.origins.some(({ place }) => place?.child('secrets').child('provider').hasError);
+  return hasError ? undefined : fleet.value.secrets?.provider;
 }
 
-const isPlain = (scope: ClusterScope): boolean => providerOf(scope) === 'plain';
+const isPlain = (scope: AgentScope): boolean => providerOf(scope) === 'plain';
 
 function secretValue({ stringData, data }: SecretDocument, key: string): string | undefined {
   const encoded = data?.[key];
@@ -26,7 +26,7 @@ function secretValue({ stringData, data }: SecretDocument, key: string): string 
 
 /** Under `plain`, the value of a credential, which must be in the inventory. Other providers only need its name. */
 export function needSecret(
-  scope: ClusterScope,
+  scope: AgentScope,
   reference: Field<ObjectReference | undefined>,
   key: string,
 ): string | undefined {

@@ -3,7 +3,7 @@ import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import type { GitOpsSettings } from '../gitops/types';
 import { loadInventory } from '../inventory/load';
-import type { Position } from '../inventory/place';
+import type { Position } from '../inventory/source';
 import { InventoryError, type Problem, Problems } from '../inventory/problems';
 import { credentialId, type CredentialLookup } from '../secrets/secret';
 import { type ClusterPlan, planCluster } from './cluster';
@@ -38,7 +38,7 @@ export interface FleetPlan {
   readonly warnings: readonly Problem[];
 }
 
-/** Is told of each choice that the rules make for one cluster. */
+/** Receives each setting of one cluster, for `explain`. */
 interface SettingsRecorder {
   readonly cluster: string;
   readonly record: (setting: Setting) => void;
@@ -53,7 +53,7 @@ function regroup<T>(
   return groups;
 }
 
-/** These stand apart from `planFleet`, whose closures would keep the whole inventory in memory while it is rendered. */
+/** These are not made in `planFleet`, because closures there would keep the whole inventory in memory while it is rendered. */
 function lookUpsIn(
   plans: ReadonlyMap<string, ClusterPlan>,
   positions: ReadonlyMap<string, Position | undefined>,

@@ -4,21 +4,21 @@ import { MANAGED_KUBECONFIG_SECRET } from '../ocm/names';
 import { isHosted, type ObjectReference } from '../ocm/types';
 import { secretReference } from './annotations';
 import { needSecret } from './credentials';
-import type { Identity } from './identity';
+import type { AgentInstall } from './identity';
 import { GLOBAL_CONFIG } from './layers';
-import type { ClusterScope } from './scope';
+import type { AgentScope } from './scope';
 
 /**
- * A field of the config that hosted agents do not read. It gets a warning unless an annotation takes its place, or the
- * cluster could do nothing about it, because it is in the global config and has no annotation.
+ * Ignores a field of the config for a hosted agent, which does not read it. There is no warning if an annotation takes
+ * its place, or if the field has no annotation and is in the global config, which the cluster cannot avoid.
  */
 export function unlessHosted<T>(
-  scope: ClusterScope,
-  { naming }: Identity,
+  scope: AgentScope,
+  { mode }: AgentInstall,
   field: Field<T>,
   annotation?: Field<unknown>,
 ): Field<T | undefined> {
-  if (!isHosted(naming.mode)) return field;
+  if (!isHosted(mode)) return field;
   const because = 'a hosted agent does not take it from a KlusterletConfig';
   const global = scope.shared.inventory.documents.KlusterletConfig.get(GLOBAL_CONFIG);
   if (annotation ? annotation.value !== undefined : field.place?.top === global?.place)
@@ -33,8 +33,8 @@ export function unlessHosted<T>(
 }
 
 /** The source of the kubeconfig with which a hosted agent reaches the cluster that it manages. */
-export function planManagedKubeconfig(scope: ClusterScope, { naming }: Identity): ObjectReference | undefined {
-  if (!isHosted(naming.mode)) return undefined;
+export function planManagedKubeconfig(scope: AgentScope, { mode }: AgentInstall): ObjectReference | undefined {
+  if (!isHosted(mode)) return undefined;
   const annotation = scope.annotation('managedKubeconfig');
   if (annotation.value === undefined) {
     scope.warn(

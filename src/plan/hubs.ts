@@ -4,17 +4,17 @@ import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
 import { hubNamespace } from './annotations';
 import { planConnection } from './connection';
 import { needSecret } from './credentials';
-import { type ClusterScope, nameOf } from './scope';
+import { type AgentScope, nameOf } from './scope';
 
 type HubsPlan = Pick<AgentSettings, 'hub' | 'otherHubs' | 'hubConnectionTimeoutSeconds'>;
 
 /** The hubs that an agent may join: the Fleet's, those that its config lists, or both. */
-export function planHubs(scope: ClusterScope, isLocal: boolean): HubsPlan {
-  const several = scope.config.get('multipleHubsConfig');
-  const source = several.get('bootstrapKubeConfigs');
-  const [strategy, list] = [several.get('genBootstrapKubeConfigStrategy'), source.get('localSecretsConfig')];
+export function planHubs(scope: AgentScope, isLocal: boolean): HubsPlan {
+  const multipleHubs = scope.config.get('multipleHubsConfig');
+  const source = multipleHubs.get('bootstrapKubeConfigs');
+  const [strategy, list] = [multipleHubs.get('genBootstrapKubeConfigStrategy'), source.get('localSecretsConfig')];
   scope.config.get('bootstrapKubeConfigs').get('type').use();
-  if (isLocal) scope.noteUnused(several, "the hub's own agent joins no other hub");
+  if (isLocal) scope.noteUnused(multipleHubs, "the hub's own agent joins no other hub");
   if (isLocal || source.get('type').use() !== 'LocalSecrets') {
     if (!isLocal && strategy.value === 'Default') strategy.use();
     for (const field of [strategy, list]) scope.noteUnused(field, 'bootstrapKubeConfigs.type is not LocalSecrets');
@@ -22,7 +22,7 @@ export function planHubs(scope: ClusterScope, isLocal: boolean): HubsPlan {
   }
 
   const includesCurrent = scope.take('hubs.strategy', strategy.orDefault('Default')) === 'IncludeCurrentHub';
-  const taken = [
+  const reserved = [
     ...OPERATOR_SECRETS.filter((name) => name !== BOOTSTRAP_SECRET),
     ...(includesCurrent ? [CURRENT_HUB_SECRET] : []),
   ];
@@ -30,7 +30,7 @@ export function planHubs(scope: ClusterScope, isLocal: boolean): HubsPlan {
     .get('kubeConfigSecrets')
     .items()
     .flatMap((item) => {
-      if (taken.includes(item.value.name))
+      if (reserved.includes(item.value.name))
         scope.refuse(item.get('name'), 'a name that the agent does not use for another Secret');
       const reference = item.map(({ name }) => ({ namespace: hubNamespace(scope), name }));
       const kubeconfig = needSecret(scope, reference, 'kubeconfig');

@@ -17,6 +17,12 @@ export interface Identity {
   readonly hasOperator: boolean;
 }
 
+/** The part of an identity that the agent's settings depend on. */
+export interface AgentInstall extends Pick<Identity, 'isLocal' | 'hasOperator'> {
+  readonly mode?: DeployMode;
+  readonly agentNamespace: string;
+}
+
 export const isLocalCluster = (labels?: Labels): boolean => labels?.['local-cluster']?.toLowerCase() === 'true';
 
 function planMode(scope: ClusterScope): DeployMode {

@@ -12,8 +12,8 @@ import { isHosted, type ObjectReference } from '../ocm/types';
 import { configOrAnnotation, hubNamespace, jsonAnnotation } from './annotations';
 import { needSecret } from './credentials';
 import { unlessHosted } from './hosted';
-import type { Identity } from './identity';
-import { type ClusterScope, nameOf } from './scope';
+import type { AgentInstall } from './identity';
+import { type AgentScope, nameOf } from './scope';
 
 const registriesAnnotation = fields({ registries: mirrors.optional(), pullSecret: z.string().optional() });
 
@@ -25,7 +25,7 @@ export interface ImagesPlan {
   readonly pullSecret?: PullSecretSource | false;
 }
 
-function mirrored(scope: ClusterScope, name: string, image: Field<string>, entries: Field<Mirror>[]): string {
+function mirrored(scope: AgentScope, name: string, image: Field<string>, entries: Field<Mirror>[]): string {
   const list = entries.map(({ value }) => value);
   const entry = entries[decidingMirror(image.use(), list)];
   if (!entry) return scope.take(`images.${name}`, image);
@@ -37,7 +37,7 @@ function mirrored(scope: ClusterScope, name: string, image: Field<string>, entri
   return scope.take(`images.${name}`, new Field(result, [...entry.origins, ...image.origins]));
 }
 
-function imageOf(scope: ClusterScope, name: keyof AgentImages): Field<string> {
+function imageOf(scope: AgentScope, name: keyof AgentImages): Field<string> {
   const klusterlet = scope.fleet.get('klusterlet');
   const [version, registry] = [klusterlet.get('version'), klusterlet.get('registry')];
   const whole = klusterlet.get('images').get(name);
@@ -50,7 +50,7 @@ function imageOf(scope: ClusterScope, name: keyof AgentImages): Field<string> {
   return new Field(image, [{ value: image, place: (version.origins[0] ?? registry.origins[0])?.place }]);
 }
 
-function annotatedPullSecret(scope: ClusterScope, text: Field<string | undefined>): Reference {
+function annotatedPullSecret(scope: AgentScope, text: Field<string | undefined>): Reference {
   return text.map((value) => {
     const [, namespace = '', name = ''] = /^([^.]*)\.(.*)$/.exec(value) ?? [];
     if (DNS_LABEL.pattern.test(namespace) && DNS_SUBDOMAIN.pattern.test(name)) return { namespace, name };
@@ -60,7 +60,7 @@ function annotatedPullSecret(scope: ClusterScope, text: Field<string | undefined
   });
 }
 
-function planPullSecret(scope: ClusterScope, annotated: Reference): ImagesPlan['pullSecret'] {
+function planPullSecret(scope: AgentScope, annotated: Reference): ImagesPlan['pullSecret'] {
   const inHub = (named: Partial<ObjectReference> | false): ObjectReference | undefined =>
     named && named.name ? { namespace: named.namespace || hubNamespace(scope), name: named.name } : undefined;
   const fleet = scope.fleet.get('klusterlet').get('pullSecret');
@@ -93,10 +93,10 @@ function planPullSecret(scope: ClusterScope, annotated: Reference): ImagesPlan['
 }
 
 /** Which images the cluster runs, and with which credentials it pulls them. */
-export function planImages(scope: ClusterScope, identity: Identity): ImagesPlan {
+export function planImages(scope: AgentScope, install: AgentInstall): ImagesPlan {
   const annotation = jsonAnnotation(scope, 'registries', registriesAnnotation);
   const annotated = annotation.get('registries');
-  const configured = unlessHosted(scope, identity, scope.config.get('registries'), annotated);
+  const configured = unlessHosted(scope, install, scope.config.get('registries'), annotated);
   const entries = configOrAnnotation(scope, configured, annotated).items();
   for (const entry of entries) scope.noteUnused(entry, 'its source matches no image, or a later entry wins');
   const image = (name: keyof AgentImages): string => mirrored(scope, name, imageOf(scope, name), entries);
@@ -104,15 +104,16 @@ export function planImages(scope: ClusterScope, identity: Identity): ImagesPlan 
   if (!annotated.place?.partlyUsed) scope.ignore(annotated, 'no source matches an agent image', 'Correct the sources.');
 
   const pullSecret = annotatedPullSecret(scope, annotation.get('pullSecret'));
-  if (isHosted(identity.naming.mode)) {
-    unlessHosted(scope, identity, scope.config.get('pullSecret'));
+  if (isHosted(install.mode)) {
+    unlessHosted(scope, install, scope.config.get('pullSecret'));
     scope.ignore(pullSecret, "a hosted agent pulls with its host's Secret");
     return { images };
   }
   const sidecar = scope.fleet.get('klusterlet').get('images').get('tlsProfileSync');
   scope.noteUnused(sidecar, 'no cluster with an operator has the label vendor: OpenShift');
+  const vendor = scope.cluster.value.metadata.labels?.vendor;
   const tlsProfileSyncImage =
-    identity.hasOperator && scope.labels.vendor === 'OpenShift' && sidecar.value !== undefined
+    install.hasOperator && vendor === 'OpenShift' && sidecar.value !== undefined
       ? mirrored(scope, 'tlsProfileSync', new Field(sidecar.value, sidecar.origins), entries)
       : undefined;
   return { images, tlsProfileSyncImage, pullSecret: planPullSecret(scope, pullSecret) };

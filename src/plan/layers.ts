@@ -9,34 +9,34 @@ import { hasOlderHubsField, mergeKlusterletConfigs, withCurrentHubsField } from 
 
 export const GLOBAL_CONFIG = 'global';
 
-// Half of one of these with half of another would mean something that nobody wrote.
+// An override replaces these, since merging them could give a combination that nobody wrote.
 const REPLACED_WHOLE = new Set(['affinity', 'resources', 'resourceRequirement', 'pullSecret']);
 
-function layOver(under: unknown, over: unknown): unknown {
-  if (!isMap(under) || !isMap(over)) return over;
+function deepMerge(base: unknown, override: unknown): unknown {
+  if (!isMap(base) || !isMap(override)) return override;
   const merged: Record<string, unknown> =
-    'ca' in over || 'caFile' in over || over.systemTrust === true
-      ? { ...under, ca: undefined, caFile: undefined, systemTrust: undefined }
-      : { ...under };
-  for (const [key, value] of Object.entries(over))
-    merged[key] = REPLACED_WHOLE.has(key) ? value : layOver(under[key], value);
+    'ca' in override || 'caFile' in override || override.systemTrust === true
+      ? { ...base, ca: undefined, caFile: undefined, systemTrust: undefined }
+      : { ...base };
+  for (const [key, value] of Object.entries(override))
+    merged[key] = REPLACED_WHOLE.has(key) ? value : deepMerge(base[key], value);
   return merged;
 }
 
-/** A config's spec in today's form, with places that still point at what was typed. */
+/** A config's spec with the current field names, with places that still point at what was typed. */
 export function specOf(config: Field<KlusterletConfigDocument>): Field<KlusterletConfigSpec> {
   const { value = {}, place } = config.get('spec');
   return Field.at(withCurrentHubsField(value), place);
 }
 
-/** The Fleet's settings and the KlusterletConfigs as each cluster sees them. Each distinct mixture is merged once. */
+/** The Fleet's settings and the KlusterletConfigs as each cluster sees them. Each distinct combination is merged once. */
 export class Layers {
   private readonly fleets = new Map<string, Field<FleetSettings>>();
   private readonly configs = new Map<string | undefined, Field<KlusterletConfigSpec>>();
   private readonly overrides;
 
   constructor(private readonly inventory: Inventory) {
-    // What is left of a faulty selector matches too many clusters.
+    // Without its invalid parts, a selector would match too many clusters.
     this.overrides = inventory.fleet
       .get('spec')
       .get('overrides')
@@ -56,7 +56,7 @@ export class Layers {
       const overrides = this.overrides.filter((_, index) => matches[index]);
       for (const override of overrides) override.get('selector').use();
       const layers = [this.inventory.fleet.get('spec'), ...overrides];
-      const merged = layers.map(({ value }): unknown => value).reduce(layOver) as FleetSettings;
+      const merged = layers.map(({ value }): unknown => value).reduce(deepMerge) as FleetSettings;
       return new Field(
         merged,
         layers.reverse().flatMap(({ origins }) => origins),

@@ -6,7 +6,7 @@ type Spec = KlusterletConfigSpec;
 export const hasOlderHubsField = (spec: Spec): boolean =>
   !spec.multipleHubsConfig && !isEmpty(spec.bootstrapKubeConfigs);
 
-/** Reads the `bootstrapKubeConfigs` of older hubs as what replaced it. */
+/** Reads the `bootstrapKubeConfigs` of older hubs as `multipleHubsConfig`. */
 export function withCurrentHubsField(spec: Spec): Spec {
   if (!hasOlderHubsField(spec)) return spec;
   const { bootstrapKubeConfigs, ...rest } = spec;
@@ -20,24 +20,24 @@ function isSet([key, value]: [string, unknown]): boolean {
   return HELD_BY_VALUE.has(key) ? !isEmpty(value) : value !== undefined && value !== '';
 }
 
-function ownThenNew<T>(key: keyof T, own?: T[], global?: T[]): T[] | undefined {
+function mergeByKey<T>(key: keyof T, own?: T[], global?: T[]): T[] | undefined {
   if (!own || !global) return own ?? global;
   return [...own, ...global.filter((item) => !own.some((mine) => mine[key] === item[key]))];
 }
 
 function mergeServer(global: Spec, own: Spec, merged: Spec): Spec['hubKubeAPIServerConfig'] {
-  const [under, over] = [global.hubKubeAPIServerConfig, own.hubKubeAPIServerConfig];
-  if (!under && !over) return undefined;
+  const [base, override] = [global.hubKubeAPIServerConfig, own.hubKubeAPIServerConfig];
+  if (!base && !override) return undefined;
   const { httpsProxy, httpProxy } = merged.hubKubeAPIServerProxyConfig ?? {};
   return {
-    url: [over?.url, under?.url, merged.hubKubeAPIServerURL].find(Boolean),
-    proxyURL: [over?.proxyURL, under?.proxyURL, httpsProxy, httpProxy].find(Boolean),
-    serverVerificationStrategy: over?.serverVerificationStrategy ?? under?.serverVerificationStrategy,
-    trustedCABundles: ownThenNew('name', over?.trustedCABundles, under?.trustedCABundles),
+    url: [override?.url, base?.url, merged.hubKubeAPIServerURL].find(Boolean),
+    proxyURL: [override?.proxyURL, base?.proxyURL, httpsProxy, httpProxy].find(Boolean),
+    serverVerificationStrategy: override?.serverVerificationStrategy ?? base?.serverVerificationStrategy,
+    trustedCABundles: mergeByKey('name', override?.trustedCABundles, base?.trustedCABundles),
   };
 }
 
-/** The spec that applies to a cluster: its own KlusterletConfig laid over the one named `global`. */
+/** The spec that applies to a cluster: its own KlusterletConfig merged over the one named `global`. */
 export function mergeKlusterletConfigs(globalSpec: Spec | undefined, ownSpec: Spec | undefined): Spec {
   if (!globalSpec || !ownSpec) return withCurrentHubsField(ownSpec ?? globalSpec ?? {});
   const [global, own] = [withCurrentHubsField(globalSpec), withCurrentHubsField(ownSpec)];
@@ -46,7 +46,7 @@ export function mergeKlusterletConfigs(globalSpec: Spec | undefined, ownSpec: Sp
   return {
     ...merged,
     hubKubeAPIServerConfig: mergeServer(global, own, merged),
-    featureGates: ownThenNew('feature', own.featureGates, global.featureGates),
+    featureGates: mergeByKey('feature', own.featureGates, global.featureGates),
     clusterClaimConfiguration: (claims(global) > claims(own) ? global : merged).clusterClaimConfiguration,
   };
 }

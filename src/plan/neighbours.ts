@@ -40,7 +40,7 @@ function whereAgentRuns({ name, host = name, destination }: ClusterPlan, plans: 
   return (destination ? destination.kind === 'hub' : plans.get(host)?.isLocal) ? THE_HUB : `cluster ${host}`;
 }
 
-/** The objects whose names could be another folder's too, each with the cluster that it lands on. */
+/** The objects whose names could collide with another cluster's, each with the cluster that it is applied to. */
 function ownedObjects(plan: ClusterPlan, plans: Plans): string[] {
   const where = whereAgentRuns(plan, plans);
   const { klusterlet, agentNamespace } = agentNames(plan.agent);
@@ -57,7 +57,7 @@ function ownedObjects(plan: ClusterPlan, plans: Plans): string[] {
   ];
 }
 
-/** What can be wrong only between clusters: hosts, and names that two of them derive. */
+/** Checks across clusters: hosting clusters, and name collisions. */
 export function checkNeighbours(shared: FleetScope, plans: Plans): void {
   const owners = new Map<string, string>();
   for (const [name, document] of shared.inventory.documents.ManagedCluster) {
@@ -81,13 +81,13 @@ export function checkNeighbours(shared: FleetScope, plans: Plans): void {
     if (plan.host === undefined) continue;
     checkHost(scope, plan, plan.host, plans);
     if (plan.agent.namespace === undefined && plan.agent.postfix === undefined) {
-      const cut = agentNames(plan.agent).specNamespace;
+      const truncated = agentNames(plan.agent).specNamespace;
       const remedy =
         'Each lies on its own managed cluster. To tell them apart, use the klusterlet-namespace annotation.';
       claim(
-        `${cut} ${plan.host}`,
+        `${truncated} ${plan.host}`,
         'warning',
-        (owner) => `Its namespace, cut to ${cut}, clashes with that of ${owner}.`,
+        (owner) => `Its namespace, cut to ${truncated}, clashes with that of ${owner}.`,
         remedy,
       );
     }

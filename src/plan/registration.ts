@@ -16,13 +16,13 @@ export const HUB_TAINTS = [
   'cluster.open-cluster-management.io/unreachable',
   'cluster.open-cluster-management.io/unavailable',
 ];
-const ARGO_SKIP_MARK = '+argocd:skip-file-rendering';
+const ARGO_SKIP_DIRECTIVE = '+argocd:skip-file-rendering';
 // However they are quoted, kustomize refuses these, or a tab at the start of several lines. It turns U+0085 into a space.
-const FATAL_TO_KUSTOMIZE = /[\u007F-\u009F\uFFFE\uFFFF]|^\t.*\n/s;
-const MOST_ANNOTATION_BYTES = 250 * 1024;
+const UNREADABLE_BY_KUSTOMIZE = /[\u007F-\u009F\uFFFE\uFFFF]|^\t.*\n/s;
+const MAX_ANNOTATION_BYTES = 250 * 1024;
 
 function warnOfControlCharacters(scope: ClusterScope, field: Field<string | undefined>): void {
-  if (!FATAL_TO_KUSTOMIZE.test(field.value ?? '')) return;
+  if (!UNREADABLE_BY_KUSTOMIZE.test(field.value ?? '')) return;
   scope.warn(
     field,
     `${nameOf(field)} holds a control character that kustomize, and so Flux, cannot read.`,
@@ -45,8 +45,8 @@ function planAnnotations(scope: ClusterScope): Labels {
     const ours = Object.hasOwn(LAST_MARKS, key) ? LAST_MARKS[key] : value;
     if (ours !== value) scope.ignore(annotations.get(key), `kfleet sets it to ${show(ours)}`);
     warnOfControlCharacters(scope, annotations.get(key));
-    if (value.includes(ARGO_SKIP_MARK)) {
-      const message = `The annotation ${show(key)} holds ${ARGO_SKIP_MARK}, which makes Argo CD skip the whole file.`;
+    if (value.includes(ARGO_SKIP_DIRECTIVE)) {
+      const message = `The annotation ${show(key)} holds ${ARGO_SKIP_DIRECTIVE}, which makes Argo CD skip the whole file.`;
       scope.error(annotations.get(key), message, 'Reword it.');
     }
     if (holdsPrivateKey(value)) {
@@ -57,7 +57,7 @@ function planAnnotations(scope: ClusterScope): Labels {
       );
     }
   }
-  if (Buffer.byteLength(kept.flat().join('')) > MOST_ANNOTATION_BYTES) {
+  if (Buffer.byteLength(kept.flat().join('')) > MAX_ANNOTATION_BYTES) {
     scope.error(annotations, `${nameOf(annotations)} is more than the API server takes.`, 'Keep them under 250 KiB.');
   }
   const isAcm = scope.take('hub.kind', scope.fleet.get('hub').get('kind').orDefault('ocm')) === 'acm';
@@ -72,7 +72,7 @@ function planTokenGeneration(scope: ClusterScope): number {
   return scope.take('tokenGeneration', annotation.map(Number).orDefault(DEFAULT_TOKEN_GENERATION));
 }
 
-/** The cluster's half on the hub, without what the hub and the agent write there themselves. */
+/** The cluster's objects on the hub, without what the hub and the agent write there themselves. */
 export function planRegistration(scope: ClusterScope): HubSettings & { readonly tokenGeneration: number } {
   const [metadata, spec] = [scope.cluster.get('metadata'), scope.cluster.get('spec')];
   scope.ignore(metadata.get('namespace'), 'a ManagedCluster has no namespace');

@@ -9,7 +9,7 @@ type Text = Field<string | undefined>;
 const NONE: Text = new Field(undefined);
 
 /** Merging can fill a field from a deprecated one, which is then where the value came from. */
-function orItsSource(field: Text, ...deprecated: Text[]): Text {
+function withDeprecatedOrigin(field: Text, ...deprecated: Text[]): Text {
   if (!field.value) return NONE;
   if (field.origins[0]?.value === field.value) return field;
   return deprecated.find(({ value }) => value === field.value) ?? field;
@@ -18,14 +18,14 @@ function orItsSource(field: Text, ...deprecated: Text[]): Text {
 /** The address that a config gives in place of the Fleet's. */
 export function serverOf(config: Config): Text {
   const [current, deprecated] = [config.get('hubKubeAPIServerConfig'), config.get('hubKubeAPIServerURL')];
-  return current.value ? orItsSource(current.get('url'), deprecated) : deprecated.or(NONE);
+  return current.value ? withDeprecatedOrigin(current.get('url'), deprecated) : deprecated.or(NONE);
 }
 
 /** The proxy in use, and the base64 CA that belongs to it. */
 export function proxyOf(config: Config): { url: Text; ca: Text } {
   const [current, deprecated] = [config.get('hubKubeAPIServerConfig'), config.get('hubKubeAPIServerProxyConfig')];
   const [https, http] = [deprecated.get('httpsProxy'), deprecated.get('httpProxy')];
-  const url = current.value ? orItsSource(current.get('proxyURL'), https, http) : https.or(http).or(NONE);
+  const url = current.value ? withDeprecatedOrigin(current.get('proxyURL'), https, http) : https.or(http).or(NONE);
   return { url, ca: url.value && url.value === https.value ? deprecated.get('caBundle').or(NONE) : NONE };
 }
 

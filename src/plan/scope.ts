@@ -33,34 +33,42 @@ export interface FleetScope {
   readonly agentSettings: Map<Field<FleetSettings>, Map<string, SharedSettings>>;
   /** Under the provider `plain`: the values that some cluster needs, by `credentialId`. */
   readonly credentials: Map<string, string>;
-  /** Is told of the choices that hold for every cluster. */
+  /** Receives the settings that hold for every cluster. */
   readonly record?: (setting: Setting) => void;
 }
 
 export const nameOf = (field: Field<unknown>): string => showPath(field.place?.path() ?? []);
 
-/** All that the rules know while they plan one cluster, and their way to report on it. */
-export class ClusterScope {
-  readonly name: string;
-  readonly labels: Labels;
-  readonly fleet: Field<FleetSettings>;
+/** The part of a ManagedCluster that the agent's settings depend on. */
+export function agentInputsOf({ metadata: { labels, annotations }, status }: ManagedClusterDocument): AgentInputs {
+  const agentLabels = { vendor: labels?.vendor, 'local-cluster': labels?.['local-cluster'] };
+  return { metadata: { labels: agentLabels, annotations }, status };
+}
+
+interface AgentInputs {
+  readonly metadata: {
+    readonly labels?: { readonly vendor?: string; readonly 'local-cluster'?: string };
+    readonly annotations?: Labels;
+  };
+  readonly status?: ManagedClusterDocument['status'];
+}
+
+/** What the rules for an agent's settings can read, and their way to report. They cannot read the cluster's name. */
+export class AgentScope {
   readonly config: Field<KlusterletConfigSpec>;
   /** The cluster's own KlusterletConfig, then the global one. */
   readonly configDocuments: readonly Field<KlusterletConfigDocument>[];
-  /** How often a rule has objected, whether that was shown or not. */
-  reports = 0;
+  /** Whether a rule has reported a problem, even one that was suppressed. */
+  hasReported = false;
 
   constructor(
     readonly shared: FleetScope,
-    readonly cluster: Field<ManagedClusterDocument>,
-    private readonly record?: (setting: Setting) => void,
+    readonly cluster: Field<AgentInputs>,
+    readonly fleet: Field<FleetSettings>,
+    private readonly clusterName: string,
+    readonly record?: (setting: Setting) => void,
   ) {
-    this.name = cluster.value.metadata.name;
-    this.labels = cluster.value.metadata.labels ?? {};
-    this.fleet = shared.layers.fleetFor(this.labels);
-    const chosen = this.annotation('config');
-    const name = this.take('config', chosen) || undefined;
-    if (name !== undefined) this.find('KlusterletConfig', shared.inventory.documents.KlusterletConfig, name, chosen);
+    const name = this.annotation('config').value || undefined;
     this.config = shared.layers.configFor(name);
     this.configDocuments = shared.layers.configDocuments(name);
   }
@@ -69,20 +77,12 @@ export class ClusterScope {
     return this.cluster.get('metadata').get('annotations').get(CLUSTER_ANNOTATIONS[name]);
   }
 
-  label(key: string): Field<string | undefined> {
-    return this.cluster.get('metadata').get('labels').get(key);
-  }
-
   /** Whether the cluster's KlusterletConfigs were all found and read whole, so that what they lack is really absent. */
   get knowsConfig(): boolean {
     const chosen = this.annotation('config');
     const { isComplete, documents } = this.shared.inventory;
     const isFound = !chosen.value || documents.KlusterletConfig.has(chosen.value);
     return isComplete && isFound && !chosen.hasError && !this.config.hasError;
-  }
-
-  get isExplained(): boolean {
-    return this.record !== undefined;
   }
 
   /** Makes a field's value the cluster's setting of this name. */
@@ -102,9 +102,9 @@ export class ClusterScope {
   }
 
   report(severity: Severity, field: Field<unknown>, message: string, remedy: Remedy): void {
-    this.reports++;
+    this.hasReported = true;
     const { place = this.cluster.place } = field;
-    if (place && !field.hasError) this.shared.problems.add(severity, place, message, remedy, this.name);
+    if (place && !field.hasError) this.shared.problems.add(severity, place, message, remedy, this.clusterName);
   }
 
   error(field: Field<unknown>, message: string, remedy: Remedy): void {
@@ -115,7 +115,7 @@ export class ClusterScope {
     this.report('warning', field, message, remedy);
   }
 
-  /** For a value that is not what it must be. */
+  /** Reports an invalid value. */
   refuse(field: Field<unknown>, mustBe: string, remedy = 'Correct the value.'): void {
     this.error(field, `${nameOf(field)} is ${show(field.value)}, but must be ${mustBe}.`, remedy);
   }
@@ -125,8 +125,32 @@ export class ClusterScope {
     if (!isEmpty(field.use())) this.warn(field, `${nameOf(field)} is ignored, because ${because}.`, remedy);
   }
 
-  /** Like `ignore`, for what is normal in a mixed fleet: it is told only if the value has no effect on any cluster. */
+  /** Like `ignore`, for what is normal in a mixed fleet: it warns only if the value has no effect on any cluster. */
   noteUnused(field: Field<unknown>, because: string): void {
     if (field.place && field.value !== undefined) field.place.unusedReason = because;
+  }
+}
+
+/** The scope of the rules that need the whole ManagedCluster. */
+export class ClusterScope extends AgentScope {
+  readonly name: string;
+  readonly labels: Labels;
+
+  constructor(
+    shared: FleetScope,
+    override readonly cluster: Field<ManagedClusterDocument>,
+    record?: (setting: Setting) => void,
+  ) {
+    const { name, labels = {} } = cluster.value.metadata;
+    super(shared, cluster, shared.layers.fleetFor(labels), name, record);
+    this.name = name;
+    this.labels = labels;
+    const annotation = this.annotation('config');
+    const config = this.take('config', annotation);
+    if (config) this.find('KlusterletConfig', shared.inventory.documents.KlusterletConfig, config, annotation);
+  }
+
+  label(key: string): Field<string | undefined> {
+    return this.cluster.get('metadata').get('labels').get(key);
   }
 }

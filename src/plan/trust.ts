@@ -3,14 +3,14 @@ import { messageOf } from '../formats/text';
 import { Field } from '../inventory/field';
 import type { ObjectReference } from '../ocm/types';
 import { proxyOf, trustOf } from './route';
-import { type ClusterScope, nameOf } from './scope';
+import { type AgentScope, nameOf } from './scope';
 
 type Text = Field<string | undefined>;
 
 export const BUNDLE_KEYS = ['ca-bundle.crt', 'ca.crt', 'tls.crt'];
 
 /** Clean PEM from a user's text, or '' when there is none or it is wrong. */
-export function certificatesOf(scope: ClusterScope, setting: string, text: Text): string {
+export function certificatesOf(scope: AgentScope, setting: string, text: Text): string {
   if (text.value === undefined) return '';
   if (holdsPrivateKey(text.value)) {
     const remedy = 'It is left out of the output. Remove it from Git, and replace the key.';
@@ -31,7 +31,7 @@ export function certificatesOf(scope: ClusterScope, setting: string, text: Text)
 }
 
 /** The text under `ca`, or in the file that `caFile` names. */
-export function caText(scope: ClusterScope, holder: Field<{ ca?: string; caFile?: string } | undefined>): Text {
+export function caText(scope: AgentScope, holder: Field<{ ca?: string; caFile?: string } | undefined>): Text {
   const file = holder.get('caFile');
   const text = file.value === undefined ? holder.get('ca') : file.map((name) => scope.shared.inventory.files.get(name));
   // Either form overrides the other.
@@ -42,7 +42,7 @@ export function caText(scope: ClusterScope, holder: Field<{ ca?: string; caFile?
   return text.value === undefined ? text : new Field(text.value, origins, text.place);
 }
 
-function readBundle(scope: ClusterScope, reference: Field<ObjectReference>): Text {
+function readBundle(scope: AgentScope, reference: Field<ObjectReference>): Text {
   const id = `${reference.value.namespace}/${reference.value.name}`;
   const data = scope.find('ConfigMap', scope.shared.inventory.documents.ConfigMap, id, reference)?.get('data');
   if (!data) return new Field(undefined);
@@ -53,7 +53,7 @@ function readBundle(scope: ClusterScope, reference: Field<ObjectReference>): Tex
 }
 
 /** The CA data of the cluster's bootstrap kubeconfig. */
-export function planTrust(scope: ClusterScope): string | undefined {
+export function planTrust(scope: AgentScope): string | undefined {
   const current = scope.config.get('hubKubeAPIServerConfig');
   const [chosen, bundles] = [current.get('serverVerificationStrategy'), current.get('trustedCABundles')];
   const strategy = scope.take('hub.trust', chosen.orDefault('UseAutoDetectedCABundle'));

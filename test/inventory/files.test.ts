@@ -58,6 +58,7 @@ describe('a file', () => {
   test.each([
     ['binary data', Buffer.from([0x89, 0x50, 0, 1]), /:1: .*not text/],
     ['Latin-1', Buffer.from('# one\n# Zürich\n', 'latin1'), /:2: .*not valid UTF-8/],
+    ['UTF-16 without a byte order mark', Buffer.from('a: b', 'utf16le'), /:1: .*without a byte order mark/],
     ['nothing', '', /no Fleet document/],
     ['an alias bomb', `a0: &a0 x\n${bomb.join('\n')}`, /aliases/],
     ['an alias inside itself', 'a: &a [*a]', /aliases/],
@@ -70,6 +71,11 @@ describe('a file', () => {
   ])('with %s is refused', (_, content, message) => {
     expect(errorsOf(content)).toEqual([expect.stringMatching(message)]);
   });
+});
+
+test('a replacement character that is validly encoded is text like any other', () => {
+  const { find } = render([fleet(), cluster('a', { annotations: { city: 'Z\uFFFDrich' } })]);
+  expect(find('hub/a', 'ManagedCluster').metadata.annotations.city).toBe('Z\uFFFDrich');
 });
 
 describe('an unquoted', () => {

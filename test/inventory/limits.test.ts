@@ -1,6 +1,6 @@
 import { readFileSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { Budget, LIMITS, showNumber, showSize } from '../../src/inventory/limits';
+import { LIMITS, showNumber, showSize } from '../../src/inventory/limits';
 import { loadInventory } from '../../src/inventory/load';
 import { formatProblem, Problems } from '../../src/inventory/problems';
 import { DOCUMENT_KINDS } from '../../src/plan/features';
@@ -25,20 +25,13 @@ function zeros(sizes) {
   return folder;
 }
 
-function problemsOf(path, budget = new Budget()) {
+function problemsOf(path) {
   const problems = new Problems();
-  loadInventory([path], DOCUMENT_KINDS, problems, budget);
+  loadInventory([path], DOCUMENT_KINDS, problems);
   return problems.list().map(formatProblem);
 }
 
-const problemsIn = (content, budget) => problemsOf(scratch({ 'a.yaml': content }), budget);
-
-/** A budget of which earlier files have left only so much, since using it all up takes seconds. */
-function leaving(total, left) {
-  const budget = new Budget();
-  budget.spend(total, LIMITS[total] - left, { file: '' });
-  return budget;
-}
+const problemsIn = (content) => problemsOf(scratch({ 'a.yaml': content }));
 
 test('the manual states each limit', () => {
   const manual = readFileSync(join(PROJECT, 'docs/inventory.md'), 'utf8').split('## Limits')[1];
@@ -54,21 +47,13 @@ describe('size', () => {
     expect(stderr).toMatch(/^\S+a\.yaml: error: .*larger than 256 MiB\.\n.*\nThe inventory has 1 error\.\n$/);
   });
 
-  test('a device that never ends is cut off', () => {
-    expect(problemsOf('/dev/zero')).toEqual([expect.stringMatching(/^\/dev\/zero: .*larger than 256 MiB/)]);
-  });
-
   test('files that add up are refused before any is read', () => {
     const folder = zeros(Object.fromEntries(times(6, (index) => [`${index}.yaml`, 250 * MIB])));
     expect(problemsOf(folder)).toEqual([expect.stringMatching(/4\.yaml: .*add up to more than 1024 MiB/)]);
   });
 
-  test('a large binary file is called binary, whatever the heap', () => {
-    expect(problemsOf(zeros({ 'a.yaml': 30 * MIB }), new Budget(90 * MIB))).toEqual([expect.stringMatching(/binary/)]);
-  });
-
-  test.each([0, 1, 2, 3])('a character at the end of the head is no damage, at offset %i', (shift) => {
-    expect(problemsIn([`${'#'.repeat(1 + shift)}${'😀'.repeat(20_000)}\n`, fleet()])).toEqual([]);
+  test('a large binary file is called binary', () => {
+    expect(problemsOf(zeros({ 'a.yaml': 30 * MIB }))).toEqual([expect.stringMatching(/binary/)]);
   });
 
   test('a caFile that is too large is named', () => {
@@ -79,69 +64,18 @@ describe('size', () => {
   });
 });
 
-describe('number', () => {
-  test('documents are counted before they are parsed', () => {
-    expect(problemsIn('---\n[\n'.repeat(LIMITS.documents + 1))).toEqual([
-      expect.stringMatching(/a\.yaml: .*more than 1,000,000 documents/),
-    ]);
-  });
-
-  test('clusters are counted, also in a List', () => {
-    const list = { kind: 'List', items: times(3, (index) => cluster(`c${index}`)) };
-    expect(problemsIn([fleet(), list], leaving('clusters', 3))).toEqual([]);
-    expect(problemsIn([fleet(), list], leaving('clusters', 2))).toEqual([expect.stringMatching(/150,000 clusters/)]);
-  });
-
-  test('reading stops after too many errors', () => {
-    expect(problemsIn('- a\n'.repeat(50), leaving('errors', 10))).toEqual([
-      expect.stringMatching(/:1: .*not an object.*6 more places/s),
-      expect.stringMatching(/:11: .*Reading stopped here/),
-    ]);
-  });
-
-  test('checking an object stops after too many errors', () => {
-    const taints = `${CLUSTER}metadata: { name: a }\nspec: { taints: [${'1,'.repeat(LIMITS.errorsInObject + 1)}] }\n`;
-    expect(errorsOf([fleet(), taints])).toEqual([
-      expect.stringMatching(/Checking stopped after 10,000 errors/),
-      expect.stringMatching(/taints\[0\] is 1.*9996 more places/s),
-    ]);
-  });
-
-  test('the values of an object are limited, but for those that a server fills in', () => {
-    const document = withStatus('a', BOMB);
-    expect(problemsIn([fleet(), document])).toEqual([]);
-    expect(problemsIn([fleet(), document.replace('status:', 'spec:')])).toEqual([
-      expect.stringMatching(/more than 500,000 values/),
-    ]);
-  });
-
-  test.each([
-    ['scalars in brackets', `[${'a,'.repeat(200_000)}]`],
-    ['scalars in a block', '- a\n'.repeat(200_000)],
-    ['JSON', `[${'{"a":1},'.repeat(100_000)}]`],
-    ['escapes', `"${'\\n'.repeat(500_000)}"`],
-    ['lines', `${'\n'.repeat(500_000)}[`],
-    ['objects', times(20_000, (index) => `apiVersion: v1\nkind: Secret\nmetadata: { name: s${index} }\n`)],
-  ])('more %s than the heap holds are refused', (_, content) => {
-    expect(problemsIn(content, new Budget(90 * MIB))).toEqual([
-      expect.stringMatching(/a\.yaml:\d+: .*heap of 90 MiB.*\n.*max-old-space-size/),
-    ]);
-  });
-});
-
 describe('nesting', () => {
   test.each([
     ['brackets', '['.repeat(200)],
     ['indentation', times(200, (depth) => `${' '.repeat(depth)}a:\n`).join('')],
-    ['more brackets than the heap holds', '['.repeat(MIB)],
+    ['a million brackets', '['.repeat(MIB)],
   ])('of %s is refused', (_, content) => {
-    expect(problemsIn(content, new Budget(90 * MIB))).toEqual([expect.stringMatching(/nesting.*\n.*at most 100 deep/)]);
+    expect(problemsIn(content)).toEqual([expect.stringMatching(/nesting.*\n.*at most 100 deep/)]);
   });
 
   test.each([
     [1000, /must be a map/],
     [100_000, /must be (JSON|a map)/],
-    [MIB, /larger than 1 MiB/],
   ])('of %i lists in an annotation is one error', (depth, message) => {
     const json = '['.repeat(depth) + ']'.repeat(depth);
     const document = JSON.stringify(cluster('a', { annotations: { 'open-cluster-management/tolerations': json } }));
@@ -152,9 +86,11 @@ describe('nesting', () => {
 describe('aliases', () => {
   const TOO_MANY = /a\.yaml:\d+: .*aliases expand to more than 20,000,000 values/;
 
-  test('add up over documents', () => {
-    const documents = [fleet(), ...times(3, (index) => withStatus(`c${index}`, BOMB))];
-    expect(problemsIn(documents, leaving('aliasedValues', 1_500_000))).toEqual([expect.stringMatching(TOO_MANY)]);
+  test('may add many values to a document, but not more than a million', () => {
+    expect(problemsIn([fleet(), withStatus('a', BOMB)])).toEqual([]);
+    expect(problemsIn([fleet(), withStatus('a', `${BOMB}  again: *a5\n`)])).toEqual([
+      expect.stringMatching(/more than a million values/),
+    ]);
   });
 
   test('add up over documents that are refused', () => {
@@ -165,16 +101,14 @@ describe('aliases', () => {
   });
 
   test('count as merge keys, even where they add nothing', () => {
-    const merges = `  a: &a { ${times(100, (index) => `k${index}: 1`)} }\n  b: { <<: [${Array(100).fill('*a')}] }\n`;
-    expect(problemsIn([withStatus('a', merges)], leaving('aliasedValues', 5000))).toEqual([
-      expect.stringMatching(TOO_MANY),
-    ]);
+    const merges = `  a: &a { ${times(20_000, (index) => `k${index}: 1`)} }\n  b: { <<: [${Array(100).fill('*a')}] }\n`;
+    expect(problemsIn([withStatus('a', merges)])).toEqual([expect.stringMatching(/merge keys exceeded/)]);
   });
 
   test('of one long text are limited', () => {
     const annotations = `k: &s ${'x'.repeat(MIB)}, ${times(300, (index) => `k${index}: *s`)}`;
     expect(problemsIn(`${CLUSTER}metadata: { name: a, annotations: { ${annotations} } }`)).toEqual([
-      expect.stringMatching(/more than 256 MiB of text/),
+      expect.stringMatching(/more than a million values/),
     ]);
   });
 

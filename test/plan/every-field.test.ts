@@ -201,7 +201,9 @@ describe('any bad input', () => {
 
   function expectOutputOrProblems(content) {
     const { plan, problems } = run(content);
-    expect(plan ? renderFleet(plan).size >= 0 : problems.some(({ severity }) => severity === 'error')).toBe(true);
+    const written = plan && [...renderFleet(plan).keys()].flatMap((path) => /^hub\/([^/]+)\//.exec(path)?.[1] ?? []);
+    expect(new Set(written)).toEqual(new Set(plan?.clusters.map(({ name }) => name)));
+    expect(problems.some(({ severity }) => severity === 'error')).toBe(!plan);
     expect(problems.map(formatProblem).join('\n')).not.toMatch(/undefined|\[object|^:/m);
   }
 

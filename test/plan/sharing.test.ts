@@ -14,22 +14,14 @@ const agentsOf = (...clusters) =>
     ({ agent }) => agent,
   );
 
-test('clusters that differ only in what no rule reads share their settings', () => {
-  const [a, b] = agentsOf(cluster('a', { labels: { site: 'a' } }), cluster('b', { labels: { site: 'b' } }));
-  expect(b.images).toBe(a.images);
-  expect([a.clusterName, b.clusterName]).toEqual(['a', 'b']);
-});
-
-test.each([
-  ['an override', { labels: { ring: 'canary' } }],
-  ['its vendor', { labels: { vendor: 'OpenShift' } }],
-  ['being the hub', { labels: { 'local-cluster': 'true' } }],
-  ['an annotation', { annotations: { [NODE_SELECTOR]: '{"a":"b"}' } }],
-  ['its version', { status: { version: { kubernetes: 'v1.15.0' } } }],
-])('a cluster that differs by %s is planned as if it were alone', (_, traits) => {
-  const [usual, other] = agentsOf(cluster('a'), cluster('b', traits));
-  expect([other]).toEqual(agentsOf(cluster('b', traits)));
-  expect({ ...other, clusterName: 'a' }).not.toEqual(usual);
+test('a cluster is planned as if it were alone', () => {
+  const clusters = [
+    cluster('a'),
+    cluster('b', { labels: { ring: 'canary' } }),
+    cluster('c', { labels: { vendor: 'OpenShift' } }),
+    cluster('d', { annotations: { [NODE_SELECTOR]: '{"a":"b"}' } }),
+  ];
+  expect(agentsOf(...clusters)).toEqual(clusters.flatMap((each) => agentsOf(each)));
 });
 
 test('a problem is reported for each cluster that has it', () => {

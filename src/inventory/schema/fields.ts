@@ -12,9 +12,9 @@ export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<S
   return z.strictObject(shape, { error: (issue) => (issue.code === 'unrecognized_keys' ? known : undefined) });
 }
 
-/** Reports a rule that spans several fields. `says` follows the field's name, and may use `$value`. */
-export function addIssue(context: z.RefinementCtx, path: (string | number)[], says: string, remedy: string): void {
-  context.addIssue({ code: 'custom', path, message: says, params: { remedy } });
+/** Reports a rule that spans several fields. `predicate` follows the field's name, and may use `$value`. */
+export function addIssue(context: z.RefinementCtx, path: (string | number)[], predicate: string, remedy: string): void {
+  context.addIssue({ code: 'custom', path, message: predicate, params: { remedy } });
 }
 
 /** Reports every item whose `key` an earlier one has. */

@@ -6,7 +6,7 @@ import { parseProxyUrl, withoutPassword } from '../../formats/urls';
 import { dig, listAt, textAt } from '../../formats/values';
 import { check } from '../../inventory/check';
 import { Place } from '../../inventory/place';
-import { SourceText } from '../../inventory/positions';
+import { NO_SOURCE } from '../../inventory/source';
 import { type KlusterletConfigDocument, klusterletConfigSchema } from '../../inventory/schema/klusterlet-config';
 import { type ManagedClusterDocument, managedClusterSchema } from '../../inventory/schema/managed-cluster';
 import type { KubeObject } from '../../kube';
@@ -37,7 +37,7 @@ function usersOwn(map: Labels | undefined, note: Note): Labels | undefined {
 
 /** What the inventory's schema takes of a document. A newer hub may have fields that it does not know. */
 function accepted<T>(schema: z.ZodType<T>, document: object, note: Note): T | undefined {
-  return check(schema, JSON.parse(JSON.stringify(document)), new Place(new SourceText('')), (_place, message) => {
+  return check(schema, JSON.parse(JSON.stringify(document)), new Place(NO_SOURCE), (_place, message) => {
     note(message);
   });
 }

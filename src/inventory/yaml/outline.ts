@@ -1,18 +1,17 @@
 import { EVENT_ID, type Event, getScalarValue, type ScalarEvent } from 'js-yaml';
-import { remember } from '../formats/memo';
+import { remember } from '../../formats/memo';
+import type { Key } from '../source';
 
-export type Key = string | number;
-
-/** A node's number is that of its event. */
+/** The index of a node's event. */
 type Node = number;
 
 interface Entry {
-  /** An entry of a map lies where its key does. */
+  /** The key, or the item of a list. Its offset is the entry's. */
   readonly head: Node;
   readonly value: Node;
 }
 
-/** Stands above the documents, as a list of them. */
+/** The list of all documents. */
 const STREAM = -1;
 
 /** Where the nodes of a YAML text lie. It takes 9 bytes for each, where the parser's events take over 100. */
