@@ -1,14 +1,4 @@
-import {
-  constants,
-  copyFileSync,
-  linkSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { linkSync, lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { codeOf } from '../formats/text';
 
@@ -55,19 +45,11 @@ export function replaceFiles(files: readonly NewFile[], access: Access): void {
 /** A link that leads nowhere counts too. */
 export const isTaken = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
-/** Unlike a rename, a link replaces nothing. Nor does this copy, for file systems such as exFAT that have no links. */
-function publishOnce(draft: string, path: string): void {
-  try {
-    linkSync(draft, path);
-  } catch {
-    copyFileSync(draft, path, constants.COPYFILE_EXCL);
-  }
-}
-
 /** Gives false if the path is taken, also by another process a moment ago. */
 export function writeOnce(file: NewFile, access: Access): boolean {
   try {
-    writeThroughDrafts([file], access, publishOnce);
+    // Unlike a rename, a link replaces nothing.
+    writeThroughDrafts([file], access, linkSync);
     return true;
   } catch (error) {
     if (codeOf(error) === 'EEXIST' && isTaken(file.path)) return false;

@@ -54,13 +54,6 @@ function willBeIgnored(project: string, path: string): boolean {
   }
 }
 
-/** Whether a file lies in a work tree that does not ignore it. */
-export function isSeenByGit(path: string): boolean {
-  const real = realPathOf(resolve(path));
-  const tree = folderWith('.git', real);
-  return tree !== undefined && !isIgnored(tree, real);
-}
-
 /** No credential belongs among the manifests, whatever Git ignores. */
 export function refuseOutputFolder(path: string): void {
   const output = [resolve(path), realPathOf(resolve(path))].flatMap(foldersAround).find(isOutput);
@@ -69,12 +62,15 @@ export function refuseOutputFolder(path: string): void {
 }
 
 /** Names the place around `path` from which a credential could get into Git, if there is one. */
-export function placeInGit(path: string, { mayBeIgnored }: { mayBeIgnored: boolean }): string | undefined {
+export function placeInGit(
+  path: string,
+  { mayBeIgnored, workTreeOnly }: { mayBeIgnored: boolean; workTreeOnly?: boolean },
+): string | undefined {
   const real = realPathOf(resolve(path));
   const tree = folderWith('.git', real);
   if (tree !== undefined) return mayBeIgnored && isIgnored(tree, real) ? undefined : `the Git work tree ${tree}`;
   // A new project has no .git yet.
-  const project = folderWith('cdk8s.yaml', real);
+  const project = workTreeOnly ? undefined : folderWith('cdk8s.yaml', real);
   if (project === undefined || (mayBeIgnored && willBeIgnored(project, real))) return undefined;
   return `the project ${project}, which goes into Git`;
 }

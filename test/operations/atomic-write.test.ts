@@ -6,18 +6,13 @@ import { commitAll, git } from '../review/git';
 import { readTree, scratch } from '../support/workspace';
 
 const mockBeforeRename = jest.fn();
-const mockBeforeLink = jest.fn();
 jest.mock('node:fs', () => {
   const fs = jest.requireActual('node:fs');
   const renameSync = (from, to) => {
     mockBeforeRename();
     fs.renameSync(from, to);
   };
-  const linkSync = (from, to) => {
-    mockBeforeLink();
-    fs.linkSync(from, to);
-  };
-  return { ...fs, renameSync, linkSync };
+  return { ...fs, renameSync };
 });
 
 const PRIVATE = { isPrivate: true };
@@ -37,16 +32,7 @@ test('no file is replaced unless all can be written', () => {
   expect(readTree(root)).toEqual({ a: 'old', file: '' });
 });
 
-test.each([
-  ['with', () => {}],
-  [
-    'without',
-    () => {
-      throw new Error('EPERM');
-    },
-  ],
-])('%s hard links, only the first writeOnce writes, and neither leaves a draft', (_, beforeLink) => {
-  mockBeforeLink.mockImplementation(beforeLink);
+test('only the first writeOnce writes, and neither leaves a draft', () => {
   const root = scratch();
   expect(['first', 'second'].map((text) => writeOnce({ path: join(root, 'a'), text }, PRIVATE))).toEqual([true, false]);
   expect([readdirSync(root), readTree(root)]).toEqual([['a'], { a: 'first' }]);

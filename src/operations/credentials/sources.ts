@@ -8,7 +8,7 @@ import { readBootstrapKubeconfig } from '../../secrets/kubeconfig';
 import { type Credential, credentialId } from '../../secrets/secret';
 import type { StoredRecord } from '../../secrets/stored';
 import { ref, secretText } from '../kinds';
-import { isSeenByGit } from '../outside-git';
+import { placeInGit } from '../outside-git';
 
 type NamedCredential = Extract<Credential, { kind: 'secret' }>;
 type Source = StoredRecord['sources'][string];
@@ -25,7 +25,7 @@ export function readFileCredentials(assignments: readonly string[]): FileCredent
     if (name === undefined || path === undefined) throw new Error('--from-file takes <namespace>/<name>=<file>.');
     try {
       // A pipe, as in `<(pass show proxy)`, is in no repository.
-      if (statSync(path).isFile() && isSeenByGit(path))
+      if (statSync(path).isFile() && placeInGit(path, { mayBeIgnored: true, workTreeOnly: true }))
         throw new Error('it lies in a Git repository, and is not ignored. Move it out');
       const text = readText(path);
       if (text.trim() === '') throw new Error('it is empty');
