@@ -20,22 +20,24 @@ export interface Problem {
   readonly varies?: true;
 }
 
-/** As a function, it follows from the message, and is worked out only if it is shown: a search among all clusters is slow. */
+/** A function is called only if its place is shown, because a search for a similar name among all clusters is slow. */
 export type Remedy = string | (() => string);
 
 interface Group extends Pick<Problem, 'severity' | 'message'> {
-  readonly remedy: Remedy;
-  readonly places: Set<Position>;
+  readonly places: Map<Position, Remedy>;
   readonly clusters: Set<string>;
 }
 
 const PLACES_SHOWN = 4;
 
 function toProblem(similar: readonly [Group, ...Group[]]): Problem {
-  const [{ severity, message, remedy }] = similar;
-  const places = [...new Set(similar.flatMap((group) => [...group.places]))];
+  const [{ severity, message, places: ownPlaces }] = similar;
+  const remedies = [...ownPlaces.values()]
+    .slice(0, PLACES_SHOWN)
+    .map((each) => (typeof each === 'string' ? each : each()));
+  const places = [...new Set(similar.flatMap((group) => [...group.places.keys()]))];
   return {
-    ...{ severity, message, remedy: typeof remedy === 'string' ? remedy : remedy() },
+    ...{ severity, message, remedy: [...new Set(remedies)].join(' ') },
     places: places.slice(0, PLACES_SHOWN).map(({ file, line }) => ({ file, line })),
     placeCount: places.length,
     clusters: [...new Set(similar.flatMap((group) => [...group.clusters]))].sort(compareText),
@@ -50,11 +52,12 @@ export class Problems {
 
   add(severity: Severity, place: Position, message: string, remedy: Remedy, cluster?: string): void {
     const group = remember(this.groups, `${severity} ${message} ${typeof remedy === 'string' ? remedy : ''}`, () => ({
-      ...{ severity, message, remedy },
-      places: new Set<Position>(),
+      severity,
+      message,
+      places: new Map<Position, Remedy>(),
       clusters: new Set<string>(),
     }));
-    group.places.add(place);
+    group.places.set(place, remedy);
     if (cluster !== undefined) group.clusters.add(cluster);
     this.hasErrors ||= severity === 'error';
   }

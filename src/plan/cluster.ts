@@ -20,7 +20,7 @@ export interface ClusterPlan {
   readonly host?: string;
   /** The hub manages itself under this name. */
   readonly isLocal: boolean;
-  /** Only its half on the hub is rendered. */
+  /** Only its objects on the hub are rendered. */
   readonly isPending: boolean;
   /** The cluster's own kubeconfig context. */
   readonly context: string;

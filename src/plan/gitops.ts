@@ -76,7 +76,7 @@ function planFluxSource(shared: FleetScope, gitops: GitOps): Pick<FluxSettings, 
   };
 }
 
-/** The wiring's settings, which are the same for the whole fleet. */
+/** The GitOps settings, which are the same for the whole fleet. */
 export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
   const gitops = gitopsOf(shared);
   const tool = gitops.value?.tool;

@@ -11,12 +11,13 @@ import { FEATURE_DOCUMENTS } from './features';
 import { specOf } from './layers';
 import type { FleetScope } from './scope';
 
-function reportWithin(value: unknown, place: Place | undefined, problems: Problems): void {
+function warnOfUnused(value: unknown, place: Place | undefined, problems: Problems): void {
   if (!place || place.used || isEmpty(value)) return;
-  const isOneThing = !place.partlyUsed && (place.unusedReason !== undefined || typeof place.path().at(-1) === 'number');
-  if ((isMap(value) || Array.isArray(value)) && !isOneThing) {
+  const isReportedWhole =
+    !place.partlyUsed && (place.unusedReason !== undefined || typeof place.path().at(-1) === 'number');
+  if ((isMap(value) || Array.isArray(value)) && !isReportedWhole) {
     for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-      reportWithin(item, place.child(key), problems);
+      warnOfUnused(item, place.child(key), problems);
     }
   } else {
     const because = place.unusedReason ?? 'it is overridden or does not apply';
@@ -29,17 +30,17 @@ function reportWithin(value: unknown, place: Place | undefined, problems: Proble
   }
 }
 
-function reportIdle({ value, place }: Field<unknown>, because: string, problems: Problems): void {
+function warnOfUnusedBecause({ value, place }: Field<unknown>, because: string, problems: Problems): void {
   if (place) place.unusedReason = because;
-  reportWithin(value, place, problems);
+  warnOfUnused(value, place, problems);
 }
 
 function warn(problems: Problems, { place }: Field<unknown>, message: string, remedy: string): void {
   if (place) problems.add('warning', place, message, remedy);
 }
 
-/** The API server refuses such a selector. Here it can still choose the clusters that were meant, by its other values. */
-function reportImpossibleValues(selector: Field<LabelSelector | undefined>, problems: Problems): void {
+/** The API server refuses such a selector. Here it is only a warning, because its other values can still match. */
+function reportInvalidLabelValues(selector: Field<LabelSelector | undefined>, problems: Problems): void {
   for (const requirement of selector.get('matchExpressions').items()) {
     for (const item of requirement.get('values').items()) {
       if (!LABEL_VALUE.pattern.test(item.value))
@@ -57,11 +58,11 @@ function reportFleet({ inventory, problems }: FleetScope): void {
   if (hub.value.namespace === DEFAULT_HUB_NAMESPACE) hub.get('namespace').use();
   for (const override of spec.get('overrides').items()) {
     if (override.place) override.place.unusedReason = 'its selector matches none';
-    reportImpossibleValues(override.get('selector'), problems);
+    reportInvalidLabelValues(override.get('selector'), problems);
   }
-  reportWithin(spec.value, spec.place, problems);
+  warnOfUnused(spec.value, spec.place, problems);
   for (const key of ['namespace', 'labels', 'annotations'] as const) {
-    reportIdle(inventory.fleet.get('metadata').get(key), 'the Fleet is not applied anywhere', problems);
+    warnOfUnusedBecause(inventory.fleet.get('metadata').get(key), 'the Fleet is not applied anywhere', problems);
   }
 }
 
@@ -71,9 +72,9 @@ function reportConfigs({ inventory, problems }: FleetScope): void {
     const password = annotations.get(PROXY_PASSWORD_ANNOTATION);
     if (config.place?.partlyUsed) {
       const spec = specOf(config);
-      reportWithin(spec.value, spec.place, problems);
-      reportIdle(password, 'no proxy is in use with it', problems);
-      reportIdle(config.get('metadata').get('namespace'), 'a KlusterletConfig has no namespace', problems);
+      warnOfUnused(spec.value, spec.place, problems);
+      warnOfUnusedBecause(password, 'no proxy is in use with it', problems);
+      warnOfUnusedBecause(config.get('metadata').get('namespace'), 'a KlusterletConfig has no namespace', problems);
     } else {
       warn(
         problems,
@@ -85,7 +86,7 @@ function reportConfigs({ inventory, problems }: FleetScope): void {
   }
 }
 
-function reportData({ inventory, problems }: FleetScope): void {
+function reportConfigMapsAndSecrets({ inventory, problems }: FleetScope): void {
   for (const [name, configMap] of inventory.documents.ConfigMap) {
     if (!configMap.place?.partlyUsed) {
       warn(problems, configMap, `No cluster uses ConfigMap ${name}.`, 'List it in trustedCABundles, or remove it.');
@@ -96,7 +97,7 @@ function reportData({ inventory, problems }: FleetScope): void {
         if (place)
           place.child(key).unusedReason = 'only the first of ca-bundle.crt, ca.crt and tls.crt in data is read';
       }
-      reportWithin(value, place, problems);
+      warnOfUnused(value, place, problems);
     }
   }
   for (const secret of inventory.documents.Secret.values()) {
@@ -115,9 +116,13 @@ function reportFeatureDocuments({ inventory, problems }: FleetScope): void {
   for (const each of FEATURE_DOCUMENTS) {
     for (const found of inventory.documentsOf(each).values()) {
       const document = found as Field<{ metadata: Record<'labels' | 'annotations', unknown>; spec: unknown }>;
-      reportWithin(document.value.spec, document.get('spec').place, problems);
+      warnOfUnused(document.value.spec, document.get('spec').place, problems);
       for (const key of ['labels', 'annotations'] as const)
-        reportIdle(document.get('metadata').get(key), `the ${each.kind} itself is not applied anywhere`, problems);
+        warnOfUnusedBecause(
+          document.get('metadata').get(key),
+          `the ${each.kind} itself is not applied anywhere`,
+          problems,
+        );
     }
   }
 }
@@ -131,6 +136,6 @@ export function reportUnused(shared: FleetScope): void {
     reportFleet(shared);
   }
   reportConfigs(shared);
-  reportData(shared);
+  reportConfigMapsAndSecrets(shared);
   reportFeatureDocuments(shared);
 }

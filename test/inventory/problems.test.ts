@@ -1,4 +1,4 @@
-import { formatProblem } from '../../src/inventory/problems';
+import { formatProblem, Problems } from '../../src/inventory/problems';
 import { base64, bundle, edge, errorsOf, localSecrets, PLAIN } from '../support/agent';
 import {
   CA,
@@ -66,6 +66,12 @@ test.each([
   expect(errors).toMatch(/is missing/);
   expect(errors).toMatch(/has no ManagedCluster of its name|ManagedCluster "absent" is not in the inventory/);
   expect(errors).toMatch(/"gone" is not in the inventory/);
+});
+
+test('places that share a message each keep a remedy that is worked out late', () => {
+  const problems = new Problems();
+  for (const field of 'aab') problems.add('error', { file: field }, 'It is absent.', () => `Correct ${field}.`);
+  expect(problems.list()).toMatchObject([{ remedy: 'Correct a. Correct b.', placeCount: 3 }]);
 });
 
 test('a mistake that many clusters share is told once', () => {

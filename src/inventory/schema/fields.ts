@@ -35,7 +35,10 @@ export const textOrEmpty = ({ pattern, description }: Syntax): z.ZodString =>
   z.string().regex(new RegExp(`^$|${pattern.source}`), description);
 
 export const int32 = z.int().max(2 ** 31 - 1);
-export const base64 = z.string().regex(/^[A-Za-z0-9+/\r\n]*(?:=[\r\n]*){0,2}$/, { error: 'base64', abort: true }).refine((encoded) => encoded.replace(/\s/g, '').length % 4 === 0, 'base64');
+export const base64 = z
+  .string()
+  .regex(/^[A-Za-z0-9+/\r\n]*(?:=[\r\n]*){0,2}$/, { error: 'base64', abort: true })
+  .refine((encoded) => encoded.replace(/\s/g, '').length % 4 === 0, 'base64');
 
 const SERVER = 'an https URL without a user or a query, such as https://hub.example.com:6443';
 export const serverUrl = z.string().refine(isServerUrl, SERVER);

@@ -1,7 +1,19 @@
 import * as z from 'zod';
 import { DNS_LABEL, DNS_SUBDOMAIN, HOST_AND_PORT, IMAGE, IMAGE_TAG, REGISTRY } from '../../formats/syntax';
 import { PROVIDERS } from '../../ocm/types';
-import { base64, addIssue, duration, fields, int32, metadata, objectName, perClusterName, serverUrl, text, textOrEmpty } from './fields';
+import {
+  base64,
+  addIssue,
+  duration,
+  fields,
+  int32,
+  metadata,
+  objectName,
+  perClusterName,
+  serverUrl,
+  text,
+  textOrEmpty,
+} from './fields';
 import { gitops } from './gitops';
 import { affinity, labelSelector, resources } from './pods';
 
@@ -51,7 +63,10 @@ const klusterlet = fields({
     .optional()
     .describe('Whole image references, in place of registry and version.'),
   pullSecret: z
-    .union([z.literal(false), fields({ name: objectName, namespace: text(DNS_LABEL).optional() })], 'false, or a map with a name')
+    .union(
+      [z.literal(false), fields({ name: objectName, namespace: text(DNS_LABEL).optional() })],
+      'false, or a map with a name',
+    )
     .optional()
     .describe('The Secret with the registry credentials, or false when you deliver the pull Secret yourself.'),
   priorityClassName: textOrEmpty(DNS_SUBDOMAIN)
@@ -78,19 +93,22 @@ const klusterlet = fields({
   })
     .superRefine(({ type, resourceRequirements }, context) => {
       if ((type === 'ResourceRequirement') !== (resourceRequirements !== undefined)) {
-        addIssue(context, [], 'needs type: ResourceRequirement and resourceRequirements together', 'Set both, or neither.');
+        addIssue(
+          context,
+          [],
+          'needs type: ResourceRequirement and resourceRequirements together',
+          'Set both, or neither.',
+        );
       }
     })
     .optional()
     .describe("The agent's requests and limits."),
-  clientCertExpirationSeconds: int32.min(600).optional().describe("The life that the agent asks for its certificate."),
+  clientCertExpirationSeconds: int32.min(600).optional().describe('The life that the agent asks for its certificate.'),
 });
 
 const store = fields({ kind: z.enum(['ClusterSecretStore', 'SecretStore']).optional(), name: objectName.optional() });
 
-const provider = z
-  .enum(PROVIDERS)
-  .describe('How a Secret that holds a credential reaches a cluster.');
+const provider = z.enum(PROVIDERS).describe('How a Secret that holds a credential reaches a cluster.');
 
 const secrets = {
   provider: provider.optional(),
@@ -142,7 +160,7 @@ function fleetSchema(hubFields: object, specFields: object) {
 
 export type FleetDocument = z.infer<ReturnType<typeof fleetSchema>>;
 
-/** The lenient one has stand-ins for what is required, so that the clusters can be checked although the Fleet is wrong. */
+/** The lenient one has placeholders for what is required, so that the clusters can be checked although the Fleet is wrong. */
 export function fleetSchemas(
   added: readonly FleetFields[],
 ): Record<'schema' | 'lenientSchema', () => z.ZodType<FleetDocument>> {

@@ -39,7 +39,10 @@ export const gitops = fields({
   serviceAccountName: text(DNS_LABEL).optional().describe('A restricted account that the tool applies as.'),
   kubeConfig: fields({
     name: perClusterName.optional(),
-    key: z.string().regex(/^[-\w.]{1,253}$/, 'a key of a Secret').optional(),
+    key: z
+      .string()
+      .regex(/^[-\w.]{1,253}$/, 'a key of a Secret')
+      .optional(),
   })
     .optional()
     .describe("Flux: the Secret on the hub that holds each cluster's kubeconfig."),

@@ -25,7 +25,10 @@ export const mirrors = z.array(fields({ source: z.string().optional(), mirror: z
 
 const arn = z
   .string()
-  .regex(/^arn:aws:eks:[-A-Za-z0-9]+:\d{12}:cluster\/[-A-Za-z0-9]+$/, 'like arn:aws:eks:<region>:<account>:cluster/<name>');
+  .regex(
+    /^arn:aws:eks:[-A-Za-z0-9]+:\d{12}:cluster\/[-A-Za-z0-9]+$/,
+    'like arn:aws:eks:<region>:<account>:cluster/<name>',
+  );
 
 const bootstrapKubeConfigs = fields({
   type: z.enum(['None', 'LocalSecrets']).optional(),
@@ -45,7 +48,9 @@ const spec = fields({
   hubKubeAPIServerConfig: fields({
     url: serverUrlOrEmpty.optional(),
     proxyURL: proxyUrl.optional(),
-    serverVerificationStrategy: z.enum(['UseAutoDetectedCABundle', 'UseCustomCABundles', 'UseSystemTruststore']).optional(),
+    serverVerificationStrategy: z
+      .enum(['UseAutoDetectedCABundle', 'UseCustomCABundles', 'UseSystemTruststore'])
+      .optional(),
     trustedCABundles: z
       .array(fields({ name: z.string(), caBundle: fields({ namespace: text(DNS_LABEL), name: objectName }) }))
       .superRefine(uniqueBy('name'))
@@ -76,7 +81,10 @@ const spec = fields({
     noOperator: fields({
       postfix: z
         .string()
-        .regex(/^([-a-z0-9]{0,32}[a-z0-9])?$/, 'at most 33 lower-case letters, digits and hyphens, not ending in a hyphen')
+        .regex(
+          /^([-a-z0-9]{0,32}[a-z0-9])?$/,
+          'at most 33 lower-case letters, digits and hyphens, not ending in a hyphen',
+        )
         .optional(),
     }).optional(),
   }).optional(),
@@ -96,7 +104,12 @@ const spec = fields({
   })
     .superRefine(({ authType, awsIrsa }, context) => {
       if (authType === 'awsirsa' && !awsIrsa) {
-        addIssue(context, [], 'has the authType awsirsa, but no awsIrsa', 'Add awsIrsa, with the ARNs of both clusters.');
+        addIssue(
+          context,
+          [],
+          'has the authType awsirsa, but no awsIrsa',
+          'Add awsIrsa, with the ARNs of both clusters.',
+        );
       }
     })
     .optional(),
@@ -111,7 +124,12 @@ const spec = fields({
   bootstrapKubeConfigs: bootstrapKubeConfigs.optional().describe('From older hubs: use multipleHubsConfig.'),
 }).superRefine((config, context) => {
   if (config.multipleHubsConfig && config.bootstrapKubeConfigs?.type === 'LocalSecrets') {
-    addIssue(context, ['bootstrapKubeConfigs'], 'is the older form of multipleHubsConfig, which is set too', 'Keep one.');
+    addIssue(
+      context,
+      ['bootstrapKubeConfigs'],
+      'is the older form of multipleHubsConfig, which is set too',
+      'Keep one.',
+    );
   }
 });
 

@@ -17,7 +17,12 @@ export const tolerations = z.array(
       addIssue(context, ['value'], 'is $value, but must be empty with the operator Exists', 'Remove it, or use Equal.');
     }
     if (tolerationSeconds !== undefined && effect !== 'NoExecute') {
-      addIssue(context, [], `has tolerationSeconds: ${tolerationSeconds}, which needs the effect NoExecute`, 'Remove it, or set that effect.');
+      addIssue(
+        context,
+        [],
+        `has tolerationSeconds: ${tolerationSeconds}, which needs the effect NoExecute`,
+        'Remove it, or set that effect.',
+      );
     }
   }),
 );
@@ -81,7 +86,9 @@ function amountOf(quantity: string | number): number {
 }
 
 const quantities = z.record(
-  z.string().regex(/^(cpu|memory|ephemeral-storage|hugepages-\w+|[-a-z0-9.]+\/[-\w.]+)$/, 'a resource, such as cpu or memory'),
+  z
+    .string()
+    .regex(/^(cpu|memory|ephemeral-storage|hugepages-\w+|[-a-z0-9.]+\/[-\w.]+)$/, 'a resource, such as cpu or memory'),
   // The Klusterlet's schema takes whole numbers and text, so 0.5 is kept as text.
   z.union([z.string().regex(QUANTITY, A_QUANTITY), z.number().min(0)], A_QUANTITY).transform(String),
 );
@@ -91,7 +98,12 @@ export const resources = fields({ requests: quantities.optional(), limits: quant
     for (const [name, request] of Object.entries(requests)) {
       const limit = limits[name];
       if (limit !== undefined && amountOf(request) > amountOf(limit)) {
-        addIssue(context, ['requests', name], `is $value, above its limit of ${limit}`, 'Lower it, or raise the limit.');
+        addIssue(
+          context,
+          ['requests', name],
+          `is $value, above its limit of ${limit}`,
+          'Lower it, or raise the limit.',
+        );
       }
     }
   },
