@@ -1,4 +1,5 @@
 import { ApiObject, type ApiObjectProps, App, Chart, type GroupVersionKind, JsonPatch } from 'cdk8s';
+import { k8s } from 'cdk8s-plus-27';
 import type { Construct } from 'constructs';
 import { isMap } from './text';
 
@@ -17,13 +18,13 @@ const ESCAPED_KEY = `${KEY} `;
 const isLiteral = (value: unknown): value is Record<string, unknown> =>
   isMap(value) && Object.getPrototypeOf(value) === Object.prototype;
 
-/** A copy, so that the caller may go on changing its own maps and lists. */
-function escapeKeys(value: unknown, path: string, patches: JsonPatch[]): unknown {
-  if (Array.isArray(value)) return value.map((item, index) => escapeKeys(item, `${path}/${index}`, patches));
-  if (!isLiteral(value)) return value;
+/** Props as they are in YAML. It is a copy, so that the caller may go on changing its own maps and lists. */
+function copyProps(value: unknown, path: string, patches: JsonPatch[]): unknown {
+  if (Array.isArray(value)) return value.map((item, index) => copyProps(item, `${path}/${index}`, patches));
+  if (!isLiteral(value)) return value instanceof k8s.Quantity || value instanceof k8s.IntOrString ? value.value : value;
   if (Object.hasOwn(value, KEY)) patches.push(JsonPatch.move(`${path}/${ESCAPED_KEY}`, `${path}/${KEY}`));
   const copy: Record<string, unknown> = {};
-  for (const key in value) copy[key === KEY ? ESCAPED_KEY : key] = escapeKeys(value[key], `${path}/${key}`, patches);
+  for (const key in value) copy[key === KEY ? ESCAPED_KEY : key] = copyProps(value[key], `${path}/${key}`, patches);
   return copy;
 }
 
@@ -35,6 +36,14 @@ function isPlain(value: unknown): boolean {
   for (const key in value) if (!isPlain(value[key])) return false;
   return true;
 }
+
+/** cdk8s makes up a name that is missing, and drops empty maps and lists from the metadata. */
+const isCompleteMetadata = (metadata: unknown): boolean =>
+  isMap(metadata) &&
+  metadata.name !== undefined &&
+  Object.values(metadata).every(
+    (field) => typeof field !== 'object' || !field || Object.values(field).some((item) => item !== undefined),
+  );
 
 /** `json`, with each `{ value }` of a Quantity or an IntOrString replaced by the scalar that `typed` has there. */
 function unwrapScalars(json: unknown, typed: unknown): unknown {
@@ -52,19 +61,30 @@ function unwrapScalars(json: unknown, typed: unknown): unknown {
 class PatchableObject extends ApiObject {
   readonly #type: Pick<ObjectClass<never>, 'manifest'>;
   readonly #props: ApiObjectProps;
-  #isPatched = false;
+  readonly #metadata: ApiObject['metadata'];
+  #isTouched = false;
+
+  // Whoever has the metadata can change it, so handing it out counts as a change.
+  static readonly #metadataProperty = {
+    get(this: PatchableObject): ApiObject['metadata'] {
+      this.#isTouched = true;
+      return this.#metadata;
+    },
+  };
 
   constructor(scope: Construct, id: string, type: ObjectClass<never>, props: ApiObjectProps) {
     const patches: JsonPatch[] = [];
-    const copy = escapeKeys(props, '', patches) as ApiObjectProps;
+    const copy = copyProps(props, '', patches) as ApiObjectProps;
     super(scope, id, copy);
     this.#type = type;
     this.#props = copy;
+    this.#metadata = this.metadata;
+    Object.defineProperty(this, 'metadata', PatchableObject.#metadataProperty);
     this.addJsonPatch(...patches);
   }
 
   override addJsonPatch(...patches: JsonPatch[]): void {
-    this.#isPatched ||= patches.length > 0;
+    this.#isTouched ||= patches.length > 0;
     super.addJsonPatch(...patches);
   }
 
@@ -73,10 +93,10 @@ class PatchableObject extends ApiObject {
     return this.#type.manifest ? unwrapScalars(json, this.#type.manifest(json)) : json;
   }
 
-  /** What `toJson` gives in an App without custom resolvers, or undefined if only `toJson` can tell. */
+  /** What `toJson` gives in a Chart and an App without settings, or undefined if only `toJson` can tell. */
   static plainManifest(object: ApiObject): object | undefined {
-    if (!(#props in object) || object.#isPatched || !isPlain(object.#props)) return undefined;
-    return Object.assign({}, object.#props, { metadata: object.metadata.toJson() as object });
+    if (!(#props in object) || object.#isTouched) return undefined;
+    return isPlain(object.#props) && isCompleteMetadata(object.#props.metadata) ? object.#props : undefined;
   }
 }
 
@@ -106,7 +126,7 @@ export function objectIn(scope: Construct, id: string, kind: string): ApiObject 
 
 /**
  * What `Chart.toJson` gives for a new chart that `build` fills, but for the order of keys. That method copies each value
- * several times in search of tokens, so it is skipped if the chart has only plain, unpatched objects from `addObject`.
+ * several times in search of tokens, so it is skipped if the chart has only plain, untouched objects from `addObject`.
  */
 export function synthObjects(build: (chart: Chart) => void): object[] {
   const chart = new Chart(new App(), 'chart');
