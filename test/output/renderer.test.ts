@@ -9,11 +9,11 @@ import { parseObjects } from '../support/workspace';
 const add = (chart, name, props = {}) =>
   addObject(chart, name, ApiObject, { apiVersion: 'v1', kind: 'K', metadata: { name }, ...props });
 
-function expectSameAsChart(build) {
+function yamlOfChart(build) {
   const chart = new Chart(new App(), 'chart');
   build(chart);
   expect(chart.toJson()).not.toEqual([]);
-  expect(toYaml(synthObjects(build))).toBe(toYaml(chart.toJson()));
+  return toYaml(chart.toJson());
 }
 
 test('a stored delivery gets the header, and no other change', () => {
@@ -83,7 +83,8 @@ test.each([
   ['no name', { metadata: {} }],
   ['nothing special', { metadata: { name: 'a' }, spec: { empty: {}, list: [], gone: undefined } }],
 ])('the renderer reads what toJson gives, for an object with %s', (_, props) => {
-  expectSameAsChart((chart) => add(chart, 'a', props));
+  const build = (chart) => add(chart, 'a', props);
+  expect(toYaml(synthObjects(build))).toBe(yamlOfChart(build));
 });
 
 test.each([
@@ -92,13 +93,14 @@ test.each([
   ['a dependency', (chart) => add(chart, 'a').addDependency(add(chart, 'b'))],
   ["somebody else's object", (chart) => [add(chart, 'a'), new ApiObject(chart, 'b', { apiVersion: 'v1', kind: 'B' })]],
 ])('the renderer reads what toJson gives, for a chart with %s', (_, build) => {
-  expectSameAsChart(build);
+  expect(toYaml(synthObjects(build))).toBe(yamlOfChart(build));
 });
 
 test('the renderer reads the objects of a second copy of the package', () => {
   jest.isolateModules(() => {
     const { OperatorRbac } = jest.requireActual('../../src/constructs/operator-rbac');
-    expectSameAsChart((chart) => new OperatorRbac(chart, 'rbac'));
+    const build = (chart) => new OperatorRbac(chart, 'rbac');
+    expect(toYaml(synthObjects(build))).toBe(yamlOfChart(build));
   });
 });
 
