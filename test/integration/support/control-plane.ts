@@ -1,7 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
+import { get as httpsGet } from 'node:https';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { createSandbox, type Daemon, freePorts, HOST } from './sandbox';
 import { run, sharedPath, tool } from './tools';
 
@@ -33,6 +36,7 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
   const adminToken = randomBytes(24).toString('hex');
   const sandbox = createSandbox();
   const kubeconfig = join(sandbox.folder, 'kubeconfig');
+  const ca = writeCertificates(sandbox.folder);
 
   function tryKubectl(args: readonly string[], { input }: { input?: string } = {}) {
     // The cache is keyed by port, so a shared one could describe an earlier control plane.
@@ -54,6 +58,17 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
     const files = paths.flatMap((path) => ['-f', sharedPath('crds', path)]);
     kubectl(['apply', '--server-side', ...files]);
     kubectl(['wait', '--for=condition=Established', '--timeout=60s', ...files]);
+  }
+
+  /** For polling a server that is starting. A kubectl for each try would take a core away from it. */
+  async function answers(...paths: string[]) {
+    const options = { ca, headers: { authorization: `Bearer ${adminToken}` }, agent: false };
+    for (const path of paths) {
+      const request = httpsGet(server + path, { ...options, signal: AbortSignal.timeout(5000) });
+      const [response] = await once(request, 'response');
+      const body = await text(response);
+      if (response.statusCode !== 200) throw new Error(`${path} gave ${response.statusCode}: ${body}`);
+    }
   }
 
   let apiServer: Daemon | undefined;
@@ -78,11 +93,8 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
       '--service-account-signing-key-file=accounts.key',
       ...apiServerArgs,
     ]);
-    await apiServer.until(() => {
-      kubectl(['get', '--raw=/readyz', '--request-timeout=5s']);
-      // Made in the background, so it can lag behind readiness.
-      kubectl(['get', '--raw=/api/v1/namespaces/default', '--request-timeout=5s']);
-    });
+    // The namespace is made in the background, so it can lag behind readiness.
+    await apiServer.until(() => answers('/readyz', '/api/v1/namespaces/default'));
   }
 
   async function stopApiServer() {
@@ -90,12 +102,12 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
   }
 
   try {
-    const ca = writeCertificates(sandbox.folder);
     writeFileSync(join(sandbox.folder, 'tokens.csv'), `${adminToken},admin,admin,system:masters\n`);
     writeKubeconfig(kubeconfig, server, ca, adminToken);
 
     const etcd = sandbox.start(etcdPath, [
       '--data-dir=etcd',
+      '--unsafe-no-fsync',
       `--listen-client-urls=${etcdUrl}`,
       `--advertise-client-urls=${etcdUrl}`,
       `--listen-peer-urls=${peerUrl}`,
@@ -119,8 +131,9 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
         // Its default is a system folder, which the manager would try to create.
         '--flex-volume-plugin-dir=volume-plugins',
       ]);
+      const namespace = '/api/v1/namespaces/default';
       await manager.until(() =>
-        kubectl(['get', '-n', 'default', 'serviceaccount/default', 'configmap/kube-root-ca.crt']),
+        answers(`${namespace}/serviceaccounts/default`, `${namespace}/configmaps/kube-root-ca.crt`),
       );
     }
 
@@ -161,7 +174,8 @@ function writeCertificates(folder: string) {
     ].join('\n'),
   );
   const openssl = (command: string) => execFileSync('openssl', command.split(' '), { cwd: folder, stdio: 'pipe' });
-  const request = 'req -config openssl.cnf -newkey rsa:2048 -nodes';
+  // RSA keys take long to make, so only the tokens have one, as they do in a real cluster.
+  const request = 'req -config openssl.cnf -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes';
   openssl(`${request} -x509 -days 3650 -extensions authority -subj /CN=test-ca -keyout ca.key -out ca.crt`);
   openssl(`${request} -subj /CN=kube-apiserver -keyout server.key -out server.csr`);
   openssl(

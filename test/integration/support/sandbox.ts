@@ -1,10 +1,12 @@
 import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LAZY_GC } from './tools';
 
 export const HOST = '127.0.0.1';
 const START_TIMEOUT = 120_000;
@@ -83,8 +85,8 @@ function startDaemon(path: string, args: readonly string[], folder: string, opti
   // A file, because a pipe would fill up and stall the server while a test blocks on a synchronous call.
   const logPath = join(folder, `${name}.log`);
   const log = openSync(logPath, 'w');
-  // An empty environment keeps proxy settings and ETCD_* variables away from the servers.
-  const child = spawn(path, args, { cwd: folder, env, stdio: ['ignore', log, log] });
+  // An environment of their own keeps proxy settings and ETCD_* variables away from the servers.
+  const child = spawn(path, args, { cwd: folder, env: { ...LAZY_GC, ...env }, stdio: ['ignore', log, log] });
   closeSync(log);
   child.unref();
   let spawnError: Error | undefined;
@@ -114,18 +116,25 @@ function startDaemon(path: string, args: readonly string[], folder: string, opti
   };
 }
 
-const portsTaken = new Set<number>();
+// A port looks free while its server is starting or stopped. So each of jest's workers has a range of its own, below the
+// ports that the system gives to connections, and goes through it in order. The random start keeps two runs apart.
+const PORTS_PER_WORKER = 200;
+const FIRST_PORT = 20_000 + PORTS_PER_WORKER * Number(process.env.JEST_WORKER_ID);
+let portsTried = randomInt(PORTS_PER_WORKER);
 
-/** Ports are remembered, because one given to a control plane looks free while its server is starting or stopped. */
 export async function freePorts(count: number) {
   const ports: number[] = [];
   while (ports.length < count) {
-    const probe = createServer().listen(0, HOST);
-    await once(probe, 'listening');
-    const { port } = probe.address() as AddressInfo;
-    if (!portsTaken.has(port)) ports.push(port);
-    portsTaken.add(port);
+    const port = FIRST_PORT + (portsTried++ % PORTS_PER_WORKER);
+    const probe = createServer().listen(port, HOST);
+    try {
+      await once(probe, 'listening');
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'EADDRINUSE') continue;
+      throw error;
+    }
     await once(probe.close(), 'close');
+    ports.push(port);
   }
   return ports;
 }

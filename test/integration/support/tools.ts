@@ -4,6 +4,9 @@ import { join, resolve } from 'node:path';
 
 const root = resolve(__dirname, '../../..');
 
+/** Go's programs spend much of a short life on collecting garbage. This has them do it less often. */
+export const LAZY_GC = { GOGC: '1000', GOMEMLIMIT: '768MiB' };
+
 export interface RunOptions {
   input?: string;
   /** Added to this process's environment; `undefined` removes a variable. */
@@ -29,7 +32,7 @@ export function run(name: string, args: readonly string[], { input, env, cwd }: 
   const { status, signal, stdout, stderr, error } = spawnSync(tool(name), args, {
     input,
     cwd,
-    env: { ...process.env, ...env },
+    env: { ...process.env, ...LAZY_GC, ...env },
     encoding: 'utf8',
     maxBuffer: 256 * 1024 * 1024,
     // Jest's own timeout cannot interrupt a synchronous call.
