@@ -1,5 +1,6 @@
 import { posix } from 'node:path';
 import type { ApiObjectProps } from 'cdk8s';
+import { objectsFile } from '../constructs/manifest-file';
 import type { FeatureOutput } from '../features/feature';
 import { keptMetadata, prunableMetadata } from '../ocm/marks';
 import { distinctKinds, type WrittenKind } from '../ocm/kinds';
@@ -7,7 +8,6 @@ import { type Folder, FOLDERS, pathOf } from '../output/folders';
 import { ARGO_HEALTH_CHECKS } from './health';
 import { agentKinds, applierKinds, hubKinds, permissionsOf, wiringKinds } from './kinds';
 import { applicationName, OWN_SERVER } from './layout';
-import { objectsFile } from './objects';
 import type { Application, ArgoSettings, Tool } from './types';
 
 const API_VERSION = 'argoproj.io/v1alpha1';

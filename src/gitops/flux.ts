@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import type { ApiObjectProps } from 'cdk8s';
+import { objectsFile } from '../constructs/manifest-file';
 import { keptMetadata, prunableMetadata } from '../ocm/marks';
 import { FOLDERS, pathOf } from '../output/folders';
 import { FLUX_HEALTH_CHECKS } from './health';
-import { objectsFile } from './objects';
 import type { Application, FluxSettings, Tool } from './types';
 
 function referenceTo(revision: string): object {

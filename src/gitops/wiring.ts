@@ -1,5 +1,5 @@
 import type { ApiObjectProps } from 'cdk8s';
-import { type ConstructClass, constructSpec, type ManifestFile } from '../constructs/manifest-file';
+import { type ConstructClass, constructSpec, type ManifestFile, objectsFile } from '../constructs/manifest-file';
 import type { FeatureOutput } from '../features/feature';
 import { remember } from '../formats/memo';
 import { prunableMetadata } from '../ocm/marks';
@@ -13,7 +13,6 @@ import { argoCd } from './argocd';
 import { flux } from './flux';
 import { type Permissions, permissionsOf } from './kinds';
 import { applicationName, shardOf, SHARDS } from './layout';
-import { objectsFile } from './objects';
 import type { GitOpsSettings, Tool } from './types';
 
 type Files = Generator<[Location, ManifestFile[]]>;

@@ -1,1 +1,0 @@
-export { objectsFile } from '../constructs/manifest-file';
