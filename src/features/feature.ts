@@ -37,6 +37,8 @@ export interface FeatureOutput {
   readonly target?: string;
   /** The Secrets in its files that `credentials sync` encrypts, and the settings of the cluster that opens them. */
   readonly credentials?: { readonly settings: SecretsPlan; readonly secrets: readonly SecretDescription[] };
+  /** Only a GitOps tool applies its files. The live commands leave them alone, and no new cluster is born with them. */
+  readonly isGitOpsOnly?: boolean;
   files(fleet: FleetFiles): ManifestFile[];
 }
 

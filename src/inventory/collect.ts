@@ -34,7 +34,7 @@ export function collectDocuments(
   problems: Problems,
 ): { found: Found; isComplete: boolean; hasFleet: boolean } {
   const found = new Map([...kinds.keys()].map((kind): [string, Field<unknown>[]] => [kind, []]));
-  const state = { isComplete: !problems.hasErrors, hasFleet: false };
+  const state = { isComplete: true, hasFleet: false };
   const error = (position: Position, message: string, remedy: string, cluster?: string): void => {
     problems.add('error', position, message, remedy, cluster);
   };

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { closeSync, fstatSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { closeSync, existsSync, fstatSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
+import { join, sep } from 'node:path';
 import { getBOMEncoding, legacyHookDecode, TextDecoder } from '@exodus/bytes/encoding-lite.js';
 import { codeOf, compareText, messageOf } from '../formats/text';
 import { LIMITS, showSize } from './limits';
@@ -62,6 +62,14 @@ export function readSourceText(file: string, report: ReportSourceError): string 
     else report({ file }, `This cannot be read: ${whyUnreadable(error)}.`, 'Correct that, or leave it out.');
   }
   return undefined;
+}
+
+/** Tells whether a file is one of `paths`, or lies in one of them. */
+export function liesIn(paths: readonly string[]): (file: string) => boolean {
+  const real = (path: string): string =>
+    (existsSync(path) && !statSync(path).isFIFO() ? realpathSync.native(path) : path) + sep;
+  const prefixes = paths.map(real);
+  return (file) => prefixes.some((prefix) => real(file).startsWith(prefix));
 }
 
 /** The files that `paths` name, each once. Folders give their YAML and JSON files at any depth, except hidden ones. */

@@ -1,14 +1,13 @@
-import { dirname, resolve } from 'node:path';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
 import { collectDocuments, type Found } from './collect';
 import { Field } from './field';
-import { findFiles, readText, whyUnreadable } from './files';
+import { findFiles, liesIn } from './files';
+import { pathsOutsideInventory, readCaFiles, readPatchFiles } from './named-files';
 import { Place } from './place';
-import { type Problems, showPosition } from './problems';
+import { Problems, showPosition } from './problems';
 import type { FleetDocument } from './schema/fleet';
 import type { DocumentKind, DocumentKinds, DocumentOf, Kind } from './schema/kinds';
 import { NO_SOURCE } from './source';
-import { show } from './wording';
 import { YamlSource } from './yaml/source';
 
 /** The checked documents of each kind by name, or by `<namespace>/<name>` for ConfigMaps and Secrets. */
@@ -19,8 +18,10 @@ export interface Inventory {
   readonly documents: Documents;
   /** The checked documents of a feature's kind, by name. */
   readonly documentsOf: <T>(kind: DocumentKind<T>) => ReadonlyMap<string, Field<T>>;
-  /** The text of each file that the Fleet names, by the name as it was typed. */
+  /** The text of each CA file that the Fleet names, by the name as it was typed. */
   readonly files: ReadonlyMap<string, string>;
+  /** What each file of a patch holds, likewise. Undefined if it was reported as unusable. */
+  readonly patchFiles: ReadonlyMap<string, Field<unknown> | undefined>;
   /** False when a document could not be read, or its name is invalid. A name that is not found may then be in that one. */
   readonly isComplete: boolean;
 }
@@ -56,33 +57,6 @@ function placeholderFleet(kinds: DocumentKinds): Field<unknown> {
   return Field.at(kinds.get('Fleet')?.lenientSchema?.().parse({ kind: 'Fleet' }), place);
 }
 
-function readNamedFiles(fleet: Field<FleetDocument>, problems: Problems): Map<string, string> {
-  const spec = fleet.get('spec');
-  const hubs = [
-    spec.get('hub'),
-    ...spec
-      .get('overrides')
-      .items()
-      .map((override) => override.get('hub')),
-  ];
-  const files = new Map<string, string>();
-  for (const { value, place } of hubs.flatMap((hub: (typeof hubs)[1]) => [
-    hub.get('caFile'),
-    hub.get('grpc').get('caFile'),
-  ])) {
-    if (value === undefined || !place || files.has(value)) continue;
-    try {
-      files.set(value, readText(resolve(dirname(place.file), value)));
-    } catch (error) {
-      const cause = show(value).includes(value) ? `: ${whyUnreadable(error)}` : '';
-      const remedy = "Give a path relative to the Fleet's file, or put the certificates under ca.";
-      problems.add('error', place, `The caFile ${show(value)} cannot be read${cause}.`, remedy);
-      place.markBroken();
-    }
-  }
-  return files;
-}
-
 function assemble(kinds: DocumentKinds, found: Found, isRead: boolean, problems: Problems): Inventory {
   const given = found.get('Fleet')?.[0];
   const fleet = (given ?? placeholderFleet(kinds)) as Field<FleetDocument>;
@@ -100,18 +74,33 @@ function assemble(kinds: DocumentKinds, found: Found, isRead: boolean, problems:
     fleet,
     documents: byKind as unknown as Documents,
     documentsOf: <T>({ kind }: DocumentKind<T>) => byKind[kind] as Map<string, Field<T>>,
-    files: readNamedFiles(fleet, problems),
+    files: readCaFiles(fleet, problems),
+    patchFiles: readPatchFiles(fleet, problems),
     isComplete: isRead && !(given && hubNamespace.hasError),
   };
 }
 
+function readFiles(files: readonly string[], kinds: DocumentKinds) {
+  const problems = new Problems();
+  const sources = files.map((file) => new YamlSource(file));
+  return { problems, ...collectDocuments(sources, kinds, problems) };
+}
+
 /** Reads and checks every document. What is wrong goes to `problems`, and the rest is returned. */
 export function loadInventory(paths: readonly string[], kinds: DocumentKinds, problems: Problems): Inventory {
-  const sources = findFiles(paths, problems).map((file) => new YamlSource(file));
-  const { found, isComplete, hasFleet } = collectDocuments(sources, kinds, problems);
-  if (isComplete && !hasFleet) {
+  const files = findFiles(paths, problems);
+  const areAllFound = !problems.hasErrors;
+  let read = readFiles(files, kinds);
+  // Only the Fleet tells which files hold patches and manifests. If it names some of these, the others are read again.
+  const fleet = read.found.get('Fleet')?.[0] as Field<FleetDocument> | undefined;
+  const isNamed = liesIn(fleet ? pathsOutsideInventory(fleet) : []);
+  const own = files.filter((file) => file === fleet?.place?.file || !isNamed(file));
+  if (own.length < files.length) read = readFiles(own, kinds);
+  problems.addAll(read.problems);
+  const isComplete = areAllFound && read.isComplete;
+  if (isComplete && !read.hasFleet) {
     const remedy = 'Add one, with apiVersion: kfleet/v1, spec.hub and spec.secrets.';
     problems.add('error', { file: paths.join(', ') }, 'The inventory has no Fleet document.', remedy);
   }
-  return assemble(kinds, found, isComplete, problems);
+  return assemble(kinds, read.found, isComplete, problems);
 }

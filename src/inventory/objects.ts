@@ -68,6 +68,8 @@ function isSetByServer(kind: unknown, section: string, key: string): boolean {
 /** A copy without shared parts, without what a server fills in, and without nulls, which Kubernetes reads as absent. */
 export function normalize(object: Fields): Fields {
   const copy = (value: unknown, name: string, depth: number): unknown => {
+    // In a patch, null deletes.
+    if (name === 'patch' && object.kind === 'Fleet') return JSON.parse(JSON.stringify(value));
     if (Array.isArray(value)) return value.map((item) => copy(item, '', depth + 1));
     return isMap(value) ? copyMap(value, name, depth) : value;
   };

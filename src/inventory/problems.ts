@@ -62,6 +62,12 @@ export class Problems {
     this.hasErrors ||= severity === 'error';
   }
 
+  /** For those of another stage, which has other messages. */
+  addAll(other: Problems): void {
+    for (const [key, group] of other.groups) this.groups.set(key, group);
+    this.hasErrors ||= other.hasErrors;
+  }
+
   /** Warnings first, so that the errors are what stays on the screen. */
   list(): Problem[] {
     const problems = groupSimilar(this.groups).map(toProblem);

@@ -1,8 +1,6 @@
-import type { ManifestFile } from '../constructs/manifest-file';
 import { type KubeClient, type KubeObject, parseManifest } from '../kube';
 import { isFromOutput } from '../ocm/marks';
-import { FleetFiles } from '../output/fleet-files';
-import { FOLDERS } from '../output/folders';
+import { FleetFiles, type RenderedFile } from '../output/fleet-files';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { hasHole } from '../secrets/secret';
@@ -10,6 +8,9 @@ import { ensureSecret } from './first-secret';
 import { requireHub } from './kinds';
 import { Applier, type ApplyMode, type Step } from './steps';
 import { outdatedTokenSecrets, revokeToken, tokenOf } from './tokens';
+
+const objectsIn = ({ text = '', isGitOpsOnly }: RenderedFile): KubeObject[] =>
+  isGitOpsOnly ? [] : parseManifest(text);
 
 /** Applies what `synth` would write for a fleet, from the same files. */
 export class FleetApplier {
@@ -27,29 +28,24 @@ export class FleetApplier {
     return new Applier(client, side, this.mode, steps, this.fleet.gitops?.tool);
   }
 
-  private objectsOf(file: ManifestFile): KubeObject[] {
-    return parseManifest(this.files.renderer.render(file) ?? '');
-  }
-
-  private async applyFiles(applier: Applier, files: readonly ManifestFile[]): Promise<void> {
-    for (const object of files.flatMap((file) => this.objectsOf(file))) await applier.apply(object);
+  private async applyFiles(applier: Applier, files: readonly RenderedFile[]): Promise<void> {
+    for (const object of files.flatMap(objectsIn)) await applier.apply(object);
   }
 
   get hasFleetObjects(): boolean {
-    return this.files.outputs(FOLDERS.fleet).length > 0;
+    return this.files.fleet().length > 0;
   }
 
   /** What the hub needs as a whole. */
   async applyFleet(hub: KubeClient, steps: Step[]): Promise<void> {
     await requireHub(hub);
-    const files = this.files.outputs(FOLDERS.fleet).flatMap((output) => output.files(this.files));
-    await this.applyFiles(this.applierFor(hub, 'hub', steps), files);
+    await this.applyFiles(this.applierFor(hub, 'hub', steps), this.files.fleet());
   }
 
   async applyHubHalf(plan: ClusterPlan, hub: KubeClient, steps: Step[]): Promise<void> {
     await requireHub(hub);
     const applier = this.applierFor(hub, 'hub', steps);
-    await this.applyFiles(applier, this.files.hub(plan));
+    await this.applyFiles(applier, this.files.cluster(plan).hub);
     for (const secret of await outdatedTokenSecrets(hub, tokenOf(plan))) {
       if (!this.mode.plan) await revokeToken(hub, secret);
       applier.note(secret, isFromOutput(secret.metadata) ? 'changed' : 'deleted', 'its token is revoked');
@@ -58,13 +54,13 @@ export class FleetApplier {
 
   async applyClusterHalf(plan: ClusterPlan, hub: KubeClient, client: KubeClient, steps: Step[]): Promise<void> {
     const cluster = this.applierFor(client, 'cluster', steps);
-    for (const file of this.files.agent(plan)) {
-      if (!('secret' in file) || plan.secrets.provider === 'plain' || !hasHole(file.secret)) {
+    for (const file of this.files.cluster(plan).cluster) {
+      if (!file.secret || file.isGitOpsOnly || plan.secrets.provider === 'plain' || !hasHole(file.secret)) {
         await this.applyFiles(cluster, [file]);
         continue;
       }
       const { provider } = plan.secrets;
-      const objects = this.objectsOf(file);
+      const objects = objectsIn(file);
       const served = await Promise.all(objects.map(({ apiVersion, kind }) => client.serves(apiVersion, kind)));
       await ensureSecret(file.secret, {
         hub: this.applierFor(hub, 'hub', steps),

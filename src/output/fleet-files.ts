@@ -3,63 +3,94 @@ import { hubFiles, revocationFiles } from '../constructs/hub-registration';
 import type { ManifestFile } from '../constructs/manifest-file';
 import type { FeatureOutput } from '../features/feature';
 import { remember } from '../formats/memo';
-import { textAt } from '../formats/values';
 import { Problems } from '../inventory/problems';
-import { groupOf } from '../ocm/kinds';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
+import type { Patch } from '../plan/patches';
 import { storesCiphertext } from '../plan/provider';
 import { ExternalSecrets } from '../secrets/external-secrets';
 import { NoSecrets } from '../secrets/none';
 import { PlainSecrets } from '../secrets/plain';
 import type { SecretsProvider } from '../secrets/provider';
+import type { SecretDescription } from '../secrets/secret';
 import type { Ciphertext } from './ciphertext';
 import { type Folder, FOLDERS } from './folders';
-import { HEADER } from './header';
 import { onDemand } from './on-demand';
-import { Renderer } from './renderer';
-import { toYaml } from './yaml';
+import { Patcher } from './patches';
+import { type ObjectsFile, type Rendered, Renderer } from './renderer';
 
-export interface RenderedFile {
+export interface RenderedFile extends Rendered {
   readonly id: string;
-  /** Undefined when there is nothing to write. */
-  readonly text?: string;
+  /** The Secret that it delivers. */
+  readonly secret?: SecretDescription;
+  /** Only a GitOps tool applies it. The live commands leave it alone, and a new cluster is not born with it. */
+  readonly isGitOpsOnly?: boolean;
+}
+
+/** A cluster's two folders. */
+export type ClusterFiles = Readonly<Record<'cluster' | 'hub', readonly RenderedFile[]>>;
+
+/** The GitOps tool would refuse a kind that its feature did not declare, and only after the merge. */
+function refuseUndeclared({ id, ids }: RenderedFile, { kinds }: FeatureOutput): void {
+  const stray = ids.find(({ group, kind }) => !kinds.some((each) => each.group === group && each.kind === kind));
+  if (stray) throw new Error(`The file ${id} has a ${stray.kind}, which its feature does not declare.`);
 }
 
 /** The files of each folder of a fleet, for one run. Clusters with equal settings share a provider, and so its files. */
 export class FleetFiles {
-  readonly renderer = new Renderer();
   /** What shows only while rendering. */
   readonly problems = new Problems();
   private readonly providers = new Map<string, SecretsProvider>();
+  private readonly patcher = new Patcher();
+  private readonly unpatched = new Renderer();
+  private readonly renderers = new Map<readonly Patch[], Renderer>();
   private stored?: Ciphertext;
 
   constructor(readonly plan: FleetPlan) {}
 
-  agent(cluster: ClusterPlan): ManifestFile[] {
-    return cluster.isPending ? [] : agentFiles(cluster.agent, this.providerOf(cluster));
+  /** A pending cluster has only its half on the hub. */
+  cluster(cluster: ClusterPlan): ClusterFiles {
+    const provider = this.providerOf(cluster);
+    // An agent that joins only other hubs needs no token of this one.
+    const tokenProvider = cluster.agent.hub && provider;
+    const render = (file: ManifestFile | ObjectsFile): RenderedFile => this.render(file, cluster);
+    const revocations = revocationFiles(cluster.registration, tokenProvider).map(render);
+    return {
+      cluster: cluster.isPending
+        ? []
+        : [...agentFiles(cluster.agent, provider).map(render), ...this.featureFiles(FOLDERS.cluster, cluster)],
+      hub: [
+        ...hubFiles(cluster.registration, tokenProvider).map(render),
+        ...revocations.map((file) => ({ ...file, isGitOpsOnly: true })),
+        ...this.featureFiles(FOLDERS.hub, cluster),
+      ],
+    };
   }
 
-  hub(cluster: ClusterPlan): ManifestFile[] {
-    return hubFiles(cluster.registration, this.tokenProviderOf(cluster));
+  provision(cluster: ClusterPlan): RenderedFile[] {
+    return cluster.isPending ? [] : this.featureFiles(FOLDERS.provision, cluster);
   }
 
-  /** What the features add to a folder. A pending cluster has only its half on the hub. */
-  outputs(folder: Folder, cluster?: ClusterPlan): FeatureOutput[] {
-    if (cluster?.isPending && folder !== FOLDERS.hub) return [];
-    return this.plan.outputs.get(cluster?.name)?.filter((output) => output.folder === folder) ?? [];
+  fleet(): RenderedFile[] {
+    return this.featureFiles(FOLDERS.fleet);
   }
 
-  render(folder: Folder, cluster?: ClusterPlan): RenderedFile[] {
-    return [
-      ...(cluster ? this.coreFiles(folder, cluster) : []).map((file) => ({
-        id: file.id,
-        text: this.renderer.render(file),
-      })),
-      ...this.outputs(folder, cluster).flatMap((output) =>
-        output.files(this).map((file) => ({ id: file.id, text: this.renderDeclared(file, output) })),
-      ),
-    ];
+  /** @param cluster whose patches apply */
+  render(file: ManifestFile | ObjectsFile, cluster?: ClusterPlan): RenderedFile {
+    const patches = cluster?.patches ?? [];
+    const renderer =
+      patches.length > 0
+        ? remember(this.renderers, patches, () => new Renderer(patches, this.patcher))
+        : this.unpatched;
+    const { text, ids, problems } = renderer.render(file);
+    for (const { severity, place, message, remedy } of problems)
+      this.problems.add(severity, place, message, remedy, cluster?.name);
+    return { id: file.id, text, ids, problems, secret: 'secret' in file ? file.secret : undefined };
+  }
+
+  /** Only once every cluster is rendered. */
+  reportUnmatchedPatches(): void {
+    this.patcher.reportUnmatched(this.problems);
   }
 
   checkCiphertext(): void {
@@ -79,26 +110,15 @@ export class FleetFiles {
     return (this.stored ??= new (onDemand.ciphertext().Ciphertext)(this.plan));
   }
 
-  /** An agent that joins only other hubs needs no token of this one. */
-  private tokenProviderOf(cluster: ClusterPlan): SecretsProvider | undefined {
-    return cluster.agent.hub && this.providerOf(cluster);
-  }
-
-  private coreFiles(folder: Folder, cluster: ClusterPlan): ManifestFile[] {
-    if (folder === FOLDERS.cluster) return this.agent(cluster);
-    if (folder !== FOLDERS.hub) return [];
-    return [...this.hub(cluster), ...revocationFiles(cluster.registration, this.tokenProviderOf(cluster))];
-  }
-
-  /** The GitOps tool would refuse a kind that its feature did not declare, and only after the merge. */
-  private renderDeclared(file: ManifestFile, { kinds }: FeatureOutput): string | undefined {
-    if ('secret' in file) return this.renderer.render(file);
-    const objects = this.renderer.objectsOf(file.constructs);
-    for (const object of objects) {
-      const [group, kind] = [groupOf(textAt(object, 'apiVersion') ?? ''), textAt(object, 'kind')];
-      if (!kinds.some((declared) => declared.group === group && declared.kind === kind))
-        throw new Error(`The file ${file.id} has a ${String(kind)}, which its feature does not declare.`);
-    }
-    return toYaml(objects, HEADER);
+  private featureFiles(folder: Folder, cluster?: ClusterPlan): RenderedFile[] {
+    const outputs = this.plan.outputs.get(cluster?.name)?.filter((output) => output.folder === folder) ?? [];
+    const isPatched = folder === FOLDERS.cluster || folder === FOLDERS.hub;
+    return outputs.flatMap((output) =>
+      output.files(this).map((file) => {
+        const rendered = this.render(file, isPatched ? cluster : undefined);
+        if (!rendered.secret) refuseUndeclared(rendered, output);
+        return { ...rendered, isGitOpsOnly: output.isGitOpsOnly };
+      }),
+    );
   }
 }

@@ -9,26 +9,28 @@ import { onDemand } from './on-demand';
 /** File texts by their path below the output folder, with `/` between its parts. */
 export type OutputFiles = ReadonlyMap<string, string>;
 
-const CLUSTER_FOLDERS = [FOLDERS.cluster, FOLDERS.hub, FOLDERS.provision];
-
-function* foldersOf(files: FleetFiles, progress?: Progress): Generator<[Location, RenderedFile[]]> {
+function* foldersOf(files: FleetFiles, progress?: Progress): Generator<[Location, readonly RenderedFile[]]> {
   const { clusters, gitops } = files.plan;
   for (const [done, cluster] of clusters.entries()) {
     progress?.('Rendering clusters', done, clusters.length);
-    for (const folder of CLUSTER_FOLDERS) yield [{ folder, name: cluster.name }, files.render(folder, cluster)];
+    const [{ name }, own] = [cluster, files.cluster(cluster)];
+    yield [{ folder: FOLDERS.cluster, name }, own.cluster];
+    yield [{ folder: FOLDERS.hub, name }, own.hub];
+    yield [{ folder: FOLDERS.provision, name }, files.provision(cluster)];
   }
-  yield [{ folder: FOLDERS.fleet }, files.render(FOLDERS.fleet)];
+  files.reportUnmatchedPatches();
+  yield [{ folder: FOLDERS.fleet }, files.fleet()];
   if (!gitops) return;
   progress?.('Rendering the GitOps wiring');
   for (const [location, wiring] of onDemand.wiring().wiringFolders(gitops, files.plan))
-    yield [location, wiring.map((file) => ({ id: file.id, text: files.renderer.render(file) }))];
+    yield [location, wiring.map((file) => files.render(file))];
 }
 
 function renderAll(files: FleetFiles, progress?: Progress): OutputFiles {
   const texts = new Map<string, string>();
   for (const [location, rendered] of foldersOf(files, progress)) {
     const folder = pathOf(location);
-    for (const { id, text } of rendered.sort((a, b) => compareText(a.id, b.id))) {
+    for (const { id, text } of rendered.toSorted((a, b) => compareText(a.id, b.id))) {
       const path = `${folder}/${id}.yaml`;
       if (text === undefined) continue;
       if (texts.has(path)) throw new Error(`Two files of the output have the path ${path}.`);

@@ -1,51 +1,102 @@
-import type { ManifestFile, ConstructSpec } from '../constructs/manifest-file';
+import type { ConstructSpec, ManifestFile } from '../constructs/manifest-file';
 import { deliveryOf } from '../constructs/secrets';
 import { synthObjects } from '../formats/api-objects';
 import { remember } from '../formats/memo';
-import { hasHole } from '../secrets/secret';
+import type { Patch } from '../plan/patches';
+import { hasHole, type SecretDescription } from '../secrets/secret';
 import { HEADER } from './header';
+import { idOf, type Manifest, type ObjectId } from './manifest';
+import { Patcher, type PatchProblem } from './patches';
 import { toYaml } from './yaml';
 
-interface SharedText {
-  readonly number: number;
-  readonly text: string;
+/** A file whose objects are finished, such as a user's. Its text is kept for as long as the same array is in use. */
+export interface ObjectsFile {
+  readonly id: string;
+  readonly objects: readonly Manifest[];
+  /** The Secret that they deliver. */
+  readonly secret?: SecretDescription;
 }
 
-/** Turns ManifestFiles into file texts. What several clusters share is built and serialized once. */
-export class Renderer {
-  /** By type, and then by props. */
-  private readonly texts = new Map<unknown, Map<string, SharedText>>();
-  private textCount = 0;
-  /** By the numbers of their constructs. */
-  private readonly files = new Map<string, string>();
+export interface Rendered {
+  /** Undefined when there is nothing to write. */
+  readonly text?: string;
+  readonly ids: readonly ObjectId[];
+  readonly problems: readonly PatchProblem[];
+}
 
-  /** Undefined when the file has nothing to write. */
-  render(file: ManifestFile): string | undefined {
-    if ('constructs' in file) return this.renderConstructs(file.constructs);
+const NOTHING: Rendered = { ids: [], problems: [] };
+
+export const objectsOf = (constructs: readonly ConstructSpec[]): Manifest[] =>
+  synthObjects((chart) => {
+    for (const [index, { build }] of constructs.entries()) build(chart, String(index));
+  }) as Manifest[];
+
+/** Turns files into text, under one list of patches. What several clusters share is built and serialized once. */
+export class Renderer {
+  /** By the constructs' types and props. */
+  private readonly byConstructs = new Map<string, Rendered>();
+  private readonly types = new Map<unknown, number>();
+  private readonly byObjects = new WeakMap<readonly Manifest[], Rendered>();
+  /** An extension makes equal objects anew for each cluster, and one copy of their text is enough. */
+  private readonly texts = new Map<string, string>();
+
+  constructor(
+    private readonly patches: readonly Patch[] = [],
+    private readonly patcher = new Patcher(),
+  ) {}
+
+  render(file: ManifestFile | ObjectsFile): Rendered {
+    if ('objects' in file) return this.renderObjects(file);
+    if ('constructs' in file) return this.renderConstructs(file.constructs, false);
     const { secret, provider } = file;
     const delivery = deliveryOf(secret, provider);
-    if (delivery.kind === 'nothing') return undefined;
-    if (delivery.kind === 'stored') return HEADER + delivery.text;
+    if (delivery.kind === 'nothing') return NOTHING;
+    if (delivery.kind === 'stored') {
+      const isSealed = /^kind: SealedSecret\r?$/m.test(delivery.text);
+      const { name, namespace } = secret.metadata;
+      const id = {
+        ...(isSealed ? { group: 'bitnami.com', kind: 'SealedSecret' } : { group: '', kind: 'Secret' }),
+        name,
+        namespace,
+      };
+      return { text: HEADER + delivery.text, ids: [id], problems: this.patcher.skipStored(id, this.patches) };
+    }
     const isUnique = hasHole(secret, 'token');
-    return this.renderConstructs([{ type: provider, props: secret, isUnique, build: delivery.build }]);
+    return this.renderConstructs([{ type: provider, props: secret, isUnique, build: delivery.build }], true);
   }
 
-  objectsOf(constructs: readonly ConstructSpec[]): object[] {
-    return synthObjects((chart) => {
-      for (const [index, { build }] of constructs.entries()) build(chart, String(index));
+  private renderConstructs(constructs: readonly ConstructSpec[], deliversSecret: boolean): Rendered {
+    if (constructs.some(({ isUnique }) => isUnique)) return this.serialize(objectsOf(constructs), deliversSecret);
+    const keys = constructs.map(
+      ({ type, props }) => `${remember(this.types, type, () => this.types.size)}${JSON.stringify(props)}`,
+    );
+    return remember(this.byConstructs, keys.join(), () => {
+      const [only] = constructs;
+      if (only && constructs.length === 1) return this.serialize(objectsOf([only]), deliversSecret);
+      // A file that differs in one construct still shares the others.
+      const each = constructs.map((spec) => this.renderConstructs([spec], deliversSecret));
+      return {
+        text: [HEADER, ...each.map(({ text = '' }) => text.slice(HEADER.length))].join(''),
+        ids: each.flatMap(({ ids }) => ids),
+        problems: each.flatMap(({ problems }) => problems),
+      };
     });
   }
 
-  private renderConstructs(constructs: readonly ConstructSpec[]): string {
-    if (constructs.some(({ isUnique }) => isUnique)) return toYaml(this.objectsOf(constructs), HEADER);
-    const shared = constructs.map((spec) =>
-      remember(
-        remember(this.texts, spec.type, () => new Map<string, SharedText>()),
-        JSON.stringify(spec.props),
-        () => ({ number: this.textCount++, text: toYaml(this.objectsOf([spec])) }),
-      ),
-    );
-    const key = shared.map(({ number }) => number).join();
-    return remember(this.files, key, () => HEADER + shared.map(({ text }) => text).join(''));
+  private renderObjects({ objects, secret }: ObjectsFile): Rendered {
+    if (objects.length === 0) return NOTHING;
+    let rendered = this.byObjects.get(objects);
+    if (!rendered) {
+      const { text, ...rest } = this.serialize(objects, secret !== undefined);
+      rendered = { text: remember(this.texts, text, () => text), ...rest };
+      this.byObjects.set(objects, rendered);
+    }
+    return rendered;
+  }
+
+  private serialize(objects: readonly Manifest[], deliversSecret: boolean): Required<Rendered> {
+    const problems: PatchProblem[] = [];
+    const patched = objects.map((object) => this.patcher.apply(object, this.patches, deliversSecret, problems));
+    return { text: toYaml(patched, HEADER), ids: objects.map(idOf), problems };
   }
 }

@@ -8,6 +8,7 @@ import { checkProxyPasswords } from './config-checks';
 import { needToken } from './credentials';
 import { planDestination } from './gitops';
 import { planIdentity } from './identity';
+import { type Patch, planPatches } from './patches';
 import { planSecrets, type SecretsPlan } from './provider';
 import { planRegistration } from './registration';
 import type { ClusterScope } from './scope';
@@ -30,6 +31,7 @@ export interface ClusterPlan {
   readonly agent: AgentSettings;
   readonly registration: HubSettings & { readonly tokenGeneration: number };
   readonly secrets: SecretsPlan;
+  readonly patches: readonly Patch[];
 }
 
 export function planCluster(scope: ClusterScope): ClusterPlan {
@@ -57,5 +59,6 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
     agent,
     registration,
     secrets: planSecrets(scope, identity.host ?? scope.name),
+    patches: planPatches(scope),
   };
 }

@@ -3,6 +3,7 @@ import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import type { GitOpsSettings } from '../gitops/types';
 import { loadInventory } from '../inventory/load';
+import { besideFleet } from '../inventory/named-files';
 import type { Position } from '../inventory/source';
 import { InventoryError, type Problem, Problems } from '../inventory/problems';
 import { credentialId, type CredentialLookup } from '../secrets/secret';
@@ -13,7 +14,7 @@ import { DOCUMENT_KINDS, featureOutputs, planFeatures } from './features';
 import { planGitOps } from './gitops';
 import { Layers } from './layers';
 import { checkNeighbours } from './neighbours';
-import { besideFleet, storesCiphertext } from './provider';
+import { storesCiphertext } from './provider';
 import { ClusterScope, type FleetScope, type Setting } from './scope';
 import { reportUnused } from './unused';
 
@@ -85,6 +86,7 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
     credentials,
     layers: new Layers(inventory),
     agentSettings: new Map(),
+    patches: new Map(),
     secretsByNamespace: regroup(inventory.documents.Secret, (_, key) => key.slice(0, key.indexOf('/'))),
     record: recorder?.record,
   };
@@ -115,7 +117,7 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
     hubContext,
     features,
     outputs: featureOutputs({ features, clusters, gitops }),
-    storeFolder: besideFleet(inventory, '.kfleet'),
+    storeFolder: besideFleet(inventory.fleet, '.kfleet'),
     gitops,
     warnings: problems.list(),
     ...lookUpsIn(plans, positions, credentials),

@@ -29,6 +29,10 @@ export function specOf(config: Field<KlusterletConfigDocument>): Field<Klusterle
   return Field.at(withCurrentHubsField(value), place);
 }
 
+/** What a cluster's settings were merged from: the Fleet's spec, and then each override that matches. */
+export const layersOf = ({ origins }: Field<FleetSettings>): Field<FleetSettings>[] =>
+  origins.map(({ value, place }) => Field.at(value as FleetSettings, place)).reverse();
+
 /** The Fleet's settings and the KlusterletConfigs as each cluster sees them. Each distinct combination is merged once. */
 export class Layers {
   private readonly fleets = new Map<string, Field<FleetSettings>>();

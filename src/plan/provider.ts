@@ -1,6 +1,5 @@
-import { dirname, isAbsolute, join } from 'node:path';
+import { besideFleet } from '../inventory/named-files';
 import { CLUSTER_PLACEHOLDER } from '../ocm/names';
-import type { Inventory } from '../inventory/load';
 import { DEFAULT_REFRESH_INTERVAL } from '../ocm/defaults';
 import type { ExternalSecretsProps } from '../secrets/external-secrets';
 import { fleetName } from './credentials';
@@ -23,10 +22,6 @@ const READ_BY = {
   decryptionSecret: 'sops',
   certFile: 'sealed-secrets',
 } as const;
-
-export function besideFleet({ fleet }: Inventory, path: string): string {
-  return isAbsolute(path) ? path : join(dirname(fleet.place?.file ?? ''), path);
-}
 
 function planExternalSecrets(scope: ClusterScope): SecretsPlan {
   const secrets = scope.fleet.get('secrets');
@@ -76,7 +71,7 @@ function planSealedSecrets(scope: ClusterScope, runsOn: string): SecretsPlan {
     const remedy = `Name the file that kubeseal --fetch-cert wrote. With ${CLUSTER_PLACEHOLDER} in it, each cluster has its own.`;
     scope.error(field, 'The provider sealed-secrets needs secrets.certFile.', remedy);
   }
-  const certFile = besideFleet(scope.shared.inventory, (pattern ?? '').replaceAll(CLUSTER_PLACEHOLDER, runsOn));
+  const certFile = besideFleet(scope.shared.inventory.fleet, (pattern ?? '').replaceAll(CLUSTER_PLACEHOLDER, runsOn));
   return { provider: 'sealed-secrets', certFile };
 }
 

@@ -12,6 +12,7 @@ import { show, showPath } from '../inventory/wording';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import type { AgentNaming } from '../ocm/names';
 import type { Layers } from './layers';
+import type { Patch } from './patches';
 
 /** A choice that the rules made for a cluster. */
 export interface Setting {
@@ -31,6 +32,8 @@ export interface FleetScope {
   readonly secretsByNamespace: ReadonlyMap<string, readonly Field<DocumentOf<'Secret'>>[]>;
   /** By the Fleet's settings, and then by what the rules read of a cluster. */
   readonly agentSettings: Map<Field<FleetSettings>, Map<string, SharedSettings>>;
+  /** By the Fleet's settings. */
+  readonly patches: Map<Field<FleetSettings>, readonly Patch[]>;
   /** Under the provider `plain`: the values that some cluster needs, by `credentialId`. */
   readonly credentials: Map<string, string>;
   /** Receives the settings that hold for every cluster. */

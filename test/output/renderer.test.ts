@@ -20,7 +20,7 @@ test('a stored delivery gets the header, and no other change', () => {
   const text = "kind:   Secret # unsorted, untidy\napiVersion: 'v1'\nsops:\n    mac: ENC[abc]\n";
   const secret = describeKubeconfigSecret({ name: 'a', source: { namespace: 'b', name: 'c' } });
   const provider = { deliver: () => ({ kind: 'stored', text }) };
-  expect(new Renderer().render({ id: '30', secret, provider })).toBe(HEADER + text);
+  expect(new Renderer().render({ id: '30', secret, provider }).text).toBe(HEADER + text);
 });
 
 test('objects are laid out for review: identity first, block text, no folding and no anchors', () => {

@@ -53,6 +53,10 @@ const SETTINGS = {
   },
   overrides: [{ selector: { matchLabels: { vendor: 'Other' } }, hub: { id: 'other' } }],
   provision: { managementCluster: 'factory' },
+  // These take effect while rendering, and their own tests cover what is reported of them.
+  patches: undefined,
+  manifests: undefined,
+  extension: undefined,
   gitops: {
     tool: 'flux',
     repo: 'https://git.example.com/fleet.git',

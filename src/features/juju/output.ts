@@ -43,6 +43,7 @@ export function controllerOutput(controller: Controller): FeatureOutput {
     cluster,
     kinds: [...ACCOUNT_KINDS, ...kinds('', ['ConfigMap']), ...kinds('batch', ['Job'], PRUNABLE)],
     applierRules: [allow(RBAC_GROUP, ['clusterroles'], ['bind'], ['cluster-admin'])],
+    isGitOpsOnly: true,
     files: (fleet) => {
       const provider = storesCiphertext(cluster) ? storedSecrets(controller, fleet) : fleet.providerOf(cluster);
       return jujuFiles(cluster.name, settings, provider);

@@ -11,6 +11,8 @@ const controllersIn = (objects: readonly KubeObject[]): string[] =>
     .map(({ name }) => name.slice(PREFIX.length));
 
 export const REVIEW_RULES: ReviewRules = {
+  // Only a patch can change it, since a Job is named after its settings.
+  fields: { 'Job spec.template': { risks: ['immutable'] } },
   leftRunning: {
     isIn: (path) => /\/\d+-juju-[^/]*$/.test(path),
     find: (old, now) =>

@@ -27,9 +27,10 @@ function sourceSecrets({ cluster, props, secrets: { provider } }: ProvisionPlan)
 /** The set that gives a new cluster the very manifests of its own folder. */
 function agentDelivery({ cluster, props }: ProvisionPlan, secrets: SourceSecrets, fleet: FleetFiles): ManifestFile[] {
   if (cluster.host !== undefined) return [];
-  const sources = fleet.agent(cluster).flatMap((file): ResourceSetSource[] => {
-    if ('secret' in file && hasHole(file.secret)) return secrets.has(file.id) ? [{ id: file.id }] : [];
-    return [{ id: file.id, manifests: fleet.renderer.render(file)?.slice(HEADER.length) }];
+  const files = fleet.cluster(cluster).cluster.filter(({ isGitOpsOnly }) => !isGitOpsOnly);
+  const sources = files.flatMap(({ id, secret, text }): ResourceSetSource[] => {
+    if (secret && hasHole(secret)) return secrets.has(id) ? [{ id }] : [];
+    return text === undefined ? [] : [{ id, manifests: text.slice(HEADER.length) }];
   });
   const [{ clusterName, namespace }, provider] = [props, fleet.providerOf(cluster)];
   return [

@@ -15,6 +15,7 @@ import {
   textOrEmpty,
 } from './fields';
 import { gitops } from './gitops';
+import { patches } from './patches';
 import { affinity, labelSelector, resources } from './pods';
 
 const trust = {
@@ -127,10 +128,23 @@ const secrets = {
   refreshInterval: duration.optional().describe('How often the store is read and written.'),
 };
 
+const paths = z.array(z.string().min(1, 'a path'));
+
+const clusterManifests = {
+  cluster: paths.optional().describe('For each cluster.'),
+  hub: paths.optional().describe('For each cluster, in its namespace on the hub.'),
+};
+
+const manifests = fields({ ...clusterManifests, fleet: paths.optional().describe('Once, on the hub.') }).describe(
+  'Files or folders with objects of your own, relative to this file.',
+);
+
 const settings = {
   hub: fields(hub).superRefine(oneCa).optional(),
   klusterlet: klusterlet.optional(),
   secrets: fields(secrets).optional(),
+  patches: patches.optional(),
+  manifests: fields(clusterManifests).optional().describe("More objects of your own, beside the Fleet's."),
 };
 
 /** The fields that a feature adds to the Fleet. */
@@ -148,6 +162,12 @@ function fleetSchema(hubFields: object, specFields: object) {
       ...settings,
       hub: fields({ ...hub, server, ...hubFields }).superRefine(oneCa),
       secrets: fields({ ...secrets, provider }),
+      manifests: manifests.optional(),
+      extension: z
+        .string()
+        .min(1, 'a path')
+        .optional()
+        .describe('A TypeScript or JavaScript module that exports defineExtension(...), relative to this file.'),
       overrides: z
         .array(fields({ selector: labelSelector, ...settings }))
         .optional()

@@ -118,7 +118,7 @@ export async function syncCredentials(
       id: 'account',
       constructs: [constructSpec(BootstrapAccount, { clusterName: name })],
     });
-    for (const object of parseManifest(account ?? '')) if (!(await hub.get(object))) await onHub.apply(object);
+    for (const object of parseManifest(account.text ?? '')) if (!(await hub.get(object))) await onHub.apply(object);
     // First, so that no trouble with another credential leaves a leaked token valid.
     for (const secret of await outdatedTokenSecrets(hub, tokenOf(plan))) {
       await revokeToken(hub, secret);

@@ -1,0 +1,94 @@
+import { dirname, isAbsolute, join } from 'node:path';
+import { check } from './check';
+import { Field } from './field';
+import { readText, whyUnreadable } from './files';
+import { Place } from './place';
+import type { Problems } from './problems';
+import type { FleetDocument, FleetSettings } from './schema/fleet';
+import { patchBody } from './schema/patches';
+import type { Key, Position } from './source';
+import { show } from './wording';
+import { YamlSource } from './yaml/source';
+
+type Fleet = Field<FleetDocument>;
+
+/** A path in the Fleet is relative to the Fleet's own file. */
+export function besideFleet(fleet: Fleet, path: string): string {
+  return isAbsolute(path) ? path : join(dirname(fleet.place?.file ?? ''), path);
+}
+
+/** The Fleet's spec, and then each override. */
+export const settingsIn = (fleet: Fleet): Field<FleetSettings>[] => [
+  fleet.get('spec'),
+  ...fleet.get('spec').get('overrides').items(),
+];
+
+const patchPaths = (fleet: Fleet): Field<string | undefined>[] =>
+  settingsIn(fleet).flatMap((settings) =>
+    settings
+      .get('patches')
+      .items()
+      .map((patch) => patch.get('path')),
+  );
+
+/** The files and folders that the Fleet names, and that hold YAML which is not inventory. */
+export function pathsOutsideInventory(fleet: Fleet): string[] {
+  const manifests = settingsIn(fleet).flatMap(({ value }) => Object.values(value.manifests ?? {}).flat());
+  return [...patchPaths(fleet).flatMap(({ value }) => value ?? []), ...manifests].map((path) =>
+    besideFleet(fleet, path),
+  );
+}
+
+/** The text of each CA file, by the name as it was typed. */
+export function readCaFiles(fleet: Fleet, problems: Problems): Map<string, string> {
+  const hubs = settingsIn(fleet).map((settings) => settings.get('hub'));
+  const files = new Map<string, string>();
+  for (const { value, place } of hubs.flatMap((hub) => [hub.get('caFile'), hub.get('grpc').get('caFile')])) {
+    if (value === undefined || !place || files.has(value)) continue;
+    try {
+      files.set(value, readText(besideFleet(fleet, value)));
+    } catch (error) {
+      const cause = show(value).includes(value) ? `: ${whyUnreadable(error)}` : '';
+      const remedy = "Give a path relative to the Fleet's file, or put the certificates under ca.";
+      problems.add('error', place, `The caFile ${show(value)} cannot be read${cause}.`, remedy);
+      place.markBroken();
+    }
+  }
+  return files;
+}
+
+function readPatchFile(file: string, reference: Place, problems: Problems): Field<unknown> | undefined {
+  const source = new YamlSource(file);
+  const root = new Place(source);
+  const report = (at: Position | Key[], message: string, remedy: string): void => {
+    root.markBroken();
+    const place = Array.isArray(at) ? root.descendant(at) : at;
+    if (place.line !== undefined) problems.add('error', place, message, remedy);
+    else problems.add('error', reference, `The patch ${show(file)} is not usable. ${message}`, remedy);
+  };
+  const documents = [...source.documents(report)].flatMap((value, index) =>
+    value === null ? [] : { value, place: root.child(index) },
+  );
+  const [first, second] = documents;
+  if (root.hasError) return undefined;
+  if (!first || second) {
+    const message = `The patch ${show(file)} has ${documents.length} documents, but must have one.`;
+    problems.add('error', reference, message, 'Give each patch a file of its own.');
+    return undefined;
+  }
+  first.place.isObject = true;
+  const body = check(patchBody, structuredClone(first.value), first.place, (place, message, remedy) => {
+    problems.add('error', place, `The patch ${message.trimStart()}`, remedy);
+  });
+  return Field.at(body, first.place);
+}
+
+/** What each file of a patch holds, by the name as it was typed. */
+export function readPatchFiles(fleet: Fleet, problems: Problems): Map<string, Field<unknown> | undefined> {
+  const files = new Map<string, Field<unknown> | undefined>();
+  for (const { value, place } of patchPaths(fleet)) {
+    if (value !== undefined && place && !files.has(value))
+      files.set(value, readPatchFile(besideFleet(fleet, value), place, problems));
+  }
+  return files;
+}

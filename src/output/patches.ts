@@ -1,0 +1,135 @@
+import { applyOperation, JsonPatchError, unescapePathComponent } from 'fast-json-patch';
+import { remember } from '../formats/memo';
+import { mergePatch } from '../formats/merge-patch';
+import { nearest } from '../formats/nearest';
+import { isMap } from '../formats/text';
+import type { Place } from '../inventory/place';
+import type { Problems, Severity } from '../inventory/problems';
+import type { PatchOperation, PatchTarget } from '../inventory/schema/patches';
+import { show, showPath } from '../inventory/wording';
+import type { Patch } from '../plan/patches';
+import { credentialPaths, type Refusal, refuseChange, touchesCredential } from './allowed-changes';
+import { idOf, type Manifest, type ObjectId } from './manifest';
+
+/** It names no cluster, since a patched file may be shared by many. */
+export interface PatchProblem extends Refusal {
+  readonly severity: Severity;
+  readonly place: Place;
+}
+
+type Outcome = { readonly object: Manifest } | (Refusal & { readonly place: Place });
+
+const TARGET_FIELDS = ['kind', 'group', 'name', 'namespace'] as const;
+
+const matches = (target: PatchTarget, id: ObjectId): boolean =>
+  TARGET_FIELDS.every((field) => target[field] === undefined || target[field] === (id[field] ?? ''));
+
+const overlap = (a: readonly string[], b: readonly string[]): boolean =>
+  a.every((key, depth) => depth >= b.length || key === b[depth]);
+
+function mergeTouches(patch: unknown, [key, ...rest]: readonly string[]): boolean {
+  if (key === undefined || !isMap(patch)) return true;
+  return Object.hasOwn(patch, key) && mergeTouches(patch[key], rest);
+}
+
+function applyJsonPatch(
+  object: Manifest,
+  operations: readonly PatchOperation[],
+  top: Place,
+  guarded: readonly (readonly string[])[],
+): Outcome {
+  // This also drops the fields that are undefined, which a `replace` must not find.
+  let patched = JSON.parse(JSON.stringify(object)) as Manifest;
+  for (const [index, operation] of operations.entries()) {
+    const { op, path, from = path } = operation;
+    const place = top.child(index);
+    const pointers = [path, from].map((pointer) => pointer.split('/').slice(1).map(unescapePathComponent));
+    const touched = guarded.find((field) => pointers.some((pointer) => overlap(pointer, field)));
+    if (touched) return { ...touchesCredential(touched), place };
+    try {
+      patched = applyOperation(patched, structuredClone(operation) as never, true).newDocument;
+    } catch (error) {
+      // The library's message quotes the whole object.
+      const isTest = error instanceof JsonPatchError && error.name === 'TEST_OPERATION_FAILED';
+      const pointer = from === path ? show(path) : `${show(from)} or ${show(path)}`;
+      return isTest
+        ? { place, message: `fails its test of ${pointer}`, remedy: 'Correct the value, or narrow the target.' }
+        : {
+            place,
+            message: `cannot ${op} at ${pointer}, since the object has no such place`,
+            remedy: 'Look the object up in the output. Write ~1 for a slash in a key. A merge creates missing parents.',
+          };
+    }
+  }
+  return { object: patched };
+}
+
+function applyPatch(object: Manifest, { body, bodyPlace: place }: Patch, deliversSecret: boolean): Outcome {
+  const guarded = credentialPaths(object, deliversSecret);
+  const touched = Array.isArray(body) ? undefined : guarded.find((path) => mergeTouches(body, path));
+  if (touched) return { ...touchesCredential(touched), place };
+  const outcome = Array.isArray(body)
+    ? applyJsonPatch(object, body, place, guarded)
+    : { object: mergePatch(object, body) as Manifest };
+  const refusal = 'object' in outcome && refuseChange(object, outcome.object);
+  return refusal ? { ...refusal, place } : outcome;
+}
+
+const describe = ({ kind, name }: ObjectId): string => `${kind} ${name}`;
+
+/** Applies the patches of one run, and knows afterwards which of them matched nothing. */
+export class Patcher {
+  /** Each patch that has matched nothing so far, with the objects that it was tried on. */
+  private readonly unmatched = new Map<Place, { target: PatchTarget; seen: ObjectId[] }>();
+  private readonly matched = new Set<Place>();
+
+  /** @param problems receives a patch that fails, which is then left out */
+  apply(object: Manifest, patches: readonly Patch[], deliversSecret: boolean, problems: PatchProblem[]): Manifest {
+    const id = idOf(object);
+    return this.select(patches, id).reduce((current, patch) => {
+      const outcome = applyPatch(current, patch, deliversSecret);
+      if ('object' in outcome) return outcome.object;
+      problems.push({ ...outcome, severity: 'error', message: `On ${describe(id)}, the patch ${outcome.message}.` });
+      return current;
+    }, object);
+  }
+
+  /** For stored ciphertext, whose checksum or signature covers its metadata too. */
+  skipStored(id: ObjectId, patches: readonly Patch[]): PatchProblem[] {
+    return this.select(patches, id).map(({ target, place }) => ({
+      severity: target.name === undefined ? 'warning' : 'error',
+      place,
+      message: `The patch cannot change ${describe(id)}, which is stored ciphertext.`,
+      remedy: 'That object stays as kfleet credentials sync wrote it. Give the patch a target that leaves it out.',
+    }));
+  }
+
+  reportUnmatched(problems: Problems): void {
+    for (const [place, { target, seen }] of this.unmatched) {
+      // The first field that leaves no object is the one to correct.
+      let candidates = seen;
+      for (const field of TARGET_FIELDS.filter((each) => target[each] !== undefined)) {
+        const values = new Set(candidates.map((id) => id[field] ?? ''));
+        candidates = candidates.filter((id) => (id[field] ?? '') === target[field]);
+        if (candidates.length > 0) continue;
+        const message = `${showPath(place.path())} matches no object with the ${field} ${show(target[field])}.`;
+        const remedy = `The nearest is ${show(nearest(target[field] ?? '', values, Infinity))}.`;
+        problems.add('warning', place.child('target').child(field), message, remedy);
+        break;
+      }
+    }
+  }
+
+  private select(patches: readonly Patch[], id: ObjectId): Patch[] {
+    return patches.filter(({ target, place }) => {
+      const isMatch = matches(target, id);
+      if (isMatch) {
+        this.matched.add(place);
+        this.unmatched.delete(place);
+      } else if (!this.matched.has(place)) {
+        remember(this.unmatched, place, () => ({ target, seen: [] })).seen.push(id);
+      }
+      return isMatch;
+    });
+  }
+}
