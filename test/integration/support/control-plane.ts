@@ -65,6 +65,8 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
     const options = { ca, headers: { authorization: `Bearer ${adminToken}` }, agent: false };
     for (const path of paths) {
       const request = httpsGet(server + path, { ...options, signal: AbortSignal.timeout(5000) });
+      // A time-out during the body fails the read below, and must not be an uncaught error too.
+      request.on('error', () => undefined);
       const [response] = await once(request, 'response');
       const body = await text(response);
       if (response.statusCode !== 200) throw new Error(`${path} gave ${response.statusCode}: ${body}`);
