@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { mergePatch } from '../../src/formats/merge-patch';
 import { formatProblem } from '../../src/inventory/problems';
 import { renderInventory } from '../../src/output/render';
+import { inventoryFolder } from '../support/generated-fleet';
 import { cluster, fleet, inventoryText, token } from '../support/inventory';
 import { recipe } from '../support/recipes';
 import { kfleet, parseObjects, scratch } from '../support/workspace';
@@ -11,7 +12,10 @@ const OPERATOR = { kind: 'Deployment', name: 'klusterlet' };
 
 /** The output, or the errors, of a Fleet that has these settings. */
 function run(spec, files = {}, documents = CLUSTERS) {
-  const folder = scratch({ 'fleet.yaml': [fleet(spec), ...documents], ...files });
+  const folder = (spec.secrets?.provider === 'sops' ? inventoryFolder : scratch)({
+    'fleet.yaml': [fleet(spec), ...documents],
+    ...files,
+  });
   try {
     const { files: output, warnings } = renderInventory([folder]);
     const objects = (prefix) =>
@@ -184,4 +188,22 @@ test("explain lists a cluster's patches with their lines", async () => {
     { name: 'patches.1' },
     { name: 'patches.2', value: { kind: 'Deployment' } },
   ]);
+});
+
+describe('stored ciphertext', () => {
+  const secrets = { provider: 'sops' };
+  const patch = { metadata: { labels: { team: 'platform' } } };
+  const path = 'clusters/a/30-bootstrap-secret.yaml';
+
+  test('stays as it is under a patch for all, which says so', () => {
+    const { output, problems } = run({ secrets, patches: [{ patch }] });
+    expect(output.get(path)).toBe(run({ secrets }).output.get(path));
+    const message = 'The patch cannot change Secret bootstrap-hub-kubeconfig, which is stored ciphertext.';
+    expect(problems).toMatchObject([{ severity: 'warning', message, clusters: ['a', 'b'] }]);
+  });
+
+  test('makes a patch that names it an error', () => {
+    const { problems } = run({ secrets, patches: [{ target: { name: 'bootstrap-hub-kubeconfig' }, patch }] });
+    expect(problems).toMatchObject([{ severity: 'error', message: expect.stringContaining('stored ciphertext') }]);
+  });
 });
