@@ -57,7 +57,11 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
   function installCrds(...paths: string[]) {
     const files = paths.flatMap((path) => ['-f', sharedPath('crds', path)]);
     kubectl(['apply', '--server-side', ...files]);
-    kubectl(['wait', '--for=condition=Established', '--timeout=60s', ...files]);
+    const wait = ['wait', '--for=condition=Established', '--timeout=60s', ...files];
+    // kubectl fails at once on a CRD that is too new to have any condition.
+    const deadline = Date.now() + 60_000;
+    while (Date.now() < deadline) if (tryKubectl(wait).status === 0) return;
+    kubectl(wait);
   }
 
   /** For polling a server that is starting. A kubectl for each try would take a core away from it. */
