@@ -65,7 +65,8 @@ describe('on a current server', () => {
 
   test.each(namesIn(outputs.argocd, /^clusters\//))('%s applies, and does not drift', async (name) => {
     plane.kubectl([...APPLY, '-f', join(outputs.argocd.dist, 'clusters/local-cluster/20-crd.yaml')]);
-    plane.kubectl(['wait', '--for=condition=Established', 'crd/klusterlets.operator.open-cluster-management.io']);
+    const crd = 'crd/klusterlets.operator.open-cluster-management.io';
+    await eventually(() => plane.kubectl(['wait', '--for=condition=Established', crd]));
     await eventually(() => plane.get(['klusterlets']));
     expect(expectSteady(outputs.argocd, [name])).toEqual([]);
   });
