@@ -1,12 +1,11 @@
 import { posix } from 'node:path';
 import type { ApiObjectProps } from 'cdk8s';
 import { objectsFile } from '../constructs/manifest-file';
-import type { FeatureOutput } from '../features/feature';
 import { keptMetadata, prunableMetadata } from '../ocm/marks';
 import { distinctKinds, type WrittenKind } from '../ocm/kinds';
 import { type Folder, FOLDERS, pathOf } from '../output/folders';
 import { ARGO_HEALTH_CHECKS } from './health';
-import { agentKinds, applierKinds, hubKinds, permissionsOf, wiringKinds } from './kinds';
+import { agentKinds, applierKinds, type FolderPermissions, hubKinds, permissionsOf, wiringKinds } from './kinds';
 import { applicationName, OWN_SERVER } from './layout';
 import type { Application, ArgoSettings, Tool } from './types';
 
@@ -73,7 +72,7 @@ function application(settings: ArgoSettings, { name, location, target = OWN_SERV
   };
 }
 
-export function argoCd(settings: ArgoSettings, outputs: readonly FeatureOutput[]): Tool {
+export function argoCd(settings: ArgoSettings, outputs: readonly FolderPermissions[]): Tool {
   // Under its own name, so that no way of applying it can replace the user's argocd-cm.
   const metadata = prunableMetadata({
     name: applicationName('kfleet-health', settings.fleetName),

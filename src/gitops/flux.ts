@@ -26,14 +26,12 @@ function gitRepository(
 
 /** There is no `dependsOn`: a cluster's two halves need each other, so each is simply tried again. */
 function kustomization(settings: FluxSettings, application: Application): ApiObjectProps {
-  const { name, location, target, waitsFor, onlyKlusterlet, decryptionSecret } = application;
-  const watched = onlyKlusterlet
-    ? {
-        healthChecks: [
-          { apiVersion: 'operator.open-cluster-management.io/v1', kind: 'Klusterlet', name: onlyKlusterlet },
-        ],
-      }
-    : { wait: true };
+  const { name, location, target, waitsFor, waitsOnlyFor, decryptionSecret } = application;
+  const check = waitsFor && FLUX_HEALTH_CHECKS[waitsFor];
+  const watched =
+    check && waitsOnlyFor
+      ? { healthChecks: [{ apiVersion: check.apiVersion, kind: check.kind, name: waitsOnlyFor }] }
+      : { wait: true };
   return {
     apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
     kind: 'Kustomization',
@@ -54,7 +52,7 @@ function kustomization(settings: FluxSettings, application: Application): ApiObj
       ...(decryptionSecret !== undefined && {
         decryption: { provider: 'sops', secretRef: decryptionSecret ? { name: decryptionSecret } : undefined },
       }),
-      ...(waitsFor && { ...watched, healthCheckExprs: [FLUX_HEALTH_CHECKS[waitsFor]] }),
+      ...(check && { ...watched, healthCheckExprs: [check] }),
     },
   };
 }

@@ -58,7 +58,7 @@ export const ARGO_HEALTH_CHECKS = {
 const holds = (type: string, status: string): string =>
   `status.conditions.exists(c, c.type == '${type}' && c.status == '${status}')`;
 
-const check = ({ group, kind }: typeof KLUSTERLET, current: string): object => ({
+const check = ({ group, kind }: typeof KLUSTERLET, current: string) => ({
   apiVersion: `${group}/v1`,
   kind,
   current,

@@ -11,10 +11,19 @@ import {
 import type { Folder } from '../output/folders';
 import type { GitOpsSettings } from './types';
 
-/** What the features need of the GitOps tool in some folders. */
+/** What the features and the users' objects need of the GitOps tool in some folders. */
 export type Permissions = Required<Pick<FeatureOutput, 'kinds' | 'applierRules'>>;
 
-export function permissionsOf(outputs: readonly FeatureOutput[], appliedTo: Folder['appliedTo']): Permissions {
+export type FolderPermissions = Pick<FeatureOutput, 'folder' | 'kinds' | 'applierRules'>;
+
+/** What the wiring needs to know of the objects that users add. */
+export interface Additions {
+  readonly permissions: readonly FolderPermissions[];
+  /** Whether objects were added to this folder. */
+  has(folder: Folder, cluster?: string): boolean;
+}
+
+export function permissionsOf(outputs: readonly FolderPermissions[], appliedTo: Folder['appliedTo']): Permissions {
   const chosen = outputs.filter(({ folder }) => folder.appliedTo === appliedTo);
   const rules = chosen.flatMap(({ applierRules = [] }) => applierRules);
   return {
@@ -60,6 +69,15 @@ export const wiringKinds = ({ tool }: GitOpsSettings): WrittenKind[] => [
       ]),
 ];
 
-export function resourceOf({ kind }: WrittenKind): string {
-  return `${kind.toLowerCase().replace(/y$/, 'ie').replace(/ss$/, 'sse')}s`;
+/** Without the CRD, the plural is guessed as kubebuilder makes it. */
+export function resourceOf({ kind, resource }: WrittenKind): string {
+  // A kind that is a plural already, such as Endpoints, stays as it is.
+  return (
+    resource ??
+    kind
+      .toLowerCase()
+      .replace(/(?<![aeiou])y$/, 'ie')
+      .replace(/(ss|us|x|[cs]h)$/, '$1e')
+      .replace(/s?$/, 's')
+  );
 }

@@ -51,8 +51,8 @@ export interface Application {
   readonly decryptionSecret?: string;
   /** The kind whose health tells whether the cluster has joined. Without it, the tool does not wait for anything. */
   readonly waitsFor?: 'Klusterlet' | 'ManagedCluster';
-  /** The name of the Klusterlet, if the folder has other objects whose health must not count. */
-  readonly onlyKlusterlet?: string;
+  /** The name of the one object of that kind, if the folder has others whose health must not count. */
+  readonly waitsOnlyFor?: string;
 }
 
 /** What differs between Argo CD and Flux. */

@@ -11,7 +11,7 @@ import type { SecretsPlan } from '../plan/provider';
 import { AgentApplierRole, ApplierAccount, type ApplierProps, HubApplierRole, ProvisionApplierRole } from './applier';
 import { argoCd } from './argocd';
 import { flux } from './flux';
-import { type Permissions, permissionsOf } from './kinds';
+import { type Additions, type Permissions, permissionsOf } from './kinds';
 import { applicationName, shardOf, SHARDS } from './layout';
 import type { GitOpsSettings, Tool } from './types';
 
@@ -60,12 +60,13 @@ function* shards({ fleetName, namespace }: GitOpsSettings, tool: Tool): Files {
   }
 }
 
-/** Each cluster where the tool installs agents on itself. Its account gets only what the features on it need. */
+/** Each cluster where the tool installs agents on itself. Its account gets what the features on it need, and what users add anywhere. */
 function* agentAppliers(
   settings: GitOpsSettings,
   tool: Tool,
   clusters: readonly ClusterPlan[],
   outputsOf: (cluster: ClusterPlan) => readonly FeatureOutput[],
+  added: Additions,
 ): Files {
   const bySite = new Map<string | undefined, FeatureOutput[]>();
   for (const cluster of clusters) {
@@ -75,30 +76,36 @@ function* agentAppliers(
     remember(bySite, site, () => []).push(...outputsOf(cluster));
   }
   for (const [site, outputs] of bySite) {
-    const features = permissionsOf(outputs, 'cluster');
+    const features = permissionsOf([...outputs, ...added.permissions], 'cluster');
     if (site === undefined) yield [tool.root, applierFiles(settings, '11-agent-applier', [AgentApplierRole], features)];
     else yield* entryPoint(settings, tool, entryFolder(site), AgentApplierRole, features);
   }
 }
 
-function* clusterApplications(tool: Tool, cluster: ClusterPlan, outputs: readonly FeatureOutput[]): Files {
+function* clusterApplications(
+  tool: Tool,
+  cluster: ClusterPlan,
+  outputs: readonly FeatureOutput[],
+  added: Additions,
+): Files {
   const { name, destination, isPending } = cluster;
   const onHub: ApiObjectProps[] = [
     tool.application({
       name: applicationName('hub', name),
       location: { folder: FOLDERS.hub, name },
       waitsFor: 'ManagedCluster',
+      waitsOnlyFor: added.has(FOLDERS.hub, name) ? name : undefined,
     }),
   ];
   if (destination && !isPending) {
-    const hasMore = outputs.some(({ folder }) => folder === FOLDERS.cluster);
+    const hasMore = added.has(FOLDERS.cluster, name) || outputs.some(({ folder }) => folder === FOLDERS.cluster);
     const agent = tool.application({
       name: applicationName('klusterlet', name),
       location: { folder: FOLDERS.cluster, name },
       target: destination.kind === 'push' ? destination.target : undefined,
       decryptionSecret: decryptionSecretOf(cluster.secrets),
       waitsFor: 'Klusterlet',
-      onlyKlusterlet: hasMore ? agentNames(cluster.agent).klusterlet : undefined,
+      waitsOnlyFor: hasMore ? agentNames(cluster.agent).klusterlet : undefined,
     });
     if (destination.kind === 'pull') yield [entryFolder(destination.cluster), [objectsFile(wiringFileId(name), agent)]];
     else onHub.push(agent);
@@ -121,13 +128,15 @@ function* clusterApplications(tool: Tool, cluster: ClusterPlan, outputs: readonl
 export function* wiringFolders(
   settings: GitOpsSettings,
   { clusters, outputs: byCluster }: Pick<FleetPlan, 'clusters' | 'outputs'>,
+  added: Additions,
 ): Files {
   const outputs = [...byCluster.values()].flat();
   const outputsOf = ({ name }: ClusterPlan): readonly FeatureOutput[] => byCluster.get(name) ?? [];
-  const tool = settings.tool === 'argocd' ? argoCd(settings, outputs) : flux(settings);
+  const needs = [...outputs, ...added.permissions];
+  const tool = settings.tool === 'argocd' ? argoCd(settings, needs) : flux(settings);
 
-  yield* entryPoint(settings, tool, tool.root, HubApplierRole, permissionsOf(outputs, 'hub'));
-  if (outputs.some(({ folder }) => folder === FOLDERS.fleet)) {
+  yield* entryPoint(settings, tool, tool.root, HubApplierRole, permissionsOf(needs, 'hub'));
+  if (added.has(FOLDERS.fleet) || outputs.some(({ folder }) => folder === FOLDERS.fleet)) {
     const name = applicationName('kfleet-common', settings.fleetName);
     yield [tool.root, [objectsFile('45-common', tool.application({ name, location: { folder: FOLDERS.fleet } }))]];
   }
@@ -138,6 +147,6 @@ export function* wiringFolders(
     const features = permissionsOf(provisions, 'management cluster');
     yield [tool.root, applierFiles(settings, '12-provision-applier', [ProvisionApplierRole], features)];
   }
-  yield* agentAppliers(settings, tool, clusters, outputsOf);
-  for (const cluster of clusters) yield* clusterApplications(tool, cluster, outputsOf(cluster));
+  yield* agentAppliers(settings, tool, clusters, outputsOf, added);
+  for (const cluster of clusters) yield* clusterApplications(tool, cluster, outputsOf(cluster), added);
 }

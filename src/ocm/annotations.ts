@@ -18,6 +18,8 @@ export const CLUSTER_ANNOTATIONS = {
   managedKubeconfig: 'kfleet/external-managed-kubeconfig',
 } as const;
 
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
 /** On a KlusterletConfig. */
 export const PROXY_PASSWORD_ANNOTATION = 'kfleet/proxy-password';
 

@@ -5,6 +5,8 @@ export interface WrittenKind {
   readonly isNamespaced: boolean;
   /** Objects of this kind may be pruned. */
   readonly isPrunable: boolean;
+  /** Its plural in RBAC, where a CRD tells it. */
+  readonly resource?: string;
 }
 
 export function kinds(group: string, names: string[], traits: Partial<WrittenKind> = {}): WrittenKind[] {

@@ -10,24 +10,37 @@ export interface Metadata {
 type Marked<M> = M & { readonly annotations: Labels };
 
 const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
+const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
+const FLUX_PRUNE = 'kustomize.toolkit.fluxcd.io/prune';
+const SKIP_DRY_RUN = 'SkipDryRunOnMissingResource=true';
+
+/** What the tools add to each object, to know it as theirs. */
+export const TRACKING = {
+  labels: [
+    'app.kubernetes.io/instance',
+    'argocd.argoproj.io/instance',
+    'kustomize.toolkit.fluxcd.io/name',
+    'kustomize.toolkit.fluxcd.io/namespace',
+  ],
+  annotations: ['argocd.argoproj.io/tracking-id', 'argocd.argoproj.io/installation-id'],
+};
+
+/** On each object that a user adds: its folder, or `cluster` where one text serves every cluster's own. */
+export const ADDED_TO = 'kfleet/added-to';
 
 // Flux would otherwise expand ${...} in users' text, under a Kustomization that has variables.
 const VERBATIM = { 'kustomize.toolkit.fluxcd.io/substitute': 'disabled' };
 
-const KEPT = {
-  ...VERBATIM,
-  [SYNC_OPTIONS]: 'Prune=false,Delete=false',
-  'kustomize.toolkit.fluxcd.io/prune': 'disabled',
-};
+const KEPT = { ...VERBATIM, [SYNC_OPTIONS]: 'Prune=false,Delete=false', [FLUX_PRUNE]: 'disabled' };
 
 // Argo CD starts a wave only once the one before is healthy, and waits for nothing in the last. So all that has a health
 // check goes there: a failing store or an image that never starts would otherwise hold up the rest, and the next commit.
-const LAST_WAVE = { 'argocd.argoproj.io/sync-wave': '1' };
+const LAST_WAVE = { [SYNC_WAVE]: '1' };
 
 /** Never pruned, in the last sync wave, and applied even if its CRD is not there for the dry run. */
 export const LAST_MARKS: Labels = {
   ...KEPT,
-  [SYNC_OPTIONS]: `${KEPT[SYNC_OPTIONS]},SkipDryRunOnMissingResource=true`,
+  [SYNC_OPTIONS]: `${KEPT[SYNC_OPTIONS]},${SKIP_DRY_RUN}`,
   ...LAST_WAVE,
 };
 
@@ -49,7 +62,51 @@ export const lastMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark
 export const lastPrunableMetadata = <M extends Metadata>(metadata: M): Marked<M> =>
   mark(metadata, { ...VERBATIM, ...LAST_WAVE });
 
-type Annotated = Pick<Metadata, 'annotations'> | undefined;
+type Annotated = Pick<Metadata, 'annotations' | 'labels'> | undefined;
+
+const syncOptionsOf = (metadata: Annotated): string[] =>
+  (metadata?.annotations?.[SYNC_OPTIONS] ?? '').split(/[\s,]+/).filter(Boolean);
+
+/** Whether an object tells either tool not to prune it. Flux also takes a label. */
+export const refusesPruning = (metadata: Annotated): boolean =>
+  syncOptionsOf(metadata).includes('Prune=false') ||
+  [metadata?.annotations, metadata?.labels].some((map) => map?.[FLUX_PRUNE]?.toLowerCase() === 'disabled');
+
+interface Addition {
+  readonly addedTo: string;
+  readonly isProtected: boolean;
+  readonly needsCrd: boolean;
+}
+
+/**
+ * For an object that a user adds. It shares the last wave: in an earlier one the agent would wait for it, and a later one
+ * would make each sync wait for the cluster. The user's own wave holds, and a mark against pruning holds for both tools.
+ */
+export function addedMetadata<M extends Metadata>(metadata: M, addition: Addition): Marked<M> {
+  const isNeverPruned = addition.isProtected || refusesPruning(metadata);
+  const own = syncOptionsOf(metadata);
+  const kept = addition.isProtected ? ['Prune=false', 'Delete=false'] : isNeverPruned ? ['Prune=false'] : [];
+  const options = new Set([
+    ...kept,
+    ...own.filter((option) => !kept.some((ours) => option.startsWith(ours.replace('false', '')))),
+    ...(addition.needsCrd ? [SKIP_DRY_RUN] : []),
+  ]);
+  return mark(metadata, {
+    ...VERBATIM,
+    [ADDED_TO]: addition.addedTo,
+    [SYNC_WAVE]: metadata.annotations?.[SYNC_WAVE] ?? LAST_WAVE[SYNC_WAVE],
+    ...(options.size > 0 && { [SYNC_OPTIONS]: [...options].join() }),
+    ...(isNeverPruned && { [FLUX_PRUNE]: 'disabled' }),
+  });
+}
+
+/** The annotation, if there is one, by which Argo CD would wait for the health of the agent and the ManagedCluster. */
+export function markAfterLastWave({ annotations = {} }: Metadata): string | undefined {
+  if (Number(annotations[SYNC_WAVE]) > Number(LAST_WAVE[SYNC_WAVE])) return SYNC_WAVE;
+  return ['argocd.argoproj.io/hook', 'helm.sh/hook'].find((key) =>
+    /PostSync|post-(install|upgrade)/.test(annotations[key] ?? ''),
+  );
+}
 
 const hasMarks = (metadata: Annotated, marks: Labels): boolean =>
   Object.entries(marks).every(([key, value]) => metadata?.annotations?.[key]?.startsWith(value));

@@ -2,6 +2,7 @@ import { dig } from '../formats/values';
 import type { GitOpsSettings } from '../gitops/types';
 import { type ApplyResult, type KubeClient, KubeError, type KubeObject, type ManagedFieldsEntry } from '../kube';
 import { fieldsOwnedOnlyBy } from '../kube/managed-fields';
+import { TRACKING } from '../ocm/marks';
 
 /*
  * The server removes a field only when its last manager drops it. So an object that a GitOps tool applies too must have
@@ -15,17 +16,6 @@ const MANAGERS: Record<ToolName, string> = { argocd: 'argocd-controller', flux: 
 
 /** Every object of the output has this annotation. It tells a sync of the output from one of another application. */
 const OUTPUT_MARK = 'kustomize.toolkit.fluxcd.io/substitute';
-
-/** What the tools add to each object, to know it as theirs. */
-const TRACKING = {
-  labels: [
-    'app.kubernetes.io/instance',
-    'argocd.argoproj.io/instance',
-    'kustomize.toolkit.fluxcd.io/name',
-    'kustomize.toolkit.fluxcd.io/namespace',
-  ],
-  annotations: ['argocd.argoproj.io/tracking-id', 'argocd.argoproj.io/installation-id'],
-};
 
 /** Argo CD also updates roles and bindings, under the name of its program. */
 const managerOf = ({ manager = '' }: ManagedFieldsEntry): string =>

@@ -18,6 +18,7 @@ import { type Folder, FOLDERS } from './folders';
 import { onDemand } from './on-demand';
 import { Patcher } from './patches';
 import { type ObjectsFile, type Rendered, Renderer } from './renderer';
+import { MANIFESTS_FILE, UserObjects } from './user-objects';
 
 export interface RenderedFile extends Rendered {
   readonly id: string;
@@ -40,13 +41,16 @@ function refuseUndeclared({ id, ids }: RenderedFile, { kinds }: FeatureOutput): 
 export class FleetFiles {
   /** What shows only while rendering. */
   readonly problems = new Problems();
+  readonly userObjects: UserObjects;
   private readonly providers = new Map<string, SecretsProvider>();
   private readonly patcher = new Patcher();
   private readonly unpatched = new Renderer();
   private readonly renderers = new Map<readonly Patch[], Renderer>();
   private stored?: Ciphertext;
 
-  constructor(readonly plan: FleetPlan) {}
+  constructor(readonly plan: FleetPlan) {
+    this.userObjects = new UserObjects(plan, this.problems);
+  }
 
   /** A pending cluster has only its half on the hub. */
   cluster(cluster: ClusterPlan): ClusterFiles {
@@ -55,7 +59,7 @@ export class FleetFiles {
     const tokenProvider = cluster.agent.hub && provider;
     const render = (file: ManifestFile | ObjectsFile): RenderedFile => this.render(file, cluster);
     const revocations = revocationFiles(cluster.registration, tokenProvider).map(render);
-    return {
+    const own = {
       cluster: cluster.isPending
         ? []
         : [...agentFiles(cluster.agent, provider).map(render), ...this.featureFiles(FOLDERS.cluster, cluster)],
@@ -65,6 +69,10 @@ export class FleetFiles {
         ...this.featureFiles(FOLDERS.hub, cluster),
       ],
     };
+    return {
+      cluster: cluster.isPending ? [] : this.withManifests(own.cluster, 'cluster', cluster),
+      hub: this.withManifests(own.hub, 'hub', cluster),
+    };
   }
 
   provision(cluster: ClusterPlan): RenderedFile[] {
@@ -72,7 +80,7 @@ export class FleetFiles {
   }
 
   fleet(): RenderedFile[] {
-    return this.featureFiles(FOLDERS.fleet);
+    return this.withManifests(this.featureFiles(FOLDERS.fleet), 'fleet');
   }
 
   /** @param cluster whose patches apply */
@@ -108,6 +116,18 @@ export class FleetFiles {
 
   private get ciphertext(): Ciphertext {
     return (this.stored ??= new (onDemand.ciphertext().Ciphertext)(this.plan));
+  }
+
+  private withManifests(
+    files: RenderedFile[],
+    part: 'cluster' | 'hub' | 'fleet',
+    cluster?: ClusterPlan,
+  ): RenderedFile[] {
+    const { named } = this.plan.manifests;
+    if (Object.values(named).every(({ length }) => length === 0)) return files;
+    const objects = cluster && part !== 'fleet' ? cluster.manifests[part] : named.fleet;
+    const file = this.userObjects.add(MANIFESTS_FILE, objects, { folder: FOLDERS[part], cluster, files });
+    return objects.length > 0 ? [...files, this.render(file, cluster)] : files;
   }
 
   private featureFiles(folder: Folder, cluster?: ClusterPlan): RenderedFile[] {

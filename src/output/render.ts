@@ -22,7 +22,7 @@ function* foldersOf(files: FleetFiles, progress?: Progress): Generator<[Location
   yield [{ folder: FOLDERS.fleet }, files.fleet()];
   if (!gitops) return;
   progress?.('Rendering the GitOps wiring');
-  for (const [location, wiring] of onDemand.wiring().wiringFolders(gitops, files.plan))
+  for (const [location, wiring] of onDemand.wiring().wiringFolders(gitops, files.plan, files.userObjects.kinds))
     yield [location, wiring.map((file) => files.render(file))];
 }
 

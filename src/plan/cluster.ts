@@ -8,6 +8,7 @@ import { checkProxyPasswords } from './config-checks';
 import { needToken } from './credentials';
 import { planDestination } from './gitops';
 import { planIdentity } from './identity';
+import type { ClusterManifests } from './manifests';
 import { type Patch, planPatches } from './patches';
 import { planSecrets, type SecretsPlan } from './provider';
 import { planRegistration } from './registration';
@@ -32,6 +33,7 @@ export interface ClusterPlan {
   readonly registration: HubSettings & { readonly tokenGeneration: number };
   readonly secrets: SecretsPlan;
   readonly patches: readonly Patch[];
+  readonly manifests: ClusterManifests;
 }
 
 export function planCluster(scope: ClusterScope): ClusterPlan {
@@ -60,5 +62,6 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
     registration,
     secrets: planSecrets(scope, identity.host ?? scope.name),
     patches: planPatches(scope),
+    manifests: scope.shared.manifests.ofCluster(scope, identity.host),
   };
 }

@@ -13,6 +13,7 @@ import { fleetName } from './credentials';
 import { DOCUMENT_KINDS, featureOutputs, planFeatures } from './features';
 import { planGitOps } from './gitops';
 import { Layers } from './layers';
+import { type FleetManifests, Manifests } from './manifests';
 import { checkNeighbours } from './neighbours';
 import { storesCiphertext } from './provider';
 import { ClusterScope, type FleetScope, type Setting } from './scope';
@@ -34,6 +35,7 @@ export interface FleetPlan {
   /** Of a cluster that stores ciphertext, which is checked after planning. */
   readonly positionOf: (cluster: string) => Position;
   readonly gitops?: GitOpsSettings;
+  readonly manifests: FleetManifests;
   /** The values that the clusters with the provider `plain` need. */
   readonly lookUp: CredentialLookup;
   readonly warnings: readonly Problem[];
@@ -85,6 +87,7 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
     problems,
     credentials,
     layers: new Layers(inventory),
+    manifests: new Manifests(inventory, problems),
     agentSettings: new Map(),
     patches: new Map(),
     secretsByNamespace: regroup(inventory.documents.Secret, (_, key) => key.slice(0, key.indexOf('/'))),
@@ -119,6 +122,7 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
     outputs: featureOutputs({ features, clusters, gitops }),
     storeFolder: besideFleet(inventory.fleet, '.kfleet'),
     gitops,
+    manifests: shared.manifests.ofFleet,
     warnings: problems.list(),
     ...lookUpsIn(plans, positions, credentials),
   };

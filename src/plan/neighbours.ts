@@ -9,7 +9,7 @@ import { ClusterScope, type FleetScope } from './scope';
 
 type Plans = ReadonlyMap<string, ClusterPlan>;
 
-const THE_HUB = 'the hub';
+export const THE_HUB = 'the hub';
 
 function checkHost(scope: () => ClusterScope, plan: ClusterPlan, name: string, plans: Plans): void {
   const host = plans.get(name);
@@ -35,7 +35,7 @@ function checkHost(scope: () => ClusterScope, plan: ClusterPlan, name: string, p
   }
 }
 
-function whereAgentRuns({ name, host = name, destination }: ClusterPlan, plans: Plans): string {
+export function whereAgentRuns({ name, host = name, destination }: ClusterPlan, plans: Plans): string {
   if (destination?.kind === 'push') return `the destination ${destination.target}`;
   return (destination ? destination.kind === 'hub' : plans.get(host)?.isLocal) ? THE_HUB : `cluster ${host}`;
 }

@@ -3,13 +3,11 @@ import { holdsPrivateKey } from '../formats/certificates';
 import type { Labels } from '../formats/selector';
 import type { Field } from '../inventory/field';
 import { show } from '../inventory/wording';
-import { DISABLE_AUTO_IMPORT_ANNOTATION } from '../ocm/annotations';
+import { DISABLE_AUTO_IMPORT_ANNOTATION, LAST_APPLIED } from '../ocm/annotations';
 import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import { LAST_MARKS } from '../ocm/marks';
 import { SHARED_NAMESPACES } from '../ocm/names';
 import { type ClusterScope, nameOf } from './scope';
-
-export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
 export const HUB_LABEL_PREFIX = 'feature.open-cluster-management.io/';
 export const HUB_TAINTS = [

@@ -12,6 +12,7 @@ import { show, showPath } from '../inventory/wording';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import type { AgentNaming } from '../ocm/names';
 import type { Layers } from './layers';
+import type { Manifests } from './manifests';
 import type { Patch } from './patches';
 
 /** A choice that the rules made for a cluster. */
@@ -28,6 +29,7 @@ export type SharedSettings = Omit<AgentSettings, keyof AgentNaming>;
 export interface FleetScope {
   readonly inventory: Inventory;
   readonly layers: Layers;
+  readonly manifests: Manifests;
   readonly problems: Problems;
   readonly secretsByNamespace: ReadonlyMap<string, readonly Field<DocumentOf<'Secret'>>[]>;
   /** By the Fleet's settings, and then by what the rules read of a cluster. */

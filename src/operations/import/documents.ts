@@ -10,9 +10,9 @@ import { NO_SOURCE } from '../../inventory/source';
 import { type KlusterletConfigDocument, klusterletConfigSchema } from '../../inventory/schema/klusterlet-config';
 import { type ManagedClusterDocument, managedClusterSchema } from '../../inventory/schema/managed-cluster';
 import type { KubeObject } from '../../kube';
-import { CLUSTER_ANNOTATIONS, PROXY_PASSWORD_ANNOTATION } from '../../ocm/annotations';
+import { CLUSTER_ANNOTATIONS, PROXY_PASSWORD_ANNOTATION, LAST_APPLIED } from '../../ocm/annotations';
 import { LAST_MARKS } from '../../ocm/marks';
-import { HUB_LABEL_PREFIX, HUB_TAINTS, LAST_APPLIED } from '../../plan/registration';
+import { HUB_LABEL_PREFIX, HUB_TAINTS } from '../../plan/registration';
 import { BUNDLE_KEYS } from '../../plan/trust';
 import type { Note } from './fleet';
 

@@ -1,0 +1,141 @@
+import { existsSync, realpathSync } from 'node:fs';
+import * as z from 'zod';
+import { remember } from '../formats/memo';
+import { isMap } from '../formats/text';
+import { DNS_LABEL } from '../formats/syntax';
+import { dig, textAt } from '../formats/values';
+import { LAST_APPLIED } from '../ocm/annotations';
+import { type Metadata, TRACKING } from '../ocm/marks';
+import { check } from './check';
+import { findFiles } from './files';
+import { normalize, readObjects } from './objects';
+import type { Place } from './place';
+import type { Problems } from './problems';
+import { annotations, fields, labels, textOrEmpty } from './schema/fields';
+import type { Position } from './source';
+import { show } from './wording';
+import { YamlSource } from './yaml/source';
+
+/** An object that a user adds to the output, and where it was written. */
+export interface UserObject {
+  readonly value: {
+    readonly apiVersion: string;
+    readonly kind: string;
+    readonly metadata?: Partial<Metadata>;
+    readonly [field: string]: unknown;
+  };
+  readonly place: Position;
+}
+
+type Fields = Record<string, unknown>;
+
+const anyObject = z.looseObject({
+  apiVersion: z.string().regex(/^([a-z0-9][-a-z0-9.]*\/)?[a-z][a-z0-9]*$/, 'a group and a version, such as apps/v1'),
+  kind: z.string().regex(/^[A-Z][A-Za-z0-9]*$/, 'a kind, such as NetworkPolicy'),
+  metadata: fields({
+    name: z
+      .string()
+      .regex(/^[^\s/%]+$/, 'a name without spaces, "/" and "%"')
+      .optional(),
+    namespace: textOrEmpty(DNS_LABEL).optional(),
+    labels: labels.optional(),
+    annotations: annotations.optional(),
+    finalizers: z.array(z.string()).optional(),
+  }).optional(),
+});
+
+const texts = z.record(z.string(), z.string()).optional();
+
+// A number among the data is the commonest slip, and under Flux it would hold up the whole folder.
+const withData = anyObject.extend({ data: texts, stringData: texts, binaryData: texts });
+
+// People write this label too. On an export it is taken for Argo CD's.
+const INSTANCE_LABEL = 'app.kubernetes.io/instance';
+
+const FILLED_IN = {
+  labels: [...TRACKING.labels.filter((key) => key !== INSTANCE_LABEL), 'kubernetes.io/metadata.name'],
+  annotations: [...TRACKING.annotations, LAST_APPLIED, 'deployment.kubernetes.io/revision'],
+};
+
+function without(map: unknown, keys: readonly string[]): unknown {
+  if (!isMap(map)) return map;
+  const entries = Object.entries(map).filter(([key]) => !keys.includes(key));
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** What one server chose for its own copy, and another would refuse. */
+function chosenByServer({ kind, spec }: Fields): string[] {
+  if (kind === 'Namespace') return ['finalizers'];
+  if (kind === 'PersistentVolumeClaim') return ['volumeName'];
+  return kind === 'Service' && dig(spec, 'clusterIP') !== 'None' ? ['clusterIP', 'clusterIPs'] : [];
+}
+
+const withoutUndefined = (map: Fields): Fields =>
+  Object.fromEntries(Object.entries(map).filter(([, value]) => value !== undefined));
+
+/** Without what a server or a GitOps tool has filled in. */
+function asDeclared(written: Fields): Fields {
+  const object = normalize(written);
+  const isExport = ['uid', 'resourceVersion'].some((key) => textAt(written, 'metadata', key));
+  const { metadata } = object;
+  return withoutUndefined({
+    ...object,
+    status: undefined,
+    spec: isExport && chosenByServer(object).length > 0 ? without(object.spec, chosenByServer(object)) : object.spec,
+    metadata: isMap(metadata)
+      ? withoutUndefined({
+          ...metadata,
+          labels: without(metadata.labels, [...FILLED_IN.labels, ...(isExport ? [INSTANCE_LABEL] : [])]),
+          annotations: without(metadata.annotations, FILLED_IN.annotations),
+          finalizers: isExport ? undefined : (dig(written, 'metadata', 'finalizers') ?? undefined),
+        })
+      : metadata,
+  });
+}
+
+/** Why a document is no object for a cluster. */
+function whyNotAnObject({ apiVersion, kind }: Fields, file: string): [string, string] | undefined {
+  if (String(apiVersion).startsWith('kfleet/'))
+    return [`A ${String(kind)} is inventory, and is not applied anywhere.`, 'Move it out of the manifests.'];
+  if (String(apiVersion).startsWith('kustomize.config.k8s.io/') || /(^|[\\/])kustomization\.ya?ml$/.test(file))
+    return ['This is a file of kustomize, which kfleet does not run.', 'Name what kustomize build prints instead.'];
+  return undefined;
+}
+
+function readFile(file: string, problems: Problems): UserObject[] {
+  const objects: UserObject[] = [];
+  const report = (place: Position, message: string, remedy: string): void => {
+    problems.add('error', place, message, remedy);
+  };
+  readObjects(new YamlSource(file), report, ({ value, place }) => {
+    const refusal = whyNotAnObject(value, file);
+    if (refusal) report(place, ...refusal);
+    const hasData = value.apiVersion === 'v1' && (value.kind === 'ConfigMap' || value.kind === 'Secret');
+    const checked = refusal ? undefined : check(hasData ? withData : anyObject, asDeclared(value), place, report);
+    if (checked && !place.hasError) objects.push({ value: checked, place });
+  });
+  return objects;
+}
+
+/** Reads the files and folders that the Fleet names under `manifests`. A file gives the very same objects each time. */
+export class ManifestReader {
+  private readonly files = new Map<string, UserObject[]>();
+
+  constructor(private readonly problems: Problems) {}
+
+  /** @param reference where the Fleet names the path */
+  read(path: string, reference: Place): UserObject[] {
+    if (!existsSync(path)) {
+      const remedy = "Give a file or a folder, relative to the Fleet's file.";
+      this.problems.add('error', reference, `The manifests ${show(path)} do not exist.`, remedy);
+      return [];
+    }
+    const files = findFiles([path], this.problems);
+    const objects = files.flatMap((file) =>
+      remember(this.files, realpathSync(file), () => readFile(file, this.problems)),
+    );
+    if (objects.length === 0 && !this.problems.hasErrors)
+      this.problems.add('warning', reference, `The manifests ${show(path)} hold no object.`, 'Remove the entry.');
+    return objects;
+  }
+}

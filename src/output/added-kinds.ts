@@ -1,0 +1,81 @@
+import { allow, RBAC_GROUP } from '../constructs/rbac';
+import { remember } from '../formats/memo';
+import { compareText } from '../formats/text';
+import { textAt } from '../formats/values';
+import type { Additions, FolderPermissions, Permissions } from '../gitops/kinds';
+import type { UserObject } from '../inventory/manifests';
+import { groupOf, type WrittenKind } from '../ocm/kinds';
+import { type GroupKind, isNamespacedKind, isProtected } from '../ocm/known-kinds';
+import { type Folder, FOLDERS } from './folders';
+
+type Rule = Permissions['applierRules'][number];
+type Value = UserObject['value'];
+
+const nameOf = ({ group, kind }: GroupKind): string => `${kind}.${group}`;
+
+const inOrder = <T>(map: ReadonlyMap<string, T>): T[] =>
+  [...map].sort(([a], [b]) => compareText(a, b)).map(([, value]) => value);
+
+/** What the server, or the hub's webhook, asks for besides the right to write the object. */
+function rulesFor(object: Value, beside: readonly Value[]): Rule[] {
+  const { apiVersion, kind } = object;
+  if (kind === 'ManagedClusterSetBinding') return [allow(groupOf(apiVersion), ['managedclustersets/bind'], ['create'])];
+  if (groupOf(apiVersion) !== RBAC_GROUP) return [];
+  // Whoever may escalate and bind one role can grant anything, so a list of names would guard nothing.
+  if (kind.endsWith('Role')) return [allow(RBAC_GROUP, [`${kind.toLowerCase()}s`], ['escalate', 'bind'])];
+  const [role = '', name = ''] = ['kind', 'name'].map((key) => textAt(object, 'roleRef', key));
+  if (beside.some((other) => other.kind === role)) return [];
+  return [allow(RBAC_GROUP, [`${role.toLowerCase()}s`], ['bind'], [name])];
+}
+
+/** The kinds of the objects that users add, in each sort of folder. */
+export class AddedKinds implements Additions {
+  private readonly crds = new Map<string, { isNamespaced: boolean; resource?: string }>();
+  private readonly needs = new Map<Folder, { kinds: Map<string, WrittenKind>; rules: Map<string, Rule> }>();
+  private readonly filled = new Map<Folder, Set<string | undefined>>();
+
+  learnCrds(objects: readonly UserObject[]): void {
+    for (const { value } of objects.filter((object) => object.value.kind === 'CustomResourceDefinition')) {
+      const at = (...path: string[]): string | undefined => textAt(value, 'spec', ...path);
+      this.crds.set(nameOf({ group: at('group') ?? '', kind: at('names', 'kind') ?? '' }), {
+        isNamespaced: at('scope') !== 'Cluster',
+        resource: at('names', 'plural'),
+      });
+    }
+  }
+
+  /** Undefined if the kind is neither well known nor defined by an added CRD. */
+  isNamespaced(type: GroupKind): boolean | undefined {
+    return isNamespacedKind(type) ?? this.crds.get(nameOf(type))?.isNamespaced;
+  }
+
+  /** Has the wiring permit these objects in every folder of this sort. */
+  permit(folder: Folder, added: readonly UserObject[]): void {
+    const objects = added.map(({ value }) => value);
+    const { kinds, rules } = remember(this.needs, folder, () => ({ kinds: new Map(), rules: new Map() }));
+    for (const object of objects) {
+      const type = { group: groupOf(object.apiVersion), kind: object.kind };
+      const namespace = object.metadata?.namespace ?? (folder === FOLDERS.hub ? "the cluster's" : '');
+      const isNamespaced = this.isNamespaced(type) ?? namespace !== '';
+      const { resource } = this.crds.get(nameOf(type)) ?? {};
+      kinds.set(nameOf(type), { ...type, isNamespaced, isPrunable: !isProtected(type), resource });
+      for (const rule of rulesFor(object, objects)) rules.set(JSON.stringify(rule), rule);
+    }
+  }
+
+  noteFilled(folder: Folder, cluster: string | undefined): void {
+    remember(this.filled, folder, () => new Set()).add(cluster);
+  }
+
+  has(folder: Folder, cluster?: string): boolean {
+    return this.filled.get(folder)?.has(cluster) ?? false;
+  }
+
+  /** In an order that does not depend on which cluster came first. */
+  get permissions(): FolderPermissions[] {
+    return [FOLDERS.cluster, FOLDERS.hub, FOLDERS.fleet].flatMap((folder) => {
+      const needs = this.needs.get(folder);
+      return needs ? { folder, kinds: inOrder(needs.kinds), applierRules: inOrder(needs.rules) } : [];
+    });
+  }
+}

@@ -1,0 +1,176 @@
+import { remember } from '../formats/memo';
+import { compareText } from '../formats/text';
+import { dig, listAt, textAt } from '../formats/values';
+import { isEmpty } from '../inventory/field';
+import type { UserObject } from '../inventory/manifests';
+import { type Problems, showPosition } from '../inventory/problems';
+import type { Position } from '../inventory/source';
+import { groupOf } from '../ocm/kinds';
+import { applyRank, isBuiltIn, isProtected } from '../ocm/known-kinds';
+import { addedMetadata, markAfterLastWave } from '../ocm/marks';
+import type { ClusterPlan } from '../plan/cluster';
+import type { FleetPlan } from '../plan/fleet';
+import { THE_HUB, whereAgentRuns } from '../plan/neighbours';
+import { AddedKinds } from './added-kinds';
+import { type Folder, FOLDERS, pathOf } from './folders';
+import { idOf, type Manifest, type ObjectId } from './manifest';
+import type { ObjectsFile } from './renderer';
+
+/** A cluster's folder, its folder on the hub, or the fleet's. */
+export interface UserFolder {
+  readonly folder: Folder;
+  readonly cluster?: ClusterPlan;
+  /** The files that it has so far. */
+  readonly files: readonly { readonly id: string; readonly ids: readonly ObjectId[] }[];
+}
+
+interface Prepared {
+  readonly objects: readonly Manifest[];
+  readonly sources: readonly { readonly object: Manifest; readonly place: Position }[];
+}
+
+/** Without a place, it is kfleet. */
+interface Owner {
+  readonly file: string;
+  readonly place?: Position;
+}
+
+export const describeId = ({ kind, namespace, name }: ObjectId): string =>
+  `${kind} ${namespace === undefined ? '' : `${namespace}/`}${name}`;
+
+const keyOf = (id: ObjectId): string => `${id.group} ${describeId(id)}`;
+
+/** An order in which they can be applied, whatever order they were written in. */
+export function byApplyOrder(first: Manifest, second: Manifest): number {
+  const [a, b] = [idOf(first), idOf(second)];
+  return applyRank(a) - applyRank(b) || compareText(keyOf(a), keyOf(b));
+}
+
+/** Where a user's object goes, as its annotation says it. */
+export const addedTo = (folder: Folder, cluster?: Pick<ClusterPlan, 'name' | 'host'>): string =>
+  folder === FOLDERS.cluster && cluster?.host === undefined ? 'cluster' : pathOf({ folder, name: cluster?.name });
+
+function holdsSecretData(object: unknown): boolean {
+  const kind = textAt(object, 'apiVersion') === 'v1' ? textAt(object, 'kind') : undefined;
+  if (kind === 'Secret') return !isEmpty(dig(object, 'data')) || !isEmpty(dig(object, 'stringData'));
+  // A ManifestWork and an AddOnTemplate carry objects.
+  const carriers = [dig(object, 'spec'), dig(object, 'spec', 'agentSpec'), dig(object, 'spec', 'manifestWorkTemplate')];
+  return carriers.some((spec) => listAt(spec, 'workload', 'manifests').some(holdsSecretData));
+}
+
+/** Makes the objects that users add, by whatever means, fit for the output. What is wrong goes to `problems`. */
+export class UserObjects {
+  /** What the GitOps wiring must permit. */
+  readonly kinds = new AddedKinds();
+  /** For the clusters' own folders, where one list gives the same objects for all. */
+  private readonly shared = new WeakMap<readonly UserObject[], Prepared>();
+  private readonly plans: ReadonlyMap<string, ClusterPlan>;
+  /** Each object's owner, on the clusters that several folders are applied to. */
+  private readonly owners = new Map([[THE_HUB, new Map<string, Owner>()]]);
+
+  constructor(
+    private readonly plan: FleetPlan,
+    private readonly problems: Problems,
+  ) {
+    this.plans = new Map(plan.clusters.map((cluster) => [cluster.name, cluster]));
+    for (const cluster of plan.clusters)
+      if (cluster.host !== undefined) this.owners.set(whereAgentRuns(cluster, this.plans), new Map());
+    // The files that no cluster gets count too. So a new cluster changes no shared file, and the last one is pruned.
+    const { named } = plan.manifests;
+    this.kinds.learnCrds(Object.values(named).flat());
+    for (const part of ['cluster', 'hub', 'fleet'] as const) this.kinds.permit(FOLDERS[part], named[part]);
+  }
+
+  /** The file with these objects: with their defaults and marks, and in an order that applies. */
+  add(id: string, objects: readonly UserObject[], where: UserFolder): ObjectsFile {
+    const isShared = addedTo(where.folder, where.cluster) === 'cluster';
+    const prepared = (isShared ? this.shared.get(objects) : undefined) ?? this.prepare(objects, where);
+    if (isShared) this.shared.set(objects, prepared);
+    for (const { object, place } of prepared.sources) this.check(object, place, where);
+    this.refuseDuplicates(id, prepared, where);
+    if (objects.length > 0) this.kinds.noteFilled(where.folder, where.cluster?.name);
+    return { id, objects: prepared.objects };
+  }
+
+  private prepare(objects: readonly UserObject[], { folder, cluster }: UserFolder): Prepared {
+    this.kinds.learnCrds(objects);
+    this.kinds.permit(folder, objects);
+    const own = folder === FOLDERS.hub ? cluster?.name : undefined;
+    const sources = objects.map(({ value, place }) => {
+      const type = { group: groupOf(value.apiVersion), kind: value.kind };
+      const { name = own ?? '', namespace = own, ...rest } = value.metadata ?? {};
+      // A server ignores the namespace of an object that has none. An empty one says so of a kind that we do not know.
+      const isNamespaced = namespace && this.kinds.isNamespaced(type) !== false;
+      const metadata = addedMetadata(
+        { name, ...(isNamespaced && { namespace }), ...rest },
+        { addedTo: addedTo(folder, cluster), isProtected: isProtected(type), needsCrd: !isBuiltIn(type.group) },
+      );
+      return { object: { ...value, metadata }, place };
+    });
+    sources.sort((a, b) => byApplyOrder(a.object, b.object));
+    return { sources, objects: sources.map(({ object }) => object) };
+  }
+
+  private check(object: Manifest, place: Position, { folder, cluster }: UserFolder): void {
+    const id = idOf(object);
+    const error = (message: string, remedy: string): void => {
+      this.problems.add('error', place, message, remedy, cluster?.name);
+    };
+    if (id.name === '') error(`This ${id.kind} has no name.`, 'Add metadata.name.');
+    if (id.namespace === undefined && this.kinds.isNamespaced(id))
+      error(`${describeId(id)} has no namespace.`, 'Add metadata.namespace.');
+    if (holdsSecretData(object) && (cluster?.secrets.provider ?? this.plan.manifests.provider) !== 'plain') {
+      error(
+        `This ${id.kind} holds a Secret's data, which would go into Git in plain text.`,
+        'Add an ExternalSecret or a SealedSecret in its place. Only the provider plain takes it as it is.',
+      );
+    }
+    const late = this.plan.gitops?.tool === 'argocd' && folder !== FOLDERS.fleet && markAfterLastWave(object.metadata);
+    if (late) {
+      const message = `With this ${late}, each sync waits until the cluster is healthy, and holds up later merges.`;
+      const remedy = 'A revert or a revocation may then never arrive. Use no wave after 1, and no hook after the sync.';
+      this.problems.add('warning', place, message, remedy, cluster?.name);
+    }
+  }
+
+  private refuseDuplicates(id: string, { sources }: Prepared, { folder, cluster, files }: UserFolder): void {
+    const target = cluster && folder === FOLDERS.cluster ? whereAgentRuns(cluster, this.plans) : THE_HUB;
+    if (sources.length === 0 && !this.owners.has(target)) return;
+    const owners = this.owners.get(target) ?? new Map<string, Owner>();
+    const path = pathOf({ folder, name: cluster?.name });
+    const refuse = (object: ObjectId, place: Position, other: Owner): void => {
+      const [message, remedy] = describeDuplicate(describeId(object), place, other, target);
+      this.problems.add('error', place, message, remedy, cluster?.name);
+    };
+    for (const { id: fileId, ids } of files) {
+      for (const object of ids) {
+        const ours: Owner = { file: `${path}/${fileId}` };
+        const owner = remember(owners, keyOf(object), () => ours);
+        if (owner.place && owner.file !== ours.file && !USER_FILES.includes(fileId)) refuse(object, owner.place, ours);
+      }
+    }
+    // A folder may be rendered more than once, so an owner that is this very file is no rival.
+    const inFile = new Map<string, Owner>();
+    for (const { object, place } of sources) {
+      const [key, self] = [keyOf(idOf(object)), { file: `${path}/${id}`, place }];
+      const [twin, owner] = [remember(inFile, key, () => self), remember(owners, key, () => self)];
+      if (twin !== self || owner.file !== self.file) refuse(idOf(object), place, twin === self ? owner : twin);
+    }
+  }
+}
+
+export const MANIFESTS_FILE = '70-manifests';
+export const EXTENSION_FILE = '80-extension';
+export const USER_FILES = [MANIFESTS_FILE, EXTENSION_FILE];
+
+function describeDuplicate(what: string, place: Position, other: Owner, target: string): [string, string] {
+  if (other.place === place) {
+    return [
+      `${what} would be on ${target} once for each cluster.`,
+      'Give each cluster its own name or namespace, or add the object only once, as in manifests.fleet.',
+    ];
+  }
+  if (other.place) return [`${what} is also added at ${showPosition(other.place)}.`, 'Keep one of them.'];
+  if (other.file.endsWith(MANIFESTS_FILE)) return [`${what} is also in the manifests.`, 'Keep one of them.'];
+  return [`${what} is an object that kfleet writes too.`, 'Leave it out. To change that object, use patches.'];
+}

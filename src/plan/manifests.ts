@@ -1,0 +1,68 @@
+import { remember } from '../formats/memo';
+import type { Field } from '../inventory/field';
+import type { Inventory } from '../inventory/load';
+import { ManifestReader, type UserObject } from '../inventory/manifests';
+import { besideFleet, settingsIn } from '../inventory/named-files';
+import type { Place } from '../inventory/place';
+import type { Problems } from '../inventory/problems';
+import type { FleetSettings } from '../inventory/schema/fleet';
+import { layersOf } from './layers';
+import type { ClusterScope } from './scope';
+
+type Objects = readonly UserObject[];
+
+/** The user's objects for a cluster's two folders. Clusters that match the same overrides get the very same lists. */
+export type ClusterManifests = Readonly<Record<'cluster' | 'hub', Objects>>;
+
+export interface FleetManifests {
+  /** All that the Fleet names, whether or not a cluster gets it. */
+  readonly named: ClusterManifests & { readonly fleet: Objects };
+  /** The Fleet's own, which decides whether `fleet` may hold a Secret's data. */
+  readonly provider?: string;
+}
+
+const entriesOf = (layers: readonly Field<FleetSettings>[], part: keyof ClusterManifests): Field<string>[] =>
+  layers.flatMap((layer) => layer.get('manifests').get(part).items());
+
+/** The objects in the files that the Fleet and its overrides name. */
+export class Manifests {
+  readonly ofFleet: FleetManifests;
+  private readonly byEntry = new Map<Place | undefined, Objects>();
+  private readonly bySettings = new Map<Field<FleetSettings>, ClusterManifests>();
+
+  constructor({ fleet }: Inventory, problems: Problems) {
+    const [layers, spec] = [settingsIn(fleet), fleet.get('spec')];
+    const [cluster, hub] = [entriesOf(layers, 'cluster'), entriesOf(layers, 'hub')];
+    const once = spec.get('manifests').get('fleet');
+    once.use();
+    const reader = new ManifestReader(problems);
+    for (const { value, place } of [...cluster, ...hub, ...once.items()])
+      if (place) this.byEntry.set(place, reader.read(besideFleet(fleet, value), place));
+    this.ofFleet = {
+      named: { cluster: this.objectsOf(cluster), hub: this.objectsOf(hub), fleet: this.objectsOf(once.items()) },
+      provider: spec.get('secrets').get('provider').value,
+    };
+  }
+
+  /** @param host the cluster that runs this one's agent */
+  ofCluster(scope: ClusterScope, host: string | undefined): ClusterManifests {
+    const entries = (part: keyof ClusterManifests): Field<string>[] => entriesOf(layersOf(scope.fleet), part);
+    const manifests = remember(this.bySettings, scope.fleet, () => {
+      for (const entry of [...entries('cluster'), ...entries('hub')]) entry.use();
+      return { cluster: this.objectsOf(entries('cluster')), hub: this.objectsOf(entries('hub')) };
+    });
+    for (const part of scope.record ? (['cluster', 'hub'] as const) : [])
+      for (const entry of part === 'cluster' && host !== undefined ? [] : entries(part))
+        scope.take(`manifests.${part}`, entry);
+    if (host === undefined) return manifests;
+    const remedy =
+      'Name it in an override that leaves hosted clusters out. A ManifestWork in manifests.hub reaches them.';
+    for (const entry of entries('cluster')) scope.ignore(entry, "a hosted cluster's folder goes to its host", remedy);
+    return { ...manifests, cluster: [] };
+  }
+
+  /** A file that is named twice, as by two overrides, counts once. */
+  private objectsOf(entries: readonly Field<string>[]): Objects {
+    return [...new Set(entries.flatMap(({ place }) => this.byEntry.get(place) ?? []))];
+  }
+}
