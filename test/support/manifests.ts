@@ -1,0 +1,50 @@
+const object = (apiVersion, kind, name, namespace, rest = {}) => ({
+  apiVersion,
+  kind,
+  metadata: { name, namespace },
+  ...rest,
+});
+
+const RBAC = 'rbac.authorization.k8s.io';
+
+export const namespace = (name) => object('v1', 'Namespace', name, undefined);
+
+export const policy = (name = 'deny', where = 'default') =>
+  object('networking.k8s.io/v1', 'NetworkPolicy', name, where, { spec: { podSelector: {}, policyTypes: ['Ingress'] } });
+
+export const claim = (name, where) =>
+  object('v1', 'PersistentVolumeClaim', name, where, {
+    spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } },
+  });
+
+/** Its plural cannot be guessed. */
+export const MOUSE_CRD = object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'mice.example.com', undefined, {
+  spec: {
+    group: 'example.com',
+    scope: 'Namespaced',
+    names: { kind: 'Mouse', plural: 'mice' },
+    versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } }],
+  },
+});
+
+export const mouse = (name, where) => object('example.com/v1', 'Mouse', name, where);
+
+export const role = (name, where) =>
+  object(`${RBAC}/v1`, 'Role', name, where, {
+    rules: [{ apiGroups: [''], resources: ['pods/exec'], verbs: ['create'] }],
+  });
+
+export const binding = (name, where, kind, roleName) =>
+  object(`${RBAC}/v1`, 'RoleBinding', name, where, {
+    roleRef: { apiGroup: RBAC, kind, name: roleName },
+    subjects: [{ apiGroup: RBAC, kind: 'Group', name: 'support' }],
+  });
+
+export const annotated = (each, annotations) => ({ ...each, metadata: { ...each.metadata, annotations } });
+
+/** Without a name or a namespace, as `manifests.hub` takes it. */
+export const ADD_ON = {
+  apiVersion: 'addon.open-cluster-management.io/v1alpha1',
+  kind: 'ManagedClusterAddOn',
+  spec: {},
+};
