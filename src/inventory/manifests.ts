@@ -14,6 +14,7 @@ import type { Problems } from './problems';
 import { annotations, fields, labels, textOrEmpty } from './schema/fields';
 import type { Position } from './source';
 import { show } from './wording';
+import { MANIFEST_SCHEMA } from './yaml/schema';
 import { YamlSource } from './yaml/source';
 
 /** An object that a user adds to the output, and where it was written. */
@@ -107,7 +108,7 @@ function readFile(file: string, problems: Problems): UserObject[] {
   const report = (place: Position, message: string, remedy: string): void => {
     problems.add('error', place, message, remedy);
   };
-  readObjects(new YamlSource(file), report, ({ value, place }) => {
+  readObjects(new YamlSource(file, MANIFEST_SCHEMA), report, ({ value, place }) => {
     const refusal = whyNotAnObject(value, file);
     if (refusal) report(place, ...refusal);
     const hasData = value.apiVersion === 'v1' && (value.kind === 'ConfigMap' || value.kind === 'Secret');

@@ -20,3 +20,12 @@ export const YAML_SCHEMA = yaml.CORE_SCHEMA.withTags(
   withoutLeadingZero(yaml.intCoreTag),
   withoutLeadingZero(yaml.floatCoreTag),
 );
+
+/** For objects that users apply with kubectl elsewhere, where `defaultMode: 0440` is common. */
+export const MANIFEST_SCHEMA = YAML_SCHEMA.withTags({
+  ...yaml.intCoreTag,
+  resolve: (source, isExplicit, name) =>
+    /^0[0-7]+$/.test(source)
+      ? parseInt(source, 8)
+      : withoutLeadingZero(yaml.intCoreTag).resolve(source, isExplicit, name),
+});

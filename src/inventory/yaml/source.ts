@@ -24,18 +24,18 @@ function countValues(value: unknown, max: number, depth = 0): number {
   return count;
 }
 
-function construct({ text }: Chunk, events: yaml.Event[]): unknown[] {
+function construct({ text }: Chunk, events: yaml.Event[], schema: yaml.Schema): unknown[] {
   const maxTotalMergeKeys = LIMITS.aliasedValuesInDocument;
-  return yaml.constructFromEvents(events, { source: text, schema: YAML_SCHEMA, maxTotalMergeKeys });
+  return yaml.constructFromEvents(events, { source: text, schema, maxTotalMergeKeys });
 }
 
 /** Undefined means that the documents must be parsed one by one, so that a broken one hides no other. */
-function parseBatch(chunk: Chunk): unknown[] | undefined {
+function parseBatch(chunk: Chunk, schema: yaml.Schema): unknown[] | undefined {
   // The parser reads directives and byte order marks differently in the middle of a text.
   if (chunk.text.length > BATCH_LENGTH || /^%|\uFEFF/m.test(chunk.text)) return undefined;
   try {
     const events = chunk.parse();
-    return events.some(isAlias) ? undefined : construct(chunk, events);
+    return events.some(isAlias) ? undefined : construct(chunk, events, schema);
   } catch (error) {
     if (error instanceof yaml.YAMLException) return undefined;
     throw error;
@@ -43,9 +43,9 @@ function parseBatch(chunk: Chunk): unknown[] | undefined {
 }
 
 /** A key that needs quotes is read as if it had them, so that it hides no other problem. Its path goes to `unquoted`. */
-function constructQuotingKeys(chunk: Chunk, events: yaml.Event[], unquoted: Key[][]): unknown[] {
+function constructQuotingKeys(chunk: Chunk, events: yaml.Event[], schema: yaml.Schema, unquoted: Key[][]): unknown[] {
   try {
-    return construct(chunk, events);
+    return construct(chunk, events, schema);
   } catch (error) {
     if (!(error instanceof yaml.YAMLException) || error.reason !== KEY_IS_NOT_TEXT) throw error;
   }
@@ -53,11 +53,11 @@ function constructQuotingKeys(chunk: Chunk, events: yaml.Event[], unquoted: Key[
     const event = events[node];
     if (event?.type !== yaml.EVENT_ID.SCALAR || event.style !== yaml.SCALAR_STYLE.PLAIN) return;
     if (offset < 0 || event.tagStart >= 0) return;
-    if (typeof YAML_SCHEMA.resolveImplicitScalarTag(String(path.at(-1))).value === 'string') return;
+    if (typeof schema.resolveImplicitScalarTag(String(path.at(-1))).value === 'string') return;
     unquoted.push([...path]);
     event.style = yaml.SCALAR_STYLE.SINGLE_QUOTED;
   });
-  return construct(chunk, events);
+  return construct(chunk, events, schema);
 }
 
 /** A YAML or JSON file. It is parsed piece by piece, so that only what the caller keeps stays in memory. */
@@ -66,12 +66,15 @@ export class YamlSource implements Source {
   private readonly index: [Chunk, number][] = [];
   private aliasedValues = 0;
 
-  constructor(readonly file: string) {}
+  constructor(
+    readonly file: string,
+    private readonly schema = YAML_SCHEMA,
+  ) {}
 
   *documents(report: ReportSourceError): Iterable<unknown> {
     const text = readSourceText(this.file, report) ?? '';
     for (const batch of splitDocuments(new Chunk(text, 1), BATCH_LENGTH)) {
-      const documents = parseBatch(batch);
+      const documents = parseBatch(batch, this.schema);
       if (documents) yield* this.addToIndex(batch, documents);
       for (const chunk of documents ? [] : splitDocuments(batch)) {
         yield* this.parseDocument(chunk, report);
@@ -101,7 +104,7 @@ export class YamlSource implements Source {
       // Later, the heap may have no room to parse a large List again.
       if (chunk.text.length > BATCH_LENGTH) chunk.outline(events);
       const unquoted: Key[][] = [];
-      const documents = constructQuotingKeys(chunk, events, unquoted);
+      const documents = constructQuotingKeys(chunk, events, this.schema, unquoted);
       if (events.some(isAlias)) this.checkAliases(chunk, documents, events.length);
       const first = this.index.length;
       this.addToIndex(chunk, documents);
