@@ -26,9 +26,13 @@ export interface Review {
   readonly groups: readonly Group[];
 }
 
-/** A file that somebody put there by hand makes no cluster. */
-const clustersOf = ({ files }: Snapshot): Set<string> =>
-  clustersIn([...files].flatMap(([path, text]) => (hasHeader(text) ? path : [])));
+/** A file that somebody put there by hand makes no cluster, unless it holds the ManagedCluster itself. */
+function clustersOf(snapshot: Snapshot): Set<string> {
+  const reader = new ObjectReader();
+  const counts = (path: string, text: string): boolean =>
+    hasHeader(text) || reader.read(snapshot, path).some(({ kind }) => kind === 'ManagedCluster');
+  return clustersIn([...snapshot.files].flatMap(([path, text]) => (counts(path, text) ? path : [])));
+}
 
 const LEFT_RUNNING = FEATURE_RULES.flatMap(({ leftRunning }) => leftRunning ?? []);
 
