@@ -1,14 +1,14 @@
-import pMap from 'p-map';
 import { remember } from '../formats/memo';
 import { messageOf } from '../formats/text';
 import type { KubeObject } from '../kube';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { acceptRepeatedly, type Round, type Watcher } from './accept';
-import { filesRequests, mustRegisterAgain } from './agent-login';
+import { filesRequests } from './agent-login';
 import { holds, listOf, requireHub } from './kinds';
 import { isIssued, isPending } from './requests';
 import { type Failure, hubContextOf, type Session } from './session';
+import { SiteChecks } from './site-checks';
 
 export interface AcceptOptions extends Pick<Watcher, 'onRound' | 'onError'> {
   readonly clean: boolean;
@@ -24,18 +24,10 @@ export interface AcceptResult {
   readonly failures: Failure[];
 }
 
-/** The hub cannot know of a request that is still to come, so the cluster is asked, if it can be reached from here. */
-async function isRequestToCome(session: Session, fleet: FleetPlan, plan: ClusterPlan): Promise<boolean> {
-  const { progress, signal } = session.options;
-  try {
-    return await session.withCluster(fleet.agentContext(plan), (client) => mustRegisterAgain(client, plan));
-  } catch (error) {
-    if (!signal?.aborted) progress(`${plan.name}: going by the hub alone. ${messageOf(error)}`);
-    return false;
-  }
-}
+/** How long a round waits for the clusters' answers. The last one waits longer, so that a short timeout gets them too. */
+const SITE_WAIT_MS = { round: 500, lastRound: 3000 };
 
-/** Serves these clusters on their hubs. */
+/** Approves these clusters' requests on their hubs. */
 export async function acceptClusters(
   session: Session,
   fleet: FleetPlan,
@@ -70,38 +62,46 @@ export async function acceptClusters(
       }
       onRound(round);
     };
-    const hasCertificate = async (plan: ClusterPlan, managed?: KubeObject): Promise<boolean> => {
+    const sites = new SiteChecks(session, fleet);
+    /** `earlier` is a certificate from before this run, which the agent may be about to replace. */
+    const certificateOf = (plan: ClusterPlan, managed?: KubeObject): 'none' | 'new' | 'earlier' => {
       const request = latest.get(plan.name);
       const isOpen = request !== undefined && !isIssued(request);
       if (approvedNow.has(plan.name) || (isOpen && !isPending(request))) unsigned.add(plan.name);
-      if (isOpen) return false;
+      if (isOpen) return 'none';
       // An agent that made its own ManagedCluster may have filed first, so the times say nothing here.
-      if (request && request.metadata.name === approvedNow.get(plan.name)) return true;
+      if (request && request.metadata.name === approvedNow.get(plan.name)) return 'new';
       // A request from before the ManagedCluster is that of an agent that has since been detached.
       const isCurrent =
         managed && (request?.metadata.creationTimestamp ?? '') >= (managed.metadata.creationTimestamp ?? '');
       // The hub forgets an issued request after an hour, so one that has joined needs none.
-      if (!isCurrent && !holds(managed, 'ManagedClusterConditionAvailable')) return false;
-      return !(await isRequestToCome(session, fleet, plan));
+      return isCurrent || holds(managed, 'ManagedClusterConditionAvailable') ? 'earlier' : 'none';
     };
     const isDone = async (): Promise<boolean> => {
       if (waitMs === 0 || waitMs === Infinity) return waitMs === 0;
       const managed = new Map((await listOf(hub, 'ManagedCluster')).map((object) => [object.metadata.name, object]));
-      const settle = async (plan: ClusterPlan): Promise<void> => {
-        if (!waiting.has(plan.name) || !(await hasCertificate(plan, managed.get(plan.name)))) return;
-        waiting.delete(plan.name);
-        failures.delete(plan.name);
-      };
-      await pMap(plans, settle, { concurrency: session.options.concurrency });
+      const open = plans.filter(({ name }) => waiting.has(name));
+      const having = (certificate: 'new' | 'earlier'): ClusterPlan[] =>
+        open.filter((plan) => certificateOf(plan, managed.get(plan.name)) === certificate);
+      const earlier = having('earlier');
       // An approval at the last moment gets one more look, or the signer would be blamed for it.
-      return (Date.now() >= deadline && !hasJustApproved) || !plans.some(({ name }) => waiting.has(name));
+      const isLast = Date.now() >= deadline && !hasJustApproved;
+      await sites.ask(earlier, isLast ? SITE_WAIT_MS.lastRound : SITE_WAIT_MS.round);
+      if (isLast) sites.giveUpOn(earlier);
+      for (const { name } of [...having('new'), ...earlier.filter((plan) => sites.isSettled(plan))]) {
+        waiting.delete(name);
+        failures.delete(name);
+      }
+      return isLast || !open.some(({ name }) => waiting.has(name));
     };
     const clusters = new Map(plans.map((plan) => [plan.name, isAccepted(plan)]));
     await acceptRepeatedly(
       hub,
       { clusters, clean },
       { onRound: note, onError, isDone, signal: session.options.signal },
-    );
+    ).finally(() => {
+      sites.stop();
+    });
   };
   await Promise.all(
     [...byHub].map((entry) =>

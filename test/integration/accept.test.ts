@@ -1,5 +1,6 @@
 import { X509Certificate } from 'node:crypto';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
+import { fakeServer, hang, keyPair, kubeconfig } from '../kube/fake-server';
 import { CA, cluster } from '../support/inventory';
 import { agentRequest, OCM } from '../support/requests';
 import { kfleet, scratch } from '../support/workspace';
@@ -110,6 +111,11 @@ test('--clean deletes the forged and superseded requests of the chosen clusters,
 });
 
 describe('--wait', () => {
+  const available = (status) =>
+    patchStatus(live.hub, ['managedcluster/edge'], {
+      conditions: [condition('ManagedClusterConditionAvailable', status)],
+    });
+
   test('waits for the request, and not for a cluster that is locked out', async () => {
     file('edge', agentRequest('forged', 'late'));
     const running = startKfleet(['accept', 'late', 'locked', '--wait', '-f', inventoryFile(documents)], live.env);
@@ -168,19 +174,15 @@ describe('--wait', () => {
   });
 
   test('waits for an agent that has yet to notice a new CA', async () => {
-    const available = (status) =>
-      patchStatus(live.hub, ['managedcluster/edge'], {
-        conditions: [condition('ManagedClusterConditionAvailable', status)],
-      });
     const secret = ['-n', 'open-cluster-management-agent', 'secret'];
     const bootstrap = atob(live.cluster.get([...secret, 'bootstrap-hub-kubeconfig']).data.kubeconfig);
-    const waitWith = async (kubeconfig) => {
+    const waitWith = async (text) => {
       live.cluster.kubectl([
         'create',
         ...secret,
         'generic',
         'hub-kubeconfig-secret',
-        `--from-literal=kubeconfig=${kubeconfig}`,
+        `--from-literal=kubeconfig=${text}`,
       ]);
       const { waiting } = await accept('edge', '--timeout', '1s');
       live.cluster.kubectl(['delete', ...secret, 'hub-kubeconfig-secret']);
@@ -190,6 +192,29 @@ describe('--wait', () => {
     expect(await waitWith(bootstrap)).toEqual([]);
     expect(await waitWith(bootstrap.replace(/(?<=certificate-authority-data: ).*/, btoa(CA.next)))).toEqual(['edge']);
     available('Unknown');
+  });
+
+  test('approves, and keeps to its timeout, while a cluster hangs', async () => {
+    const site = await fakeServer(hang);
+    const hanging = kubeconfig('hanging', { server: site.url, 'certificate-authority-data': btoa(keyPair().cert) });
+    const env = {
+      ...live.env,
+      KUBECONFIG: [live.env.KUBECONFIG, join(scratch({ hanging }), 'hanging')].join(delimiter),
+    };
+    const inventory = [
+      live.fleet(),
+      cluster('edge', { annotations: { 'kfleet/context': 'hanging' } }),
+      cluster('late'),
+    ];
+    available('True');
+    const running = startKfleet(['accept', '--timeout', '8s', '-f', inventoryFile(inventory)], env);
+    await eventually(() => site.requests.length > 0);
+    file('late', agentRequest('own', 'late'));
+    expect(await running.ended).toBe(0);
+    available('Unknown');
+    expect(running.stdout).toContain('late: approved own');
+    // Had it waited for the request's own limit, that would be the reason.
+    expect(running.stderr).toBe('edge: going by the hub alone. It has not answered in time.\n');
   });
 
   test('blames a hub that cannot be reached, and not the agent', async () => {
