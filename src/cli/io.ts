@@ -58,7 +58,7 @@ async function ask(question: string, signal?: AbortSignal): Promise<string> {
 export function processIo(): Io {
   const writerOf = (stream: NodeJS.WriteStream): Io['out'] => {
     stream.on('error', (error) => {
-      // A reader that has had enough, such as `head`, is no reason to stop or to fail. A full disk is.
+      // EPIPE, as from `head`, is ignored. Other write errors, such as a full disk, are failures.
       if (codeOf(error) === 'EPIPE') return;
       process.exitCode = EXIT.error;
       if (stream === process.stdout) process.stderr.write(`error: stdout cannot be written: ${messageOf(error)}\n`);

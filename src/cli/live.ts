@@ -88,7 +88,7 @@ const PLANNED: Partial<Record<Step['outcome'], string>> = {
   'handed over': 'would hand over',
 };
 
-/** A line for each object that is not as it was. */
+/** A line for each object that changed. */
 export function formatSteps(clusters: readonly { name: string; steps: readonly Step[] }[], isPlan = false): string {
   const rows = clusters.flatMap(({ name, steps }) =>
     steps

@@ -2,13 +2,20 @@ const NANOSECONDS: Record<string, number> = { ns: 1, us: 1e3, µs: 1e3, μs: 1e3
 const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/g;
 const GO_MAX_SECONDS = 9_223_372_036;
 
+/** NaN unless it is a Go duration. */
+export function durationNanoseconds(text: string): number {
+  const terms = text.replace(/^[-+]/, '');
+  if (terms === '0') return 0;
+  if (terms === '' || terms.replace(TERM, '') !== '') return NaN;
+  let sum = 0;
+  for (const [, amount, unit = ''] of terms.matchAll(TERM)) sum += Number(amount) * (NANOSECONDS[unit] ?? 0);
+  return text.startsWith('-') ? -sum : sum;
+}
+
 /** A Go duration in seconds, or undefined unless it is one, of whole seconds and not negative. */
 export function durationSeconds(text: string): number | undefined {
-  if (text === '0') return 0;
-  const terms = text.replace(/^\+/, '');
-  if (terms === '' || terms.replace(TERM, '') !== '') return undefined;
-  let nanoseconds = 0;
-  for (const [, amount, unit = ''] of terms.matchAll(TERM)) nanoseconds += Number(amount) * (NANOSECONDS[unit] ?? 0);
+  if (text.startsWith('-') || text === '+0') return undefined;
+  const nanoseconds = durationNanoseconds(text);
   const seconds = Math.round(nanoseconds / 1e9);
   const isWhole = Math.abs(nanoseconds - seconds * 1e9) <= Math.max(0.5, nanoseconds * Number.EPSILON * 4);
   return isWhole && seconds <= GO_MAX_SECONDS ? seconds : undefined;

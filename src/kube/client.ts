@@ -169,7 +169,7 @@ export class KubeClient {
     return created;
   }
 
-  /** Replaces the whole object, unseen. One without a `resourceVersion` borrows the live one's. */
+  /** Replaces the whole object without comparing it. One without a `resourceVersion` gets the live one's. */
   async createOrReplace(object: KubeObject, { plan }: PlanOptions = {}): Promise<'created' | 'replaced'> {
     const live = await this.get(object);
     if (plan) return live ? 'replaced' : 'created';

@@ -1,14 +1,15 @@
+import { toBase64 } from '../formats/certificates';
 import { compareText, isMap } from '../formats/text';
 import type { KubeObject } from './objects';
 
-const BOOKKEEPING = new Set(['metadata.managedFields', 'metadata.resourceVersion', 'metadata.generation', 'status']);
+const SERVER_FIELDS = new Set(['metadata.managedFields', 'metadata.resourceVersion', 'metadata.generation', 'status']);
 
 export const fieldPath = (parent: string, key: string): string =>
   parent + (/^[\w-]+$/.test(key) ? `${parent && '.'}${key}` : `[${JSON.stringify(key)}]`);
 
 /** The paths at which two states of an object differ. Never values, which may be secret. */
 export function changedFields(before: unknown, after: unknown, path = ''): string[] {
-  if (before === after || BOOKKEEPING.has(path)) return [];
+  if (before === after || SERVER_FIELDS.has(path)) return [];
   if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
     return before.flatMap((item, index) => changedFields(item, after[index], `${path}[${index}]`));
   }
@@ -31,7 +32,7 @@ export function forApply(object: KubeObject): KubeObject {
   if (apiVersion !== 'v1' || kind !== 'Secret' || !isMap(stringData)) return sent;
   const encoded = Object.entries(stringData).map(([key, value]): [string, unknown] => [
     key,
-    typeof value === 'string' ? Buffer.from(value).toString('base64') : value,
+    typeof value === 'string' ? toBase64(value) : value,
   ]);
   return { ...sent, stringData: undefined, data: { ...(isMap(data) && data), ...Object.fromEntries(encoded) } };
 }

@@ -1,4 +1,5 @@
 import { STATUS_CODES } from 'node:http';
+import { fromBase64, toBase64 } from '../formats/certificates';
 import { isMap } from '../formats/text';
 import { dig } from '../formats/values';
 import { mapsAt, textOrEmpty } from './objects';
@@ -72,7 +73,7 @@ function redact(message: string, { body, isSecret, authorization }: Sent): strin
     text = text.replace(/(, got |unrecognized type: ).*/gs, `$1${HIDDEN}`);
     for (const map of [dig(body, 'data'), dig(body, 'stringData')].filter(isMap)) {
       for (const value of Object.values(map).map(String)) {
-        const forms = [value, Buffer.from(value, 'base64').toString(), Buffer.from(value).toString('base64')];
+        const forms = [value, fromBase64(value), toBase64(value)];
         secrets.push(...forms.flatMap((form) => [form, JSON.stringify(form).slice(1, -1)]));
       }
     }

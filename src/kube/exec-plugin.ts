@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import { codeOf } from '../formats/text';
-import { dig } from '../formats/values';
+import { dig, jsonOrNothing } from '../formats/values';
 import type { Target } from './kubeconfig';
 import { mapsAt, textOrEmpty } from './objects';
 
@@ -63,12 +63,9 @@ export async function runPlugin({ server, cluster, user }: Target, ca: string, {
     });
   });
 
-  let status: unknown;
-  try {
-    status = dig(JSON.parse(output), 'status');
-  } catch {
-    throw failure('did not print JSON');
-  }
+  const credential = jsonOrNothing(output);
+  if (credential === undefined) throw failure('did not print JSON');
+  const status = dig(credential, 'status');
   const [token, cert] = [textOrEmpty(status, 'token'), textOrEmpty(status, 'clientCertificateData')];
   if (!token && !cert) throw failure('gave neither a token nor a certificate');
   const expires = Date.parse(textOrEmpty(status, 'expirationTimestamp')) || Infinity;

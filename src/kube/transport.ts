@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { request, type RequestOptions as HttpsOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { codeOf, messageOf } from '../formats/text';
+import { jsonOrNothing } from '../formats/values';
 import { KubeError, refusal } from './errors';
 import type { Limits } from './exec-plugin';
 import type { Target } from './kubeconfig';
@@ -54,7 +55,7 @@ export class Transport {
   private readonly failFastMs: number;
   private login?: Promise<Login>;
   private answers = 0;
-  private silence?: { readonly until: number; readonly error: NoAnswer };
+  private lastTimeout?: { readonly until: number; readonly error: NoAnswer };
 
   constructor(
     private readonly target: Target,
@@ -84,7 +85,7 @@ export class Transport {
       try {
         this.limits.signal.throwIfAborted();
         login = await this.currentLogin(rejected);
-        answer = await this.unlessSilent(() => this.send(login, verb, path, options));
+        answer = await this.withFailFast(() => this.send(login, verb, path, options));
       } catch (error) {
         this.limits.signal.throwIfAborted();
         const code = codeOf(error);
@@ -125,17 +126,17 @@ export class Transport {
   }
 
   /** One slow request, such as one that waits for a webhook, does not count against a server that answers others. */
-  private async unlessSilent(attempt: () => Promise<Answer>): Promise<Answer> {
-    if (this.silence && Date.now() < this.silence.until) throw this.silence.error;
+  private async withFailFast(attempt: () => Promise<Answer>): Promise<Answer> {
+    if (this.lastTimeout && Date.now() < this.lastTimeout.until) throw this.lastTimeout.error;
     const answersBefore = this.answers;
     try {
       const answer = await attempt();
       this.answers++;
-      this.silence = undefined;
+      this.lastTimeout = undefined;
       return answer;
     } catch (error) {
       if (error instanceof NoAnswer && this.answers === answersBefore)
-        this.silence = { until: Date.now() + this.failFastMs, error };
+        this.lastTimeout = { until: Date.now() + this.failFastMs, error };
       throw error;
     }
   }
@@ -200,13 +201,9 @@ function exchange(url: URL, options: HttpsOptions, payload: string | undefined, 
 }
 
 function parseJson(raw: string, status: number): unknown {
-  try {
-    return raw ? JSON.parse(raw) : undefined;
-  } catch {
-    // The parser's message would quote the answer.
-    if (status < 300) throw new Error('the answer is not valid JSON');
-    return undefined;
-  }
+  const body = jsonOrNothing(raw);
+  if (raw && body === undefined && status < 300) throw new Error('the answer is not valid JSON');
+  return body;
 }
 
 function closeIdle({ agent }: Login): void {

@@ -68,7 +68,7 @@ async function approve(hub: KubeClient, request: KubeObject): Promise<void> {
   await hub.request('PUT', path, { body });
 }
 
-async function judge(
+async function reviewRequests(
   hub: KubeClient,
   cluster: string,
   requests: KubeObject[],
@@ -122,7 +122,7 @@ export async function acceptOnce(hub: KubeClient, policy: AcceptPolicy): Promise
     if (policy.clusters?.has(cluster) === false) continue;
     // The watcher has no use for the clusters that are done, and reading a request is slow.
     if (!policy.clusters && !requests.some(isPending)) continue;
-    await judge(hub, cluster, requests, policy, round).catch((error: unknown) => {
+    await reviewRequests(hub, cluster, requests, policy, round).catch((error: unknown) => {
       round.failures.push({ cluster: printable(cluster), error: messageOf(error) });
     });
   }
@@ -140,7 +140,7 @@ export interface Watcher {
   readonly signal?: AbortSignal;
 }
 
-/** Looks again and again. A fresh list each time needs no state that a restart of the hub could make stale. */
+/** Polls the hub until it is done or stopped. A fresh list each time needs no state that a restart of the hub could make stale. */
 export async function acceptRepeatedly(
   hub: KubeClient,
   policy: AcceptPolicy,
@@ -150,7 +150,7 @@ export async function acceptRepeatedly(
   while (!signal?.aborted) {
     try {
       const round = await acceptOnce(hub, policy);
-      // What a stop cut short did not fail.
+      // A request that was interrupted is no failure.
       if (signal?.aborted) round.failures.length = 0;
       const fresh = <T>(items: T[]): T[] => items.filter((item) => !told.has(JSON.stringify(item)));
       onRound({

@@ -12,10 +12,10 @@ import { hubOf, hubServersOf, type KnownHub, loginIn, namespaceOf, REGISTRATION_
 import { listOf, ref, requireHub, secretText } from './kinds';
 import type { Failure, Session } from './session';
 
-/** What was found, as opposed to a failure to look. */
+/** The cluster answered, and has an agent that must not be overwritten. */
 class Refusal extends Error {}
 
-/** Applied without the word that revokes it, a token Secret is filled again, with the very same token. */
+/** Applying a revoked token Secret from an outdated inventory would have the hub fill it with the same token again. */
 async function refuseRevokedToken(hub: KubeClient, { name, secrets, registration }: ClusterPlan): Promise<void> {
   if (secrets.provider !== 'external-secrets') return;
   const generation = registration.tokenGeneration;
@@ -65,7 +65,7 @@ export async function checkAgents(
 ): Promise<AgentCheck> {
   const hubServers = hubServersOf(fleet);
   /** The clusters that would install an agent, by its server and its Klusterlet or namespace. */
-  const newcomers = new Map<string, string[]>();
+  const newAgents = new Map<string, string[]>();
 
   const check = async (plan: ClusterPlan, hub: KubeClient, context: string, client: KubeClient): Promise<void> => {
     const { klusterlet: name, agentNamespace } = agentNames(plan.agent);
@@ -89,7 +89,7 @@ export async function checkAgents(
     // One server can have several addresses, and behind a gateway several have one.
     const server = (await client.get(ref('Namespace', 'kube-system')))?.metadata.uid ?? client.server;
     for (const place of [`Klusterlet ${name}`, `Namespace ${agentNamespace}`])
-      remember(newcomers, `${server} ${place}`, () => []).push(plan.name);
+      remember(newAgents, `${server} ${place}`, () => []).push(plan.name);
   };
 
   const unreached = new Set<string>();
@@ -106,12 +106,12 @@ export async function checkAgents(
     return 'checked';
   });
   // Nothing tells which of the contexts is the wrong one, so none of them gets the server.
-  const rivals = new Map(
-    [...newcomers.values()].flatMap((names) =>
+  const onSameServer = new Map(
+    [...newAgents.values()].flatMap((names) =>
       names.length > 1 ? names.sort().map((name) => [name, names] as const) : [],
     ),
   );
-  const clashes = [...rivals].map(([cluster, names]) => ({
+  const clashes = [...onSameServer].map(([cluster, names]) => ({
     cluster,
     error: `The contexts of ${listSome(names)} reach the same server, where one agent would replace the other. Check the contexts. If the servers are clones, apply one at a time.`,
   }));

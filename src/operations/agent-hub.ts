@@ -48,16 +48,16 @@ export interface KnownHub {
   readonly isLocal: boolean;
 }
 
-/** Without what may differ in one address: case, the default port and a last slash. */
-const plainAddress = (server: string): string => server.toLowerCase().replace(/(:443)?\/*$/, '');
+/** Normalizes a URL's case, default port and trailing slash. */
+const normalizeUrl = (server: string): string => server.toLowerCase().replace(/(:443)?\/*$/, '');
 
 function hasAddress({ client, servers, isLocal }: KnownHub, server: string): boolean {
   return [client.server, ...servers, isLocal ? OWN_SERVER : undefined].some(
-    (known) => known !== undefined && plainAddress(known) === plainAddress(server),
+    (known) => known !== undefined && normalizeUrl(known) === normalizeUrl(server),
   );
 }
 
-/** The token is not sent to the hub, since it may be another's. The hub's own namespace has the account of clusteradm. */
+/** Compares accounts' UIDs, since another hub's token must not be sent here. clusteradm's account is in the hub's namespace. */
 async function issuedToken({ client, clusterName }: KnownHub, token = ''): Promise<boolean> {
   const uid = readToken(token)?.accountUid;
   if (uid === undefined) return false;
@@ -76,7 +76,7 @@ async function issuedCertificate({ client }: KnownHub, pem: string | undefined):
   return parseCertificates(authorities).some((each) => certificate.verify(new X509Certificate(each.pem).publicKey));
 }
 
-/** What may not be read proves nothing. */
+/** A check that RBAC forbids counts as failed. */
 const unlessForbidden = (proof: Promise<boolean>): Promise<boolean> =>
   proof.catch((error: unknown) => {
     if (hasStatus(error, 403)) return false;
@@ -86,7 +86,7 @@ const unlessForbidden = (proof: Promise<boolean>): Promise<boolean> =>
 /**
  * The address at which an agent knows its hub, and whether that is this hub: by the address, or else because it has
  * issued the agent's token or certificate. Another hub may know a cluster by the same name, and after a move it has
- * the very same agent. One that names no hub is anybody's.
+ * the very same agent. An agent that names no hub counts as ours.
  */
 export async function hubOf(
   client: KubeClient,

@@ -2,8 +2,8 @@ import { canonicalJson } from '../formats/display';
 import type { KubeClient } from '../kube';
 import { agentNames, BOOTSTRAP_SECRET } from '../ocm/names';
 import type { ClusterPlan } from '../plan/cluster';
-import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
-import { ref, secretText } from './kinds';
+import { loginIn, REGISTRATION_SECRET } from './agent-hub';
+import { ref } from './kinds';
 
 /** Whether the agent gets its certificate with a request that `accept` can approve. Other drivers file none. */
 export const filesRequests = ({ agent }: ClusterPlan): boolean =>
@@ -17,10 +17,9 @@ export async function mustRegisterAgain(client: KubeClient, plan: ClusterPlan): 
   // With several hubs, the agent may be with any of them.
   if (!filesRequests(plan) || plan.agent.otherHubs) return false;
   const settingsIn = async (name: string): Promise<string | undefined> => {
-    const secret = await client.get(ref('Secret', name, agentNames(plan.agent).agentNamespace));
-    const settings = readBootstrapKubeconfig(secretText(secret, 'kubeconfig') ?? '');
+    const settings = loginIn(await client.get(ref('Secret', name, agentNames(plan.agent).agentNamespace)));
     return settings && canonicalJson({ ...settings, token: undefined });
   };
-  const [wanted, used] = await Promise.all([settingsIn(BOOTSTRAP_SECRET), settingsIn('hub-kubeconfig-secret')]);
+  const [wanted, used] = await Promise.all([settingsIn(BOOTSTRAP_SECRET), settingsIn(REGISTRATION_SECRET)]);
   return wanted !== undefined && used !== undefined && wanted !== used;
 }

@@ -14,7 +14,7 @@ interface Access {
   readonly isPrivate: boolean;
 }
 
-/** A file gets its name only when it is whole, and none does before all are written, so a full disk changes nothing. */
+/** Writes every file to a temporary path before it publishes any, so that a full disk changes nothing. */
 function writeThroughDrafts(
   files: readonly NewFile[],
   { isPrivate }: Access,
@@ -37,12 +37,12 @@ function writeThroughDrafts(
   }
 }
 
-/** In their order. Each is a new file, since others may be allowed to read the old one, or may have it open. */
+/** Replaces them in order, by renaming: others may be allowed to read the old file, or may have it open. */
 export function replaceFiles(files: readonly NewFile[], access: Access): void {
   writeThroughDrafts(files, access, renameSync);
 }
 
-/** A link that leads nowhere counts too. */
+/** A dangling symbolic link counts too. */
 export const isTaken = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
 /** Gives false if the path is taken, also by another process a moment ago. */

@@ -43,7 +43,7 @@ function trackingOf(live: KubeObject | undefined, map: keyof typeof TRACKING): R
 export const isSynced = (live: KubeObject | undefined): boolean =>
   Object.keys({ ...trackingOf(live, 'labels'), ...trackingOf(live, 'annotations') }).length > 0;
 
-/** Without them, an apply under the tool's name would take the object out of its application. */
+/** Keeps the tool's tracking labels and annotations. Without them, an apply under the tool's name would take the object out of its application. */
 function withTracking(object: KubeObject, live: KubeObject | undefined): KubeObject {
   const metadata = { ...object.metadata };
   for (const map of ['labels', 'annotations'] as const) {
@@ -75,13 +75,13 @@ export interface Written extends ApplyResult {
   readonly formerManagers: readonly string[];
 }
 
-/** Has every earlier manager of this output let go, which removes the fields that only they kept. */
+/** Removes this output's earlier field managers from the object, and with them the fields that only they owned. */
 export async function handOver(client: KubeClient, live: KubeObject, { plan, tool }: Write): Promise<Written> {
   const [manager, tools] = [chooseManager(live, tool), toolEntries(live)];
   const applied = entriesOf(live).filter(({ operation }) => operation === 'Apply');
-  const hasHeir = manager !== KFLEET && applied.some((entry) => entry.manager === manager);
+  const hasToolApplied = manager !== KFLEET && applied.some((entry) => entry.manager === manager);
   const leaving = applied.filter(
-    (entry) => hasHeir && entry.manager !== manager && (entry.manager === KFLEET || tools.includes(entry)),
+    (entry) => hasToolApplied && entry.manager !== manager && (entry.manager === KFLEET || tools.includes(entry)),
   );
   const formerManagers = leaving.map(managerOf);
   const { apiVersion, kind, metadata } = live;
@@ -96,7 +96,10 @@ export async function handOver(client: KubeClient, live: KubeObject, { plan, too
   return { outcome: fields.length > 0 ? 'changed' : 'unchanged', fields, formerManagers };
 }
 
-/** Only third parties conflict. Two managers would even with equal manifests, over the defaults inside an atomic field. */
+/**
+ * Forces conflicts with kfleet's and the GitOps tools' field managers, and reports all others. Two managers conflict even
+ * over equal manifests, when the server fills in defaults inside an atomic field.
+ */
 async function applyAs(
   client: KubeClient,
   live: KubeObject | undefined,

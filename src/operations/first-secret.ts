@@ -13,7 +13,7 @@ export interface FirstSecretContext {
   readonly hub: Applier;
   readonly cluster: Applier;
   readonly token: HubToken;
-  /** The hub's half has a token Secret, which a plan has not made yet. */
+  /** The cluster's objects on the hub include a token Secret, which a dry run has not created yet. */
   readonly rendersTokenSecret: boolean;
   /** The provider's controller is on the cluster, and may write this Secret too. */
   readonly hasController: boolean;
@@ -54,7 +54,7 @@ async function valueOf(
 }
 
 /**
- * Sees to it that a Secret with credentials exists, also where its provider cannot deliver it yet. Its values come from
+ * Ensures that a Secret with credentials exists, also where its provider cannot deliver it yet. Its values come from
  * the hub. One that is still good stays as it is, and one whose settings are stale keeps its token.
  */
 export async function ensureSecret(secret: SecretDescription, context: FirstSecretContext): Promise<void> {

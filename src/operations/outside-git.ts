@@ -6,7 +6,7 @@ import { FOLDERS, pathOf } from '../output/folders';
 import { hasHeader } from '../output/header';
 import { DEFAULT_OUTPUT } from '../paths';
 
-/** The nearest first. */
+/** The parent folders, the nearest first. */
 const foldersAround = (path: string): string[] =>
   dirname(path) === path ? [] : [dirname(path), ...foldersAround(dirname(path))];
 
@@ -36,13 +36,13 @@ function isOutput(folder: string): boolean {
   );
 }
 
-/** Where Git is missing or fails, nothing says that the file is ignored. A tracked file never is. */
+/** False for a tracked file, and when Git is missing or fails. */
 function isIgnored(root: string, path: string, options: readonly string[] = []): boolean {
   const args = [...options, 'check-ignore', '--quiet', '--', `./${relative(root, path)}`];
   return spawnSync('git', args, { cwd: root }).status === 0;
 }
 
-/** Git applies ignore rules only for a repository, so it is lent an empty one. */
+/** Git applies ignore rules only for a repository, so an empty temporary one is used. */
 function willBeIgnored(project: string, path: string): boolean {
   const repository = mkdtempSync(join(tmpdir(), 'kfleet-git-'));
   try {

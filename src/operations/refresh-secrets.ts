@@ -3,7 +3,7 @@ import type { FleetPlan } from '../plan/fleet';
 import { choosesAll, selectClusters, type Selection } from './selection';
 import type { Failure, Session } from './session';
 
-/** Has the chosen clusters store all their Secrets again, and counts them. */
+/** Makes the chosen clusters' API servers store all their Secrets again, and counts them. */
 export async function refreshClusterSecrets(
   session: Session,
   fleet: FleetPlan,

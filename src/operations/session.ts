@@ -25,10 +25,10 @@ export function hubContextOf({ hubContext }: Pick<FleetPlan, 'hubContext'>): str
   );
 }
 
-/** Long enough for the remaining clusters to fail without a timeout each. A command that keeps watch then tries again. */
+/** Long enough for the remaining clusters to fail without a timeout each. A watching command then tries again. */
 const HUB_FAIL_FAST_MS = 30_000;
 
-/** The connections and the pace of one run against live clusters. */
+/** The connections and the concurrency of one run against live clusters. */
 export class Session {
   private readonly hubs = new Map<string, Promise<KubeClient>>();
 

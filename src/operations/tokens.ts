@@ -89,7 +89,7 @@ export async function whyTokenIsDue(
   return secret.metadata.labels?.[INVALID_SINCE] === undefined ? undefined : "its token's Secret is marked invalid";
 }
 
-/** The Secrets that stand behind a cluster's tokens. A revoked one stands behind none, and is left as it is. */
+/** The Secrets that keep a cluster's tokens valid. Revoked ones are left out. */
 async function secretsOfAccount(hub: KubeClient, clusterName: string): Promise<KubeObject[]> {
   const isToken = ({ type, metadata }: KubeObject): boolean =>
     type === TOKEN_TYPE &&

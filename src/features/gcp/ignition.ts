@@ -2,7 +2,7 @@ import { isIPv4 } from 'node:net';
 import { parseDocument } from 'yaml';
 import { fromBase64, parseCertificates, toBase64 } from '../../formats/certificates';
 import { isMap } from '../../formats/text';
-import { listAt, textAt } from '../../formats/values';
+import { jsonOrNothing, listAt, textAt } from '../../formats/values';
 import type { GcpAddresses } from './props';
 
 // The inputs here are credentials. Parsers quote what they fail on, so their errors are never passed on.
@@ -13,17 +13,14 @@ const BALANCER_CONFIG = ['status', 'platformStatus', 'gcp', 'cloudLoadBalancerCo
 
 export interface EditedIgnition {
   readonly text: string;
-  /** Why the text is the one that was given, if it is. */
+  /** Set when the text was left as it was given. */
   readonly unchangedBecause?: string;
 }
 
 function parseIgnition(text: string): unknown {
-  let config: unknown;
-  try {
-    config = JSON.parse(text);
-  } catch {
+  const config = jsonOrNothing(text);
+  if (config === undefined)
     throw new Error('The Ignition file is not JSON. Give the bootstrap.ign that openshift-install wrote.');
-  }
   if (textAt(config, 'ignition', 'version')) return config;
   throw new Error('The Ignition file has no ignition.version. Give the bootstrap.ign that openshift-install wrote.');
 }

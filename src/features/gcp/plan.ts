@@ -100,7 +100,7 @@ function checkAddresses(scope: ClusterScope, spec: Spec, machineCidr: string, gi
   }
 }
 
-/** Whatever their namespaces, two clusters with one ID would contest the bucket, whose name is global. */
+/** Whatever their namespaces, two clusters with one ID would share one bucket, whose name is global. */
 function checkInfraId(scope: ClusterScope, infraId: Field<string>, all: Documents): void {
   for (const [name, other] of all) {
     if (name === scope.name) return;

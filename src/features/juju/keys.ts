@@ -1,3 +1,4 @@
+import { durationNanoseconds } from '../../formats/duration';
 import { REGISTRY } from '../../formats/syntax';
 import type { JujuValue } from './props';
 
@@ -56,18 +57,8 @@ const listOf = (description: string, pattern: RegExp): ValueRule => ({
   description,
 });
 
-const SECONDS: Record<string, number> = { ns: 1e-9, us: 1e-6, µs: 1e-6, μs: 1e-6, ms: 1e-3, s: 1, m: 60, h: 3600 };
-const TERM = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/g;
-
-/** NaN unless it is a Go duration. Unlike `durationSeconds` it takes a sign and parts of a second, as Juju does. */
-function seconds(text: string): number {
-  const terms = text.replace(/^[-+]/, '');
-  if (terms === '0') return 0;
-  if (terms === '' || terms.replace(TERM, '') !== '') return NaN;
-  let sum = 0;
-  for (const [, amount, unit = ''] of terms.matchAll(TERM)) sum += Number(amount) * (SECONDS[unit] ?? 0);
-  return text.startsWith('-') ? -sum : sum;
-}
+/** Unlike `durationSeconds` it takes a sign and parts of a second, as Juju does. */
+const seconds = (text: string): number => durationNanoseconds(text) / 1e9;
 
 /** NaN unless it is a size. Without a unit it counts in megabytes. */
 export function megabytes(text: string): number {

@@ -65,7 +65,7 @@ const filesystem = fields({
 const proxy = z
   .string()
   .superRefine((url, context) => {
-    // The value is not quoted, since a password may be what spoils it.
+    // The value is not quoted, since it may hold a password.
     if (url && !parseProxyUrl(url)) {
       addIssue(
         context,

@@ -8,7 +8,7 @@ import { withV } from './versions';
 
 type Documents = ReadonlyMap<string, Field<OcneClusterDocument>>;
 
-/** Takes a map field by field, so that `explain` gives each its line. A config is opened in the same way. */
+/** Takes a map field by field, so that `explain` gives each its line. So is a `config` inside it. */
 function takeEach<T extends object | undefined>(scope: ClusterScope, name: string, field: Field<T>): T {
   const map = field as Field<Record<string, object | undefined> | undefined>;
   const keys = Object.keys(map.value ?? {});
@@ -68,7 +68,7 @@ export function planOcneCluster(
   all: Documents,
 ): OcneClusterProps {
   const spec = document.get('spec');
-  // These three have had their effect in the schema's rules.
+  // Only the schema's rules read these three, so they are marked as used here.
   for (const key of ['previousVersion', 'versions', 'providerGates'] as const) {
     if (spec.value[key] !== undefined) scope.take(`provision.${key}`, spec.get(key));
   }

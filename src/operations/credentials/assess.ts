@@ -25,14 +25,8 @@ export async function whyDue(wanted: SecretToStore, assessor: Assessor): Promise
     } else if (record.token?.generation !== wanted.tokenGeneration) {
       continue;
     } else if (hub) {
-      reasons.push(
-        await whyTokenIsDue(
-          hub,
-          record.token,
-          { clusterName: credential.clusterName, generation: wanted.tokenGeneration },
-          now,
-        ),
-      );
+      const token = { clusterName: credential.clusterName, generation: wanted.tokenGeneration };
+      reasons.push(await whyTokenIsDue(hub, record.token, token, now));
     } else if (isTokenDue(record.token, now)) {
       reasons.push(`its token expires at ${record.token.expires ?? ''}`);
     }

@@ -24,7 +24,7 @@ export interface Cipher {
   encrypt(wanted: Place, texts: Record<string, string>, credentials: readonly string[]): Promise<Encrypted>;
 }
 
-/** Something harmless to encrypt. */
+/** Placeholder data to encrypt, which holds no credential. */
 export const PROBE = { probe: 'probe' };
 
 const PER_ENCRYPTION = ['enc', 'created_at'];

@@ -25,7 +25,7 @@ export function removeOtherRecords(folder: string, needed: readonly string[]): s
     .map(({ name }) => join(folder, name))
     .filter((path) => !needed.includes(path) && readFileSync(path, 'utf8').startsWith(HEADER));
   for (const path of spare) rmSync(path);
-  // What a killed run left would keep the folder of a departed cluster for ever.
+  // A killed run's temporary files would keep a removed cluster's folder from being deleted.
   for (const name of readdirSync(folder).filter((each) => each.startsWith(DRAFT_PREFIX)))
     rmSync(join(folder, name), { recursive: true });
   removeIfEmpty(folder);

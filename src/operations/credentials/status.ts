@@ -41,7 +41,7 @@ function fromInventory({ name, secrets, agent: { hub } }: ClusterPlan, now: Date
   };
 }
 
-/** Needs no key. Where the hub's context is at hand, it also asks whether each token and source still stands there. */
+/** Needs no key. Where the hub's context is at hand, it also asks whether each token and source Secret is current. */
 export async function credentialStatus(
   session: Session,
   fleet: FleetPlan,

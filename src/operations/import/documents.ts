@@ -78,7 +78,7 @@ export function importCluster(
       leaseDurationSeconds: dig(object, 'spec', 'leaseDurationSeconds'),
       taints: taints.length > 0 ? taints : undefined,
     },
-    // Only so old a version changes the output.
+    // Only a version this old changes the output.
     status: /^v?1\.(\d|1[0-5])\b/.test(kubernetes ?? '') ? { version: { kubernetes } } : undefined,
   };
   return accepted(managedClusterSchema, document, note);

@@ -32,7 +32,7 @@ export function addressStates(props: GcpOpenShiftClusterProps, gcpCluster: KubeO
   ];
 }
 
-/** Whether the records are right as far as is known. */
+/** Whether the DNS records have every address that is known. */
 export const isSettled = ({ inInventory, live }: AddressState): boolean =>
   inInventory !== undefined && (live === undefined || live === inInventory);
 

@@ -40,7 +40,7 @@ export function writeCredential(
     out(text);
     return;
   }
-  // Git must be asked about the very file that is written.
+  // A symbolic link is refused, so that the check against Git is of the file that is written.
   const target = resolve(path);
   if (lstatSync(target, { throwIfNoEntry: false })?.isFile() === false) {
     throw new Error(`${path} is not a regular file. Give another path, or none for stdout.`);

@@ -119,7 +119,7 @@ async function readProxy(need: Need): Promise<PortForward> {
     service: setting('target-service'),
     port: setting('remote-port'),
     token: valueIn(secret, 'token', unfilled),
-    // Juju would take an empty one as leave to skip TLS checks.
+    // With an empty CA, Juju would skip TLS verification.
     caCert: certificatesIn(secret, 'ca.crt', unfilled).join(''),
   };
 }

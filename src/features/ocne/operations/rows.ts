@@ -2,7 +2,7 @@ import { dig } from '../../../formats/values';
 import { type KubeObject, mapsAt, textOrEmpty } from '../../../kube/objects';
 import { holds } from '../../../operations/kinds';
 
-/** The rows of the provider's Reconcile, in the order in which it tries them, and what each means for a person. */
+/** The branches of the provider's Reconcile, in the order in which it tries them, and what each means for a person. */
 export const ROWS = {
   'no-cluster': 'waits for the Cluster',
   'no-config': 'waits for its OCNEConfig',
