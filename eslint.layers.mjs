@@ -24,7 +24,9 @@ const LAYERS = [
   { files: 'secrets/**', imports: [...SHARED, 'secrets'] },
   { files: 'constructs/**', imports: CONSTRUCTS },
   { files: 'gitops/**', imports: [...CONSTRUCTS, 'gitops', 'output/folders'], types: ['plan', FEATURES] },
-  { files: 'output/**', imports: [...RENDERING, 'output'], types: [FEATURES] },
+  { files: 'output/**', imports: [...RENDERING, 'output'], types: [FEATURES], lazily: ['extension'] },
+  // It hands the whole public API to the user's code.
+  { files: 'extension/**', imports: [...RENDERING, 'output', 'extension', 'index'] },
   { files: 'synth.ts', imports: [...SHARED, 'inventory', 'output'] },
   { files: 'review/**', imports: [...RENDERING, FEATURES, 'output', 'review'] },
   { files: 'init/**', imports: [...SHARED, 'inventory', 'output', 'init'] },

@@ -5,6 +5,7 @@ import { buildSync } from 'esbuild';
 
 const { peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const NOT_FOR_SYNTH = ['@kubernetes/client-node', '@peculiar/x509', 'reflect-metadata', 'tar'];
+const FOR_EXTENSIONS = ['ts-node', 'typescript'];
 
 function noticeOf(folder) {
   const { name, version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
@@ -26,7 +27,7 @@ const { metafile } = buildSync({
   // Node prints the line of an uncaught error.
   lineLimit: 200,
   // lib/package.js finds the package's root from its own place.
-  external: [...Object.keys(peerDependencies), ...NOT_FOR_SYNTH, '../package'],
+  external: [...Object.keys(peerDependencies), ...NOT_FOR_SYNTH, ...FOR_EXTENSIONS, '../package'],
   alias: {
     // Its ES module builds the parser's state with a spread, which in Node 20 makes parsing take three times as long.
     'js-yaml': createRequire(import.meta.url).resolve('js-yaml'),

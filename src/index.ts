@@ -5,6 +5,13 @@ export { formatProblem, InventoryError, type Problem } from './inventory/problem
 export type { Position } from './inventory/source';
 export { inventoryJsonSchema } from './json-schema';
 export type { KlusterletConfigSpec } from './ocm/klusterlet-config';
+export {
+  type ClusterContext,
+  defineExtension,
+  type Extension,
+  type ExtensionCluster,
+  type FleetContext,
+} from './extension/define';
 
 export { type AgentSettings, KlusterletAgent, type KlusterletAgentProps } from './constructs/agent';
 export { Approver, type ApproverProps } from './features/approver/approver';

@@ -28,9 +28,9 @@ describe('promise 1: synth is a pure function of its files', () => {
       },
     ],
   ])('another working directory and %s give the same bytes, and no other file', (_, env) => {
-    const [cwd, inventory] = [scratch(), scratch()];
-    cpSync(example, inventory, { recursive: true });
-    expect(node([KFLEET, 'synth', '-f', inventory, '-o', '.'], { cwd, env }).status).toBe(0);
+    const [cwd, charts] = [scratch(), scratch()];
+    cpSync(join(PROJECT, 'charts'), charts, { recursive: true });
+    expect(node([KFLEET, 'synth', '-f', join(charts, 'inventory'), '-o', '.'], { cwd, env }).status).toBe(0);
     expect(readTree(cwd)).toEqual(readTree(join(PROJECT, 'dist')));
   });
 

@@ -10,6 +10,10 @@ spec:
     context: hub
   klusterlet:
     version: v1.3.0
+  patches:
+    - target: { kind: Namespace }
+      patch: { metadata: { labels: { example.com/team: platform } } }
+  extension: ../extension.ts
   overrides:
     # The canary ring gets each release first.
     - selector:

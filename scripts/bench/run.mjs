@@ -20,12 +20,14 @@ const VARIANTS = [
   { provider: 'external-secrets' },
   { provider: 'plain', tool: 'flux' },
   { provider: 'external-secrets', tool: 'argocd' },
+  { provider: 'plain', custom: 'patches, manifests' },
+  { provider: 'plain', custom: 'extension' },
 ];
 // After this much time in all, a subject has no more runs: each of the largest writes 100,000 files.
 const ENOUGH_SECONDS = 30;
 const BASELINE = 'plain cdk8s';
 const EMPTY_APP = 'cdk8s synth, empty app';
-const nameOf = ({ provider, tool }) => `kfleet synth, ${provider}${tool ? `, ${tool}` : ''}`;
+const nameOf = ({ provider, tool, custom }) => ['kfleet synth', provider, tool, custom].filter(Boolean).join(', ');
 
 // Deleting an output keeps the disk busy for a while, so all go at the end.
 const scratch = mkdtempSync(join(tmpdir(), 'kfleet-bench-'));

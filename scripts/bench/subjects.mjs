@@ -7,13 +7,28 @@ const MATERIAL = join(PROJECT, '../shared/bench');
 
 if (!existsSync(MATERIAL)) throw new Error(`The benchmark needs its inventory and its baseline in ${MATERIAL}.`);
 
+const own = (name) => JSON.stringify(join(import.meta.dirname, 'custom', name));
+
+/** Lines of the Fleet's spec. */
+const CUSTOM = {
+  'patches, manifests': `  patches:
+    - patch: { metadata: { labels: { example.com/team: platform } } }
+    - target: { kind: Deployment }
+      patch: { spec: { template: { spec: { securityContext: { seccompProfile: { type: RuntimeDefault } } } } } }
+    - target: { kind: Klusterlet }
+      patch: [{ op: add, path: /spec/hubApiServerHostAlias, value: { hostname: hub.example.com, ip: 192.0.2.10 } }]
+  manifests: { cluster: [${own('quota.yaml')}], hub: [${own('addon.yaml')}] }
+`,
+  extension: `  extension: ${own('extension.ts')}\n`,
+};
+
 // Each of these takes a new, empty folder, prepares what it needs there, and gives the arguments and the folder for Node.
 
-function writeInventory(path, { clusters, provider, tool }) {
+function writeInventory(path, { clusters, provider, tool, custom }) {
   const generator = [join(MATERIAL, 'fleet.mjs'), String(clusters), provider];
   const text = execFileSync(process.execPath, generator, { encoding: 'utf8', maxBuffer: Infinity });
   const gitops = tool ? `  gitops: { tool: ${tool}, repo: 'https://git.example.com/fleet.git' }\n` : '';
-  writeFileSync(path, text.replace(/^spec:\n/m, `$&${gitops}`));
+  writeFileSync(path, text.replace(/^spec:\n/m, `$&${gitops}${custom ? CUSTOM[custom] : ''}`));
 }
 
 export const plainCdk8s = (clusters) => (folder) => [

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Run } from './user';
 
@@ -47,6 +47,15 @@ async function checkSynth(project: string, run: Run): Promise<void> {
   await run(project, 'npx', 'kfleet', 'synth', '--check');
 }
 
+async function checkExtension(project: string, run: Run): Promise<void> {
+  copyFileSync(join(__dirname, '../../test/install/extension.ts'), join(project, 'charts/extension.ts'));
+  const fleet = join(project, 'charts/inventory/fleet.yaml');
+  writeFileSync(fleet, readFileSync(fleet, 'utf8').replace(/^spec:\n/m, '$&  extension: ../extension.ts\n'));
+  await run(project, 'npx', 'cdk8s', 'synth', '--no-check-upgrade');
+  assert.match(readFileSync(join(project, 'dist/clusters/edge-1/80-extension.yaml'), 'utf8'), /isShared: "true"/);
+  await run(project, 'npx', 'kfleet', 'synth', '--check');
+}
+
 async function checkApp(project: string, run: Run): Promise<void> {
   copyFileSync(join(__dirname, '../../test/install/app.ts'), join(project, 'charts/app.ts'));
   // With the declarations checked too, as one that needs a development dependency of ours would silently be `any`.
@@ -73,5 +82,6 @@ export async function checkProject(project: string, run: Run): Promise<void> {
   checkContents(project);
   checkPeers(project);
   await checkSynth(project, run);
+  await checkExtension(project, run);
   await checkApp(project, run);
 }

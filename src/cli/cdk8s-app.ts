@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { parse } from 'yaml';
-import { isMap } from '../formats/text';
+import { isMap, listSome } from '../formats/text';
 import { readText } from '../inventory/files';
 import { formatProblem } from '../inventory/problems';
+import { isInLayout } from '../output/folders';
 import { renderInventory } from '../output/render';
 import { DEFAULT_INVENTORY, DEFAULT_OUTPUT } from '../paths';
 import { synth, type SynthOptions } from '../synth';
@@ -20,6 +21,20 @@ function isStagingFolder(folder: string): boolean {
 
 // cdk8s makes a temporary folder for --stdout, but deletes any other output folder before it starts the app.
 const isForStdout = (folder: string): boolean => /^cdk8s-\w{6}$/.test(basename(folder)) && existsSync(folder);
+
+const NOTE = 'see-output.yaml';
+
+/** An App of the user's may be synthesized before or after ours, so only the end of the process shows all its files. */
+function warnOfLostCharts(staging: string, output: string, { err }: Io): void {
+  const lost = readdirSync(staging).filter(
+    (name) => ![NOTE, 'construct-metadata.json'].includes(name) && !isInLayout(name),
+  );
+  if (lost.length === 0) return;
+  err(
+    `warning: The app also wrote ${listSome(lost.sort())} to the staging folder, from where nothing reaches ${output}.\n` +
+      "  Build those objects in the Fleet's extension, or give your App an outdir of its own.\n",
+  );
+}
 
 function run({ inventory = [DEFAULT_INVENTORY], output = DEFAULT_OUTPUT }: FleetAppOptions, io: Io): void {
   const { env, err } = io;
@@ -48,7 +63,10 @@ function run({ inventory = [DEFAULT_INVENTORY], output = DEFAULT_OUTPUT }: Fleet
     // cdk8s sets this when it has validation plugins, which read the staging folder.
     if (env.CDK8S_RECORD_CONSTRUCT_METADATA === 'true') synth({ inventory, output: outdir });
     mkdirSync(outdir, { recursive: true });
-    writeFileSync(join(outdir, 'see-output.yaml'), `# The manifests are in ${JSON.stringify(output)}.\n`);
+    writeFileSync(join(outdir, NOTE), `# The manifests are in ${JSON.stringify(output)}.\n`);
+    process.once('exit', () => {
+      warnOfLostCharts(outdir, output, io);
+    });
   }
 }
 

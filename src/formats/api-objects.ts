@@ -124,6 +124,10 @@ export function objectIn(scope: Construct, id: string, kind: string): ApiObject 
   return found;
 }
 
+/** What `toJson` gives in a Chart and an App without settings. It is the same object for as long as ours is untouched. */
+export const manifestOf = (object: ApiObject): object =>
+  PatchableObject.plainManifest(object) ?? (object.toJson() as object);
+
 /**
  * What `Chart.toJson` gives for a new chart that `build` fills, but for the order of keys. That method copies each value
  * several times in search of tokens, so it is skipped if the chart has only plain, untouched objects from `addObject`.

@@ -30,7 +30,7 @@ export function starterManifest(name: string, source: string): Entries {
   const own = ownPackage();
   // The versions that this release was tested with. The newest TypeScript does not run under ts-node.
   const tested = (...names: string[]): Entries =>
-    Object.fromEntries(names.map((each) => [each, own.devDependencies[each]]));
+    Object.fromEntries(names.map((each) => [each, packagesOf({ ...own })[each]]));
   return {
     name,
     private: true,

@@ -1,8 +1,10 @@
 import { agentFiles } from '../constructs/agent';
 import { hubFiles, revocationFiles } from '../constructs/hub-registration';
 import type { ManifestFile } from '../constructs/manifest-file';
+import type { ExtensionRunner } from '../extension/runner';
 import type { FeatureOutput } from '../features/feature';
 import { remember } from '../formats/memo';
+import type { UserObject } from '../inventory/manifests';
 import { Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
@@ -18,7 +20,7 @@ import { type Folder, FOLDERS } from './folders';
 import { onDemand } from './on-demand';
 import { Patcher } from './patches';
 import { type ObjectsFile, type Rendered, Renderer } from './renderer';
-import { MANIFESTS_FILE, UserObjects } from './user-objects';
+import { EXTENSION_FILE, MANIFESTS_FILE, UserObjects } from './user-objects';
 
 export interface RenderedFile extends Rendered {
   readonly id: string;
@@ -46,10 +48,12 @@ export class FleetFiles {
   private readonly patcher = new Patcher();
   private readonly unpatched = new Renderer();
   private readonly renderers = new Map<readonly Patch[], Renderer>();
+  private readonly extension?: ExtensionRunner;
   private stored?: Ciphertext;
 
   constructor(readonly plan: FleetPlan) {
     this.userObjects = new UserObjects(plan, this.problems);
+    this.extension = plan.extension && new (onDemand.extension().ExtensionRunner)(plan.extension, plan, this.problems);
   }
 
   /** A pending cluster has only its half on the hub. */
@@ -57,21 +61,30 @@ export class FleetFiles {
     const provider = this.providerOf(cluster);
     // An agent that joins only other hubs needs no token of this one.
     const tokenProvider = cluster.agent.hub && provider;
-    const render = (file: ManifestFile | ObjectsFile): RenderedFile => this.render(file, cluster);
-    const revocations = revocationFiles(cluster.registration, tokenProvider).map(render);
-    const own = {
-      cluster: cluster.isPending
-        ? []
-        : [...agentFiles(cluster.agent, provider).map(render), ...this.featureFiles(FOLDERS.cluster, cluster)],
-      hub: [
-        ...hubFiles(cluster.registration, tokenProvider).map(render),
-        ...revocations.map((file) => ({ ...file, isGitOpsOnly: true })),
-        ...this.featureFiles(FOLDERS.hub, cluster),
-      ],
-    };
+    const extended = this.extension?.cluster(cluster, provider, tokenProvider);
+    const render = (files: readonly ManifestFile[], part: 'cluster' | 'hub'): RenderedFile[] =>
+      files.map((file) => {
+        const objects = extended?.[part]?.changed.get(file.id);
+        const secret = 'secret' in file ? file.secret : undefined;
+        return this.render(objects ? { id: file.id, objects, secret } : file, cluster);
+      });
+    const complete = (files: RenderedFile[], part: 'cluster' | 'hub'): RenderedFile[] =>
+      this.withUserFiles(
+        [...files, ...this.featureFiles(FOLDERS[part], cluster)],
+        part,
+        extended?.[part]?.added,
+        cluster,
+      );
+    const revocations = render(revocationFiles(cluster.registration, tokenProvider), 'hub');
     return {
-      cluster: cluster.isPending ? [] : this.withManifests(own.cluster, 'cluster', cluster),
-      hub: this.withManifests(own.hub, 'hub', cluster),
+      cluster: cluster.isPending ? [] : complete(render(agentFiles(cluster.agent, provider), 'cluster'), 'cluster'),
+      hub: complete(
+        [
+          ...render(hubFiles(cluster.registration, tokenProvider), 'hub'),
+          ...revocations.map((file) => ({ ...file, isGitOpsOnly: true })),
+        ],
+        'hub',
+      ),
     };
   }
 
@@ -80,7 +93,7 @@ export class FleetFiles {
   }
 
   fleet(): RenderedFile[] {
-    return this.withManifests(this.featureFiles(FOLDERS.fleet), 'fleet');
+    return this.withUserFiles(this.featureFiles(FOLDERS.fleet), 'fleet', this.extension?.fleet());
   }
 
   /** @param cluster whose patches apply */
@@ -118,16 +131,21 @@ export class FleetFiles {
     return (this.stored ??= new (onDemand.ciphertext().Ciphertext)(this.plan));
   }
 
-  private withManifests(
-    files: RenderedFile[],
+  /** @param extended what the extension adds, if it has a hook for this folder */
+  private withUserFiles(
+    own: RenderedFile[],
     part: 'cluster' | 'hub' | 'fleet',
+    extended?: readonly UserObject[],
     cluster?: ClusterPlan,
   ): RenderedFile[] {
     const { named } = this.plan.manifests;
-    if (Object.values(named).every(({ length }) => length === 0)) return files;
-    const objects = cluster && part !== 'fleet' ? cluster.manifests[part] : named.fleet;
-    const file = this.userObjects.add(MANIFESTS_FILE, objects, { folder: FOLDERS[part], cluster, files });
-    return objects.length > 0 ? [...files, this.render(file, cluster)] : files;
+    if (!this.extension && Object.values(named).every(({ length }) => length === 0)) return own;
+    const add = (files: RenderedFile[], id: string, objects: readonly UserObject[]): RenderedFile[] => {
+      const file = this.userObjects.add(id, objects, { folder: FOLDERS[part], cluster, files });
+      return objects.length > 0 ? [...files, this.render(file, cluster)] : files;
+    };
+    const files = add(own, MANIFESTS_FILE, cluster && part !== 'fleet' ? cluster.manifests[part] : named.fleet);
+    return extended ? add(files, EXTENSION_FILE, extended) : files;
   }
 
   private featureFiles(folder: Folder, cluster?: ClusterPlan): RenderedFile[] {

@@ -84,7 +84,7 @@ export class UserObjects {
   /** The file with these objects: with their defaults and marks, and in an order that applies. */
   add(id: string, objects: readonly UserObject[], where: UserFolder): ObjectsFile {
     const isShared = addedTo(where.folder, where.cluster) === 'cluster';
-    const prepared = (isShared ? this.shared.get(objects) : undefined) ?? this.prepare(objects, where);
+    const prepared = (isShared ? this.shared.get(objects) : undefined) ?? this.prepare(id, objects, where);
     if (isShared) this.shared.set(objects, prepared);
     for (const { object, place } of prepared.sources) this.check(object, place, where);
     this.refuseDuplicates(id, prepared, where);
@@ -92,7 +92,7 @@ export class UserObjects {
     return { id, objects: prepared.objects };
   }
 
-  private prepare(objects: readonly UserObject[], { folder, cluster }: UserFolder): Prepared {
+  private prepare(id: string, objects: readonly UserObject[], { folder, cluster }: UserFolder): Prepared {
     this.kinds.learnCrds(objects);
     this.kinds.permit(folder, objects);
     const own = folder === FOLDERS.hub ? cluster?.name : undefined;
@@ -107,7 +107,8 @@ export class UserObjects {
       );
       return { object: { ...value, metadata }, place };
     });
-    sources.sort((a, b) => byApplyOrder(a.object, b.object));
+    // An extension's objects come in order already, which also honours their dependencies.
+    if (id !== EXTENSION_FILE) sources.sort((a, b) => byApplyOrder(a.object, b.object));
     return { sources, objects: sources.map(({ object }) => object) };
   }
 

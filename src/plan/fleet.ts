@@ -19,6 +19,12 @@ import { storesCiphertext } from './provider';
 import { ClusterScope, type FleetScope, type Setting } from './scope';
 import { reportUnused } from './unused';
 
+export interface ExtensionPlan {
+  readonly file: string;
+  /** Where the Fleet names it. */
+  readonly place: Position;
+}
+
 export interface FleetPlan {
   readonly name: string;
   /** In the order of their names. */
@@ -36,6 +42,7 @@ export interface FleetPlan {
   readonly positionOf: (cluster: string) => Position;
   readonly gitops?: GitOpsSettings;
   readonly manifests: FleetManifests;
+  readonly extension?: ExtensionPlan;
   /** The values that the clusters with the provider `plain` need. */
   readonly lookUp: CredentialLookup;
   readonly warnings: readonly Problem[];
@@ -54,6 +61,12 @@ function regroup<T>(
   const groups = new Map<string, T[]>();
   for (const [key, document] of documents) remember(groups, groupOf(document, key), () => []).push(document);
   return groups;
+}
+
+function planExtension({ inventory: { fleet } }: FleetScope): ExtensionPlan | undefined {
+  const field = fleet.get('spec').get('extension');
+  const [path, { file = '', line } = {}] = [field.use(), field.place];
+  return path === undefined ? undefined : { file: besideFleet(fleet, path), place: { file, line } };
 }
 
 /** These are not made in `planFleet`, because closures there would keep the whole inventory in memory while it is rendered. */
@@ -108,6 +121,7 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
   const features = planFeatures({ shared, clusters: plans, scopeOf });
   if (problems.hasErrors) throw new InventoryError(problems.list());
   const hubContext = inventory.fleet.get('spec').get('hub').get('context').use();
+  const extension = planExtension(shared);
   reportUnused(shared);
   const clusters = [...plans.values()].sort((a, b) => compareText(a.name, b.name));
   const positions = new Map<string, Position | undefined>();
@@ -123,6 +137,7 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
     storeFolder: besideFleet(inventory.fleet, '.kfleet'),
     gitops,
     manifests: shared.manifests.ofFleet,
+    extension,
     warnings: problems.list(),
     ...lookUpsIn(plans, positions, credentials),
   };

@@ -12,10 +12,10 @@ const after = render(inventory('a', 'c')).files;
 const settings = parse(readFileSync(join(PROJECT, 'cdk8s.yaml'), 'utf8'));
 
 /** Runs the real cdk8s in a project whose dist holds the clusters a and b. */
-function cdk8sSynth(documents, flags = [], env = {}) {
+function cdk8sSynth(documents, flags = [], env = {}, moreCode = '') {
   const cwd = userProject({
     'cdk8s.yaml': stringify({ ...settings, app: 'node main.js' }),
-    'main.js': "require('cdk8s-klusterlet').synthFleetApp();",
+    'main.js': `require('cdk8s-klusterlet').synthFleetApp(); ${moreCode}`,
     'charts/inventory/fleet.yaml': documents,
   });
   writeFiles(join(cwd, 'dist'), before);
@@ -63,6 +63,14 @@ test('KFLEET_ALLOW_REMOVAL=1 allows a mass removal', () => {
 });
 
 test('validation plugins find the manifests in the staging folder', () => {
-  const { tree } = cdk8sSynth(inventory('a', 'c'), [], { CDK8S_RECORD_CONSTRUCT_METADATA: 'true' });
+  const { stderr, tree } = cdk8sSynth(inventory('a', 'c'), [], { CDK8S_RECORD_CONSTRUCT_METADATA: 'true' });
   expect(tree(settings.output)).toMatchObject(after);
+  expect(stderr).not.toContain('warning');
+});
+
+test('a Chart beside the fleet gets a warning, since it stays in the staging folder', () => {
+  const chart = "const { App, Chart } = require('cdk8s'), app = new App(); new Chart(app, 'mine'); app.synth();";
+  const { stderr, tree } = cdk8sSynth(inventory('a', 'c'), [], {}, chart);
+  expect(stderr).toMatch(/warning: .*mine\.k8s\.yaml.*\n.*extension/);
+  expect(tree('dist')).toEqual({ ...after, ...MINE });
 });

@@ -53,6 +53,7 @@ export const differences = (before, after) =>
 export function example(gitops) {
   const inventory = readTree(join(PROJECT, 'charts/inventory'));
   const document = parse(inventory['fleet.yaml']);
+  document.spec.extension = join(PROJECT, 'charts/extension.ts');
   Object.assign(document.spec.gitops, gitops);
   const files = Object.fromEntries(renderFleet(planFleet([scratch({ ...inventory, 'fleet.yaml': [document] })])));
   return { dist: scratch(files), folders: byFolder(files) };

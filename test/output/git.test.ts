@@ -97,6 +97,7 @@ describe('a checkout with core.autocrlf gives the same output', () => {
   ])('of %s', async (_, source, included) => {
     const [origin, clone] = [scratch({ 'dist/hub/mine.yaml': 'mine\n' }), scratch()];
     cpSync(source(), join(origin, 'inventory'), { recursive: true });
+    cpSync(join(PROJECT, 'charts/extension.ts'), join(origin, 'extension.ts'));
     expect((await synth(origin)).status).toBe(0);
     commitAll(origin);
     git(origin, 'clone', '--config', 'core.autocrlf=true', '.', clone);

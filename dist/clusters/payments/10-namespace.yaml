@@ -9,4 +9,6 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
     workload.openshift.io/allowed: management
+  labels:
+    example.com/team: platform
 spec: {}

@@ -9,6 +9,8 @@ metadata:
     argocd.argoproj.io/sync-wave: "1"
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    example.com/team: platform
 ---
 apiVersion: v1
 kind: ServiceAccount

@@ -8,4 +8,6 @@ metadata:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    example.com/team: platform
 spec: {}

@@ -8,6 +8,8 @@ metadata:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
+  labels:
+    example.com/team: platform
 ---
 apiVersion: v1
 kind: ServiceAccount

@@ -22,6 +22,8 @@ data:
         argocd.argoproj.io/sync-options: Prune=false,Delete=false
         kustomize.toolkit.fluxcd.io/prune: disabled
         kustomize.toolkit.fluxcd.io/substitute: disabled
+      labels:
+        example.com/team: platform
     spec: {}
 ---
 apiVersion: v1

@@ -1,0 +1,4 @@
+apiVersion: addon.open-cluster-management.io/v1alpha1
+kind: ManagedClusterAddOn
+metadata: { name: cluster-proxy }
+spec: {}

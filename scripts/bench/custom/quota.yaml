@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ResourceQuota
+metadata: { name: agent, namespace: open-cluster-management-agent }
+spec:
+  hard: { pods: '20' }

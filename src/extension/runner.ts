@@ -1,0 +1,98 @@
+import { agentSecrets, KlusterletAgent } from '../constructs/agent';
+import { HubRegistration } from '../constructs/hub-registration';
+import type { UserObject } from '../inventory/manifests';
+import type { Problems } from '../inventory/problems';
+import type { ClusterPlan } from '../plan/cluster';
+import type { ExtensionPlan, FleetPlan } from '../plan/fleet';
+import { storesCiphertext } from '../plan/provider';
+import { NoSecrets } from '../secrets/none';
+import { PlainSecrets } from '../secrets/plain';
+import type { SecretDelivery, SecretsProvider } from '../secrets/provider';
+import { fillText, hasHole, mapData, type SecretDescription } from '../secrets/secret';
+import type { ExtensionCluster } from './define';
+import { Failures } from './failures';
+import { HookRun, type Outcome } from './hook-run';
+import { type LoadedExtension, loadExtension } from './load';
+
+/** Stands in for the provider `plain`. What an extension never has, it cannot print or copy into another object. */
+class HiddenSecrets extends PlainSecrets {
+  constructor() {
+    super(() => '');
+  }
+
+  override deliver(secret: SecretDescription): SecretDelivery {
+    return super.deliver({
+      ...secret,
+      data: Object.fromEntries(Object.keys(secret.data).map((key) => [key, ['(hidden)']])),
+    });
+  }
+}
+
+/** These are copies, so that a hook cannot change the plan. */
+const describeCluster = ({ name, labels, registration, host, isPending }: ClusterPlan): ExtensionCluster => ({
+  name,
+  labels: { ...labels },
+  annotations: { ...registration.annotations },
+  host,
+  isPending,
+});
+
+/** The Fleet's extension, for one run. What goes wrong in it is reported, and then counts as not done. */
+export class ExtensionRunner {
+  private readonly failures: Failures;
+  private readonly extension?: LoadedExtension;
+
+  constructor(
+    source: ExtensionPlan,
+    private readonly plan: FleetPlan,
+    problems: Problems,
+  ) {
+    this.failures = new Failures(problems);
+    this.extension = loadExtension(source, problems);
+  }
+
+  /** @param tokenProvider the provider, if the agent needs a token of this hub */
+  cluster(
+    cluster: ClusterPlan,
+    provider: SecretsProvider,
+    tokenProvider?: SecretsProvider,
+  ): Partial<Record<'cluster' | 'hub', Outcome>> {
+    if (!this.extension?.hooks.cluster) return {};
+    const { hooks } = this.extension;
+    const run = new HookRun(this.extension, 'cluster', this.failures, cluster.name);
+    // Hosted agents share a cluster, and all share the hub, so generated names must differ from cluster to cluster. No
+    // cluster has a capital in its name.
+    const [chart, hubChart] = [run.addChart(cluster.name), run.addChart(`${cluster.name}-Hub`)];
+    const isPlain = provider instanceof PlainSecrets;
+    const secrets = isPlain ? new HiddenSecrets() : storesCiphertext(cluster) ? new NoSecrets() : provider;
+    // A pending cluster has an agent too, though none is written, so that a hook needs no case for it.
+    const agent = new KlusterletAgent(chart, 'KlusterletAgent', { ...cluster.agent, secrets });
+    const registration = new HubRegistration(hubChart, 'HubRegistration', {
+      ...cluster.registration,
+      secrets: tokenProvider,
+    });
+    const secretFiles = agentSecrets(cluster.agent);
+    run.protect(agent, secretFiles);
+    run.protect(registration);
+    if (!run.call(() => hooks.cluster?.({ ...describeCluster(cluster), chart, hubChart, agent, registration })))
+      return {};
+
+    const [own, hub] = [run.outcomeOf(chart), run.outcomeOf(hubChart)];
+    if (cluster.isPending) return { hub };
+    for (const [id, secret] of isPlain ? secretFiles : []) {
+      const [changed] = own.changed.get(id) ?? [];
+      if (!changed || !hasHole(secret)) continue;
+      own.changed.set(id, [{ ...changed, stringData: mapData(secret, (text) => fillText(text, this.plan.lookUp)) }]);
+    }
+    return { cluster: own, hub };
+  }
+
+  fleet(): readonly UserObject[] {
+    if (!this.extension?.hooks.fleet) return [];
+    const { hooks } = this.extension;
+    const run = new HookRun(this.extension, 'fleet', this.failures);
+    const chart = run.addChart('fleet');
+    const clusters = this.plan.clusters.map(describeCluster);
+    return run.call(() => hooks.fleet?.({ chart, clusters })) ? run.outcomeOf(chart).added : [];
+  }
+}
