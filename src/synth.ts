@@ -1,7 +1,7 @@
-import { isAbsolute, relative, sep } from 'node:path';
+import { isAbsolute, join, relative, sep } from 'node:path';
 import type { Progress } from './formats/progress';
 import { codeOf, messageOf } from './formats/text';
-import type { Problem } from './inventory/problems';
+import { type Problem, Problems } from './inventory/problems';
 import { findChanges } from './output/changes';
 import { renderInventory } from './output/render';
 import { refuseObstacles, type WriteOptions, writeOutput } from './output/write';
@@ -45,6 +45,14 @@ function refuseOverlap(inventory: readonly string[], output: string): void {
   }
 }
 
+function warnOfFilesByHand(output: string, paths: readonly string[]): Problem[] {
+  const problems = new Problems();
+  const message = 'kfleet did not write this file, so apply ignores it, and the GitOps tool may refuse its folder.';
+  for (const path of paths)
+    problems.add('warning', { file: join(output, path) }, message, 'Move it out, and name it in spec.manifests.');
+  return problems.list();
+}
+
 /**
  * Turns an inventory into the output folder. A run that throws has changed nothing.
  * @throws InventoryError with all that is wrong in the inventory
@@ -64,7 +72,14 @@ export function synth({
     refuseObstacles(output, changes);
     const { added, changed, removed, clustersRemoved } = changes;
     const counts = { clusterCount: fleet.clusters.length, fileCount: files.size };
-    return { ...counts, added, changed, removed, clustersRemoved, warnings };
+    return {
+      ...counts,
+      added,
+      changed,
+      removed,
+      clustersRemoved,
+      warnings: [...warnings, ...warnOfFilesByHand(output, changes.byHand)],
+    };
   } catch (cause) {
     if (codeOf(cause) === undefined) throw cause;
     throw new Error(`The output folder ${output} cannot be ${check ? 'read' : 'written'}: ${messageOf(cause)}`, {

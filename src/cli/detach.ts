@@ -13,7 +13,7 @@ interface Flags extends LiveFlags {
   timeout: number;
 }
 
-function announce({ name, works, site, server }: Departure, { keepWorkloads, hubOnly }: DetachOptions): string {
+function announce({ name, works, site, server, added }: Departure, { keepWorkloads, hubOnly }: DetachOptions): string {
   const where = printable(`context ${site.context} (${server ?? ''})`);
   const agent = hubOnly
     ? 'its agent stays'
@@ -24,6 +24,9 @@ function announce({ name, works, site, server }: Departure, { keepWorkloads, hub
   const fate = `The workloads of ${count(works.length, 'ManifestWork')} ${outcome}:`;
   return [
     `${name} leaves the hub, and ${agent}.`,
+    ...(added.permissions.some(({ kinds }) => kinds.length > 0)
+      ? ['  The objects that manifests or an extension added for it go too, unless they are never pruned.']
+      : []),
     ...(works.length > 0 ? [`  ${fate}`, ...works.map((work) => `    ${work}`)] : []),
     '',
   ].join('\n');

@@ -32,8 +32,10 @@ function row({
   return [name, ...[accepted, joined, available].map(yesOrNo), agent, serverVersion ?? UNKNOWN, ...counts];
 }
 
-function details({ name, problems, drift = [], pendingRequests = [], nodeGroups = {} }: ClusterStatus): string[] {
-  const verbs: Record<string, string> = { created: 'is missing', deleted: 'should be gone' };
+type Details = Pick<ClusterStatus, 'name' | 'problems' | 'drift' | 'pendingRequests' | 'nodeGroups'>;
+
+function details({ name, problems, drift = [], pendingRequests = [], nodeGroups = {} }: Details): string[] {
+  const verbs: Record<string, string> = { created: 'is missing', deleted: 'should be gone', refused: 'is refused' };
   return [
     ...problems,
     ...drift.map(
@@ -47,11 +49,12 @@ function details({ name, problems, drift = [], pendingRequests = [], nodeGroups 
   ].map((line) => `${name}: ${line}\n`);
 }
 
-function formatStatus({ clusters, unknown, notSeen }: StatusReport): string {
+function formatStatus({ clusters, fleetDrift = [], unknown, notSeen }: StatusReport): string {
   const header = ['CLUSTER', 'ACCEPTED', 'JOINED', 'AVAILABLE', 'AGENT', 'SERVER', 'DRIFT', 'PENDING'];
   const strangers = unknown.length > 0 ? `On the hub, but not in the inventory: ${unknown.join(', ')}\n` : '';
   const limits = notSeen ? `Not seen with --hub-only: ${notSeen.join(', ')}.\n` : '';
-  return [table([header, ...clusters.map(row)]), clusters.flatMap(details).join(''), strangers + limits]
+  const all = [{ name: '(fleet)', problems: [], drift: [...fleetDrift] }, ...clusters];
+  return [table([header, ...clusters.map(row)]), all.flatMap(details).join(''), strangers + limits]
     .filter(Boolean)
     .join('\n');
 }
@@ -90,7 +93,7 @@ export function addStatus(program: Command, io: Io, finish: (code: ExitCode) => 
         return conclude(
           io,
           report.failures,
-          report.clusters.some(({ healthy }) => healthy === false),
+          report.fleetDrift !== undefined || report.clusters.some(({ healthy }) => healthy === false),
         );
       });
       finish(code);

@@ -70,7 +70,7 @@ export const wiringKinds = ({ tool }: GitOpsSettings): WrittenKind[] => [
 ];
 
 /** Without the CRD, the plural is guessed as kubebuilder makes it. */
-export function resourceOf({ kind, resource }: WrittenKind): string {
+export function resourceOf({ kind, resource }: Pick<WrittenKind, 'kind' | 'resource'>): string {
   // A kind that is a plural already, such as Endpoints, stays as it is.
   return (
     resource ??

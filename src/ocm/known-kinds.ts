@@ -61,9 +61,11 @@ const PROTECTED_KINDS = new Set([
 
 const PROTECTED_GROUPS = /(^|\.)(cluster\.x-k8s\.io|hive\.openshift\.io|hypershift\.openshift\.io)$/;
 
+export const isProtectedGroup = (group: string): boolean => PROTECTED_GROUPS.test(group);
+
 /** Deleting one of these takes data, an agent, a hub or a cluster with it. So Git alone never does. */
 export const isProtected = ({ group, kind }: GroupKind): boolean =>
-  PROTECTED_KINDS.has(`${kind}.${group}`) || PROTECTED_GROUPS.test(group);
+  PROTECTED_KINDS.has(`${kind}.${group}`) || isProtectedGroup(group);
 
 // Other objects lie in these, are of their kinds, or have pods that need them.
 const APPLIED_FIRST = [

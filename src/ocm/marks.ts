@@ -26,7 +26,7 @@ export const TRACKING = {
 };
 
 /** On each object that a user adds: its folder, or `cluster` where one text serves every cluster's own. */
-export const ADDED_TO = 'kfleet/added-to';
+const ADDED_TO = 'kfleet/added-to';
 
 // Flux would otherwise expand ${...} in users' text, under a Kustomization that has variables.
 const VERBATIM = { 'kustomize.toolkit.fluxcd.io/substitute': 'disabled' };
@@ -71,6 +71,13 @@ const syncOptionsOf = (metadata: Annotated): string[] =>
 export const refusesPruning = (metadata: Annotated): boolean =>
   syncOptionsOf(metadata).includes('Prune=false') ||
   [metadata?.annotations, metadata?.labels].some((map) => map?.[FLUX_PRUNE]?.toLowerCase() === 'disabled');
+
+/** Argo CD has a mark of its own for the end of a whole application. */
+export const refusesDeletion = (metadata: Annotated): boolean =>
+  refusesPruning(metadata) || syncOptionsOf(metadata).some((option) => /^(Delete|Prune)=(false|confirm)$/.test(option));
+
+/** Undefined for an object that no user has added. */
+export const addedToOf = (metadata: Annotated): string | undefined => metadata?.annotations?.[ADDED_TO];
 
 interface Addition {
   readonly addedTo: string;

@@ -1,4 +1,5 @@
-import { count, messageOf } from '../formats/text';
+import { count, listSome, messageOf } from '../formats/text';
+import { renderLive } from '../output/render';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { checkAgents } from './agent-check';
@@ -10,7 +11,9 @@ import { type ApplyMode, differs, type Step } from './steps';
 /** Stands where a cluster's name would, for what the hub needs as a whole. */
 export const WHOLE_FLEET = '(fleet)';
 
-function refuseConflicts(steps: readonly Step[], { plan }: ApplyMode): void {
+function failIfIncomplete(steps: readonly Step[], { plan }: ApplyMode): void {
+  const refused = steps.filter(({ outcome }) => outcome === 'refused').map(({ object }) => object);
+  if (refused.length > 0) throw new Error(`The server refuses ${listSome(refused)}.`);
   const conflicts = steps.filter(({ outcome }) => outcome === 'conflict').length;
   if (conflicts === 0 || plan) return;
   throw new Error(
@@ -39,16 +42,17 @@ export async function apply(
 ): Promise<ApplyReport> {
   const chosen = selectClusters(fleet, selection);
   chosen.forEach(hubContextOf);
+  // Every cluster, since an object of a chosen one may clash with that of any other.
+  const applier = new FleetApplier(fleet, renderLive(fleet), mode, session.options.signal);
   const check = await checkAgents(session, fleet, chosen, { changeHub });
   const errors = new Map(check.failures.map(({ cluster, error }) => [cluster, error]));
   const allowed = chosen.filter(({ name }) => !errors.has(name) || check.unreached.has(name));
-  const applier = new FleetApplier(fleet, mode, session.options.signal);
   const fleetSteps: Step[] = [];
   const fleetFailures: Failure[] = [];
   try {
     if (choosesAll(selection) && applier.hasFleetObjects)
       await applier.applyFleet(await session.hub(fleet), fleetSteps);
-    refuseConflicts(fleetSteps, mode);
+    failIfIncomplete(fleetSteps, mode);
   } catch (error) {
     // The clusters can do without the approver, and some may have another hub.
     fleetFailures.push({ cluster: WHOLE_FLEET, error: messageOf(error) });
@@ -61,7 +65,7 @@ export async function apply(
     await applier.applyHubHalf(plan, hub, steps);
     if (check.unreached.has(plan.name)) throw new Error(errors.get(plan.name));
     await session.withCluster(fleet.agentContext(plan), (client) => applier.applyClusterHalf(plan, hub, client, steps));
-    refuseConflicts(steps, mode);
+    failIfIncomplete(steps, mode);
     return `${count(steps.filter(differs).length, 'change')}${mode.plan ? ' to make' : ''}`;
   };
   // A hosted agent needs the CRD and the operator of its host.

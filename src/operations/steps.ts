@@ -6,8 +6,9 @@ export interface Step {
   readonly side: 'hub' | 'cluster';
   readonly object: string;
   /** Of an object that is `handed over`, only the manager changes. */
-  readonly outcome: 'created' | 'changed' | 'deleted' | 'unchanged' | 'handed over' | 'skipped' | 'conflict';
-  /** Field paths or a reason; never a value. */
+  readonly outcome:
+    'created' | 'changed' | 'deleted' | 'unchanged' | 'handed over' | 'skipped' | 'conflict' | 'refused';
+  /** Field paths or a reason; never a Secret's value. */
   readonly detail?: string;
 }
 
@@ -64,6 +65,16 @@ export class Applier {
   async apply(object: KubeObject, options?: { isInOutput: boolean }): Promise<void> {
     const { outcome, detail } = await this.attempt(object, options);
     this.note(object, outcome, detail);
+  }
+
+  /** For the user's own objects. One that the server refuses holds up no other. */
+  async applyEach(objects: readonly KubeObject[]): Promise<void> {
+    for (const object of objects) {
+      await this.apply(object).catch((error: unknown) => {
+        if (!(error instanceof KubeError) || error.status === undefined) throw error;
+        this.note(object, 'refused', error.message);
+      });
+    }
   }
 
   /** Leaves an object to the tool that has synced it. */

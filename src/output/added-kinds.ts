@@ -11,6 +11,8 @@ import { type Folder, FOLDERS } from './folders';
 type Rule = Permissions['applierRules'][number];
 type Value = UserObject['value'];
 
+export type ObjectType = Pick<Value, 'apiVersion' | 'kind'>;
+
 const nameOf = ({ group, kind }: GroupKind): string => `${kind}.${group}`;
 
 const inOrder = <T>(map: ReadonlyMap<string, T>): T[] =>
@@ -31,7 +33,10 @@ function rulesFor(object: Value, beside: readonly Value[]): Rule[] {
 /** The kinds of the objects that users add, in each sort of folder. */
 export class AddedKinds implements Additions {
   private readonly crds = new Map<string, { isNamespaced: boolean; resource?: string }>();
-  private readonly needs = new Map<Folder, { kinds: Map<string, WrittenKind>; rules: Map<string, Rule> }>();
+  private readonly needs = new Map<
+    Folder,
+    { kinds: Map<string, WrittenKind & ObjectType>; rules: Map<string, Rule> }
+  >();
   private readonly filled = new Map<Folder, Set<string | undefined>>();
 
   learnCrds(objects: readonly UserObject[]): void {
@@ -58,7 +63,13 @@ export class AddedKinds implements Additions {
       const namespace = object.metadata?.namespace ?? (folder === FOLDERS.hub ? "the cluster's" : '');
       const isNamespaced = this.isNamespaced(type) ?? namespace !== '';
       const { resource } = this.crds.get(nameOf(type)) ?? {};
-      kinds.set(nameOf(type), { ...type, isNamespaced, isPrunable: !isProtected(type), resource });
+      kinds.set(nameOf(type), {
+        ...type,
+        apiVersion: object.apiVersion,
+        isNamespaced,
+        isPrunable: !isProtected(type),
+        resource,
+      });
       for (const rule of rulesFor(object, objects)) rules.set(JSON.stringify(rule), rule);
     }
   }
@@ -69,6 +80,11 @@ export class AddedKinds implements Additions {
 
   has(folder: Folder, cluster?: string): boolean {
     return this.filled.get(folder)?.has(cluster) ?? false;
+  }
+
+  /** Of all the folders of this sort. */
+  typesIn(folder: Folder): ObjectType[] {
+    return [...(this.needs.get(folder)?.kinds.values() ?? [])];
   }
 
   /** In an order that does not depend on which cluster came first. */

@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { compareText } from '../formats/text';
-import { clustersIn, FOLDERS, isInLayout, locate, parentsOf, pathOf } from './folders';
+import { clustersIn, FOLDERS, isInLayout, isManifest, locate, parentsOf, pathOf } from './folders';
 import type { OutputFiles } from './render';
 import { hasHeader } from './header';
 
@@ -14,6 +14,8 @@ export interface Changes {
   readonly withCrlf: readonly string[];
   /** Somebody else's files and links that lie where ours must go. */
   readonly obstacles: readonly string[];
+  /** Manifests that somebody else put into a folder that gets applied. */
+  readonly byHand: readonly string[];
   readonly folders: ReadonlySet<string>;
   /** Folders of ours that are no longer needed, the deepest first. They go if nothing else is in them. */
   readonly unneededFolders: readonly string[];
@@ -32,6 +34,12 @@ function* walkOutput(root: string, folder = ''): Generator<[string, Dirent]> {
   }
 }
 
+function isAppliedWithOurs(path: string, neededFolders: ReadonlySet<string>): boolean {
+  const parent = posix.dirname(path);
+  const folder = locate(parent)?.folder;
+  return isManifest(path) && folder !== undefined && (!folder.isBesideUsers || neededFolders.has(parent));
+}
+
 export function findChanges(root: string, files: OutputFiles): Changes {
   const neededFolders = new Set([...files.keys()].flatMap(parentsOf));
   const lists = {
@@ -39,6 +47,7 @@ export function findChanges(root: string, files: OutputFiles): Changes {
     removed: [] as string[],
     withCrlf: [] as string[],
     obstacles: [] as string[],
+    byHand: [] as string[],
   };
   const [ours, folders] = [new Set<string>(), new Set<string>()];
   for (const [path, entry] of walkOutput(root)) {
@@ -48,6 +57,7 @@ export function findChanges(root: string, files: OutputFiles): Changes {
     const text = entry.isFile() && path.endsWith('.yaml') ? readFileSync(join(root, path), 'utf8') : '';
     if (!hasHeader(text)) {
       if (wanted !== undefined || (neededFolders.has(path) && !entry.isDirectory())) lists.obstacles.push(path);
+      else if (!entry.isDirectory() && isAppliedWithOurs(path, neededFolders)) lists.byHand.push(path);
       continue;
     }
     ours.add(path);

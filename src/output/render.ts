@@ -44,6 +44,20 @@ function renderAll(files: FleetFiles, progress?: Progress): OutputFiles {
 export const renderFleet = (fleet: FleetPlan): OutputFiles => renderAll(new FleetFiles(fleet));
 
 /**
+ * What the live commands apply. All of it is rendered before any is used, so that a fault leaves every cluster as it is.
+ * @throws InventoryError with all that is wrong
+ */
+export function renderLive(fleet: FleetPlan, clusters = fleet.clusters) {
+  const files = new FleetFiles(fleet);
+  const byCluster = new Map(clusters.map((cluster) => [cluster.name, files.cluster(cluster)]));
+  const ofFleet = files.fleet();
+  if (files.problems.hasErrors) throw new InventoryError(files.problems.list());
+  return { byCluster, ofFleet, addedKinds: files.userObjects.kinds };
+}
+
+export type LiveFiles = ReturnType<typeof renderLive>;
+
+/**
  * An inventory's output, with all the warnings about it.
  * @throws InventoryError with all that is wrong in the inventory, or in the ciphertext beside it
  */

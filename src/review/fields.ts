@@ -99,8 +99,10 @@ function describeValues(subject: Phrase, { path, old, new: now }: Difference): P
 }
 
 /** What one differing field of an object means. `label` names the object. */
-export function fieldFindings(kind: string, label: Phrase, difference: Difference): Finding[] {
-  const { name, risks = [], rest } = meaningOf(kind, difference.path);
+export function fieldFindings(kind: string, label: Phrase, difference: Difference, isAdded = false): Finding[] {
+  const { name: ourName, risks = [], rest } = meaningOf(kind, difference.path);
+  // The names are for the agent's objects, of which a cluster has one each.
+  const name = isAdded ? undefined : ourName;
   const named =
     name === undefined ? undefined : rest.length > 0 ? say`${literal(name)} ${rest.join('.')}` : literal(name);
   const subject = named ?? say`${label} ${difference.path.join('.')}`;

@@ -47,6 +47,8 @@ export function joinPhrase({ words, values }: Phrase, setOff: (value: string) =>
 export const RISKS = {
   removed: 'Removed from Git. The agent stays installed until you run kfleet detach',
   'keeps-running': 'Removed from Git, but not shut down. It runs until you delete it yourself',
+  pruned: 'Removed from Git, so Argo CD or Flux deletes it. kfleet apply does not',
+  'not-pruned': 'Removed from Git, but the tool cannot be relied on to prune it. Delete it yourself',
   'no-old-ca': 'No old CA is kept. The agent is cut off unless the hub already serves a certificate from a new one',
   'ca-swapped': "A CA is replaced in one step. If it is the hub's, the agent is cut off until the hub has switched too",
   'registers-again': 'The agent must register again, and is cut off until its new request is approved',

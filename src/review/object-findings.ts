@@ -8,7 +8,7 @@ import { compare, type Difference } from './compare';
 import { connectionFindings } from './connection';
 import { fieldFindings } from './fields';
 import { type Finding, literal, type Phrase, say } from './finding';
-import { annotationOf, isTokenSecret, type KubeObject, OTHER_FILE, type Pair } from './objects';
+import { annotationOf, isAdded, isTokenSecret, type KubeObject, OTHER_FILE, type Pair } from './objects';
 import { isRbac, rbacFindings } from './rbac';
 import { FEATURE_RULES } from './rules';
 import {
@@ -23,9 +23,11 @@ import {
 const CONNECTION_KEYS: readonly string[] = Object.values(CONNECTION_ANNOTATIONS);
 const ONE_PER_CLUSTER = ['Klusterlet', 'ManagedCluster'];
 
-function labelOf({ kind, name }: KubeObject): Phrase {
+export function labelOf(object: KubeObject): Phrase {
+  const { kind, name, namespace } = object;
   if (kind === OTHER_FILE) return say`unread file ${name}`;
   const words = /^[A-Za-z]{1,63}$/.test(kind) ? literal(kind) : say`${kind}`;
+  if (isAdded(object)) return say`${words} ${namespace === undefined ? name : `${namespace}/${name}`}`;
   return ONE_PER_CLUSTER.includes(kind) ? words : say`${words} ${name}`;
 }
 
@@ -79,7 +81,7 @@ function changed(old: KubeObject, now: KubeObject): Finding[] {
     const restarts = fetchesAnother || restartsAgent(now, difference);
     const described: Finding[] = mayHoldCredential(kind, difference)
       ? [{ phrase: say`${label} ${difference.path.join('.')} changed` }]
-      : fieldFindings(kind, label, difference);
+      : fieldFindings(kind, label, difference, isAdded(now));
     const instead = FEATURE_RULES.map((rules) => rules.risksInstead?.(now, difference)).find(Boolean);
     findings.push(
       ...described.map((finding) => ({ ...finding, risks: instead ?? finding.risks, restartsAgent: restarts })),

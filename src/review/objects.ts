@@ -3,6 +3,7 @@ import { printable } from '../formats/display';
 import { remember } from '../formats/memo';
 import { isMap } from '../formats/text';
 import { dig, listAt, textAt } from '../formats/values';
+import { addedToOf } from '../ocm/marks';
 import { isRevoked, TOKEN_TYPE } from '../ocm/tokens';
 import { hasHeader } from '../output/header';
 import type { Snapshot } from './snapshot';
@@ -19,6 +20,10 @@ export const OTHER_FILE = 'File';
 
 export const annotationOf = (object: KubeObject | undefined, key: string): string | undefined =>
   textAt(object?.body, 'metadata', 'annotations', key);
+
+/** Whether it comes from the user's manifests or extension. */
+export const isAdded = (object: KubeObject | undefined): boolean =>
+  addedToOf(object?.body.metadata as object | undefined) !== undefined;
 
 function toObjects(document: unknown): (KubeObject | undefined)[] {
   if (document === null || document === undefined) return [];
@@ -76,7 +81,8 @@ export interface Pair {
   readonly new?: KubeObject;
 }
 
-export const isTokenSecret = ({ body }: KubeObject): boolean => body.type === TOKEN_TYPE && !isRevoked(body);
+export const isTokenSecret = (object: KubeObject): boolean =>
+  object.body.type === TOKEN_TYPE && !isRevoked(object.body) && !isAdded(object);
 
 /** A revoked token's Secret keeps its name, but it is the next generation that takes its place. */
 const exactKey = ({ kind, namespace = '', name, body }: KubeObject): string =>
@@ -84,6 +90,7 @@ const exactKey = ({ kind, namespace = '', name, body }: KubeObject): string =>
 
 /** The same object, although it moved to another namespace or, where a folder has only one, has a new name. */
 function looseKey(object: KubeObject): string {
+  if (isAdded(object)) return exactKey(object);
   if (isTokenSecret(object)) return 'token';
   return object.kind === 'Klusterlet' ? object.kind : `${object.kind} ${object.name}`;
 }

@@ -5,10 +5,11 @@ import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
 import { hasHeader } from '../output/header';
 import { imageVersion } from '../ocm/images';
 import { clusterOf, clustersIn } from '../output/folders';
+import { Pruning } from './added';
 import { type Finding, say } from './finding';
 import { type Group, groupFindings, type Observation } from './groups';
 import { objectFindings, plainSecretFinding } from './object-findings';
-import { annotationOf, type KubeObject, ObjectReader, type Pair, pairObjects } from './objects';
+import { annotationOf, isAdded, type KubeObject, ObjectReader, type Pair, pairObjects } from './objects';
 import { FEATURE_RULES } from './rules';
 import { isPlainSecret } from './secrets';
 import type { Snapshot } from './snapshot';
@@ -53,7 +54,7 @@ function differingPaths(old: Snapshot, now: Snapshot): Map<string | undefined, s
 }
 
 function describeNewCluster(objects: readonly KubeObject[]): Finding[] {
-  const klusterlet = objects.find(({ kind }) => kind === 'Klusterlet');
+  const klusterlet = objects.find((object) => object.kind === 'Klusterlet' && !isAdded(object));
   const version = imageVersion(textAt(klusterlet?.body, 'spec', 'imagePullSpec') ?? '');
   const server = annotationOf(klusterlet, CONNECTION_ANNOTATIONS.server);
   const phrase = klusterlet
@@ -75,9 +76,19 @@ export function review(old: Snapshot, now: Snapshot): Review {
   };
   const read = (snapshot: Snapshot, paths: string[]): KubeObject[] =>
     paths.flatMap((path) => reader.read(snapshot, path));
+  const pruning = new Pruning(old, now, reader);
+  const findingsIn = ([path = '']: string[], pair: Pair): Finding[] => {
+    if (pair.old && !pair.new && isAdded(pair.old)) return [pruning.findingFor(pair.old, path)];
+    const findings = findingsOf(pair);
+    return isAdded(pair.new) ? findings.map((finding) => ({ ...finding, restartsAgent: false })) : findings;
+  };
   const compareFiles = (paths: string[]): Finding[] => {
     const [was, is] = [read(old, paths), read(now, paths)];
-    return [...pairObjects(was, is).flatMap(findingsOf), ...tokenFindings(was, is), ...leftRunning(was, is)];
+    return [
+      ...pairObjects(was, is).flatMap((pair) => findingsIn(paths, pair)),
+      ...tokenFindings(was, is),
+      ...leftRunning(was, is),
+    ];
   };
   const findingsFor = (cluster: string | undefined, folders: string[][]): Finding[] => {
     if (cluster === undefined || before.has(cluster) === after.has(cluster)) return folders.flatMap(compareFiles);

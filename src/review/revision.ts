@@ -4,7 +4,8 @@ import { join, sep } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { printable } from '../formats/display';
 import { codeOf } from '../formats/text';
-import { isManifest, type Snapshot } from './snapshot';
+import { isManifest } from '../output/folders';
+import type { Snapshot } from './snapshot';
 
 function git(cwd: string, args: string[], input?: string): { status: number | null; stdout: Buffer; stderr: string } {
   const { status, stdout, stderr, error } = spawnSync('git', args, {

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { remember } from '../formats/memo';
 import { readText } from '../inventory/files';
+import { isManifest } from '../output/folders';
 
 /** One version of an output folder. */
 export interface Snapshot {
@@ -10,9 +11,6 @@ export interface Snapshot {
   /** Texts by path, with `/` between its parts. */
   readonly files: ReadonlyMap<string, string>;
 }
-
-// What a GitOps tool would apply, whoever wrote it.
-export const isManifest = (path: string): boolean => /\.(ya?ml|json)$/.test(path) && !/(^|\/)\./.test(path);
 
 /** @param other lends its texts, so that the files that are the same in both are held once */
 export function readFolder(folder: string, other?: Snapshot): Snapshot {

@@ -23,7 +23,7 @@ function sourceMetadata({ clusterName, namespace }: ProvisionedClusterProps, id:
 
 function refuseOversize(name: string, text: string): void {
   if (Buffer.byteLength(text) >= MOST_SOURCE_BYTES)
-    throw new Error(`${name} would pass the 1 MiB that Kubernetes allows. Trust fewer CAs.`);
+    throw new Error(`${name} would pass the 1 MiB that Kubernetes allows. Trust fewer CAs, or add fewer objects.`);
 }
 
 /** One entry of `data` or `stringData`, with its placeholders kept. */

@@ -1,10 +1,14 @@
 import { listAt, textAt } from '../../formats/values';
-import type { KubeClient, KubeObject, ObjectRef } from '../../kube';
-import { isKept } from '../../ocm/marks';
+import type { KubeClient, KubeObject, ObjectMeta, ObjectRef } from '../../kube';
+import { addedToOf, isKept } from '../../ocm/marks';
 import { BOOTSTRAP_SECRET, KLUSTERLET_CRD, OPERATOR_ROLES, PULL_SECRET } from '../../ocm/names';
-import { namespaceOf, REGISTRATION_SECRET } from '../agent-hub';
+import { FOLDERS, pathOf } from '../../output/folders';
+import { addedTo } from '../../output/user-objects';
+import { isHosted, namespaceOf, REGISTRATION_SECRET } from '../agent-hub';
 import { listOf, ref } from '../kinds';
+import { removeAdded } from './added';
 import { whyShared } from './namespace';
+import type { Departure } from './prepare';
 import type { InstalledAgent } from './site';
 
 export interface Remover {
@@ -14,11 +18,13 @@ export interface Remover {
 
 const NOT_OURS = 'kfleet did not install it';
 
-const isPullSecret = ({ metadata }: KubeObject): boolean => metadata.name === PULL_SECRET && isKept(metadata);
+const isAgents = (metadata: ObjectMeta): boolean => isKept(metadata) && addedToOf(metadata) === undefined;
+
+const isPullSecret = ({ metadata }: KubeObject): boolean => metadata.name === PULL_SECRET && isAgents(metadata);
 
 const isAgentSecret = (object: KubeObject): boolean =>
   object.metadata.name !== PULL_SECRET &&
-  (isKept(object.metadata) || [BOOTSTRAP_SECRET, REGISTRATION_SECRET].includes(object.metadata.name));
+  (isAgents(object.metadata) || [BOOTSTRAP_SECRET, REGISTRATION_SECRET].includes(object.metadata.name));
 
 /** Takes Secrets out of a namespace that stays, after whatever would write them again. */
 async function removeSecrets(
@@ -48,7 +54,7 @@ async function removeOperator(
   ];
   for (const object of objects) {
     const live = await client.get(object);
-    if (live && isKept(live.metadata)) await remove(client, object);
+    if (live && isAgents(live.metadata)) await remove(client, object);
     else if (live) leave(object, NOT_OURS);
   }
 }
@@ -58,25 +64,37 @@ async function removeNamespace(
   client: KubeClient,
   name: string,
   isOurs: (secret: KubeObject) => boolean,
+  kept: readonly KubeObject[],
   remover: Remover,
 ): Promise<void> {
   const namespace = await client.get(ref('Namespace', name));
   if (!namespace) return;
-  const reason = isKept(namespace.metadata) ? await whyShared(client, name) : NOT_OURS;
+  const reason = isAgents(namespace.metadata) ? await whyShared(client, name, kept) : NOT_OURS;
   if (reason === undefined) return remover.remove(client, namespace);
   await removeSecrets(client, name, isOurs, remover);
   remover.leave(namespace, reason);
 }
 
 /** The Klusterlet first, while its operator is there to clean up after it, and then whatever no other Klusterlet needs. */
-export async function removeAgent(client: KubeClient, agent: InstalledAgent, remover: Remover): Promise<void> {
+export async function removeAgent(
+  client: KubeClient,
+  agent: InstalledAgent,
+  { name, added }: Pick<Departure, 'name' | 'added'>,
+  remover: Remover,
+): Promise<void> {
   await remover.remove(client, ref('Klusterlet', agent.klusterlet));
   const others = await listOf(client, 'Klusterlet');
+  // The objects that any cluster's folder may have are also those of another hub's agent, or of a host.
+  const folders = [
+    pathOf({ folder: FOLDERS.cluster, name }),
+    ...(others.every(isHosted) ? [addedTo(FOLDERS.cluster)] : []),
+  ];
+  const kept = await removeAdded(client, added.typesIn(FOLDERS.cluster), folders, remover);
   const { operator } = agent;
   if (operator && others.length === 0) {
     await removeOperator(client, operator, remover);
     if (operator.namespace !== agent.namespace)
-      await removeNamespace(client, operator.namespace, isPullSecret, remover);
+      await removeNamespace(client, operator.namespace, isPullSecret, kept, remover);
   } else if (operator) {
     const users = others.map(({ metadata }) => metadata.name).join(', ');
     remover.leave(ref('Deployment', 'klusterlet', operator.namespace), `other Klusterlets use it: ${users}`);
@@ -90,6 +108,6 @@ export async function removeAgent(client: KubeClient, agent: InstalledAgent, rem
     await removeSecrets(client, agent.namespace, isAgentSecret, remover);
     remover.leave(namespace, 'the operator runs in it');
   } else {
-    await removeNamespace(client, agent.namespace, (each) => isAgentSecret(each) || isPullSecret(each), remover);
+    await removeNamespace(client, agent.namespace, (each) => isAgentSecret(each) || isPullSecret(each), kept, remover);
   }
 }

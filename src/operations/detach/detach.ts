@@ -1,9 +1,12 @@
 import { describeObject, type KubeClient, type ObjectRef } from '../../kube';
+import { FOLDERS } from '../../output/folders';
+import { addedTo } from '../../output/user-objects';
 import { listOf, ref } from '../kinds';
 import { CLUSTER_LABEL } from '../requests';
 import type { Failure, Session } from '../session';
 import type { Step } from '../steps';
 import { removeAccount } from './account';
+import { removeAdded } from './added';
 import { type Remover, removeAgent } from './agent';
 import { whyShared } from './namespace';
 import type { Departure, DetachOptions } from './prepare';
@@ -38,17 +41,19 @@ async function detachOne(session: Session, departure: Departure, options: Detach
   await remover.remove(hub, ref('ManagedCluster', name));
   const { agent } = site;
   if (agent && !hubOnly)
-    await session.withCluster(site.context, (client) => removeAgent(client, agent, removerOn('cluster')));
+    await session.withCluster(site.context, (client) => removeAgent(client, agent, departure, removerOn('cluster')));
 
   const labelSelector = `${CLUSTER_LABEL}=${name}`;
   // Its requests would count towards the ten after which the next agent of this name stops asking.
   for (const request of await listOf(hub, 'CertificateSigningRequest', { labelSelector }))
     await remover.remove(hub, request);
+  // A hub without resource clean-up still has the works, and their agent is gone now.
+  if (namespace) await releaseWorks(hub, name);
+  const folder = addedTo(FOLDERS.hub, { name });
+  const kept = await removeAdded(hub, departure.added.typesIn(FOLDERS.hub), [folder], remover);
   // Some hubs delete it themselves, along with the ManagedCluster.
   if (!namespace || !(await hub.exists(namespace))) return;
-  // A hub without resource clean-up still has the works, and their agent is gone now.
-  await releaseWorks(hub, name);
-  const reason = await whyShared(hub, name);
+  const reason = await whyShared(hub, name, kept);
   if (reason === undefined) return remover.remove(hub, namespace);
   await note(null);
   remover.leave(namespace, reason);

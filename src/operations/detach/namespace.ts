@@ -1,29 +1,52 @@
 import { listSome } from '../../formats/text';
-import type { KubeClient } from '../../kube';
+import { dig, listAt, textAt } from '../../formats/values';
+import type { KubeClient, KubeObject } from '../../kube';
+import { isProtectedGroup } from '../../ocm/known-kinds';
 import { SHARED_NAMESPACES } from '../../ocm/names';
 import { serves } from '../kinds';
 
-/** What OCM never puts there. The last three stand for a cluster's machines, which would go with the namespace. */
+/** What OCM never puts there. */
 const TENANTS = [
   ['apps/v1', 'Deployment'],
   ['apps/v1', 'StatefulSet'],
   ['apps/v1', 'DaemonSet'],
   ['batch/v1', 'CronJob'],
   ['v1', 'PersistentVolumeClaim'],
-  ['cluster.x-k8s.io/v1beta2', 'Cluster'],
-  ['cluster.x-k8s.io/v1beta1', 'Cluster'],
-  ['hive.openshift.io/v1', 'ClusterDeployment'],
-  ['hypershift.openshift.io/v1beta1', 'HostedCluster'],
 ] as const;
 
-/** Why a namespace must stay, or undefined if nothing but OCM has used it. */
-export async function whyShared(client: KubeClient, namespace: string): Promise<string | undefined> {
+/** The namespaced kinds of Cluster API, Hive and HyperShift that the server has. They stand for clusters and machines. */
+async function machineTypes(client: KubeClient): Promise<(readonly [string, string])[]> {
+  const discover = (path: string): Promise<unknown> => client.request('GET', path, { action: `discover ${path}` });
+  const apiVersions = listAt(await discover('/apis'), 'groups')
+    .filter((group) => isProtectedGroup(textAt(group, 'name') ?? ''))
+    .flatMap((group) => listAt(group, 'versions').flatMap((version) => textAt(version, 'groupVersion') ?? []));
+  const types = apiVersions.map(async (apiVersion) =>
+    listAt(await discover(`/apis/${apiVersion}`), 'resources')
+      .filter((resource) => dig(resource, 'namespaced') === true && listAt(resource, 'verbs').includes('list'))
+      .map((resource) => [apiVersion, textAt(resource, 'kind') ?? ''] as const),
+  );
+  return (await Promise.all(types)).flat();
+}
+
+/**
+ * Why a namespace must stay, or undefined if nothing but OCM has used it.
+ * @param kept the user's objects that must not be deleted
+ */
+export async function whyShared(
+  client: KubeClient,
+  namespace: string,
+  kept: readonly KubeObject[],
+): Promise<string | undefined> {
   if (SHARED_NAMESPACES.includes(namespace)) {
     if (!namespace.startsWith('open-cluster-management')) return 'the cluster needs it';
     if (await serves(client, 'ManagedCluster')) return 'the hub needs it';
   }
-  const tenants = new Set<string>();
-  for (const [apiVersion, kind] of TENANTS) {
+  const tenants = new Set(
+    kept
+      .filter(({ metadata }) => metadata.namespace === namespace)
+      .map(({ kind, metadata }) => `${kind} ${metadata.name}`),
+  );
+  for (const [apiVersion, kind] of [...TENANTS, ...(await machineTypes(client))]) {
     for (const { metadata } of await client.list(apiVersion, kind, { namespace, metadataOnly: true }))
       tenants.add(`${kind} ${metadata.name}`);
   }

@@ -6,6 +6,8 @@ import type { KubeClient } from '../../kube';
 import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
 import { isKept } from '../../ocm/marks';
 import { bootstrapAccountName } from '../../ocm/names';
+import type { AddedKinds } from '../../output/added-kinds';
+import { renderLive } from '../../output/render';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
 import { type HubServers, hubServersOf } from '../agent-hub';
@@ -35,6 +37,8 @@ export interface Departure {
   readonly server?: string;
   /** Otherwise, a namespace of its name on the hub is somebody else's. */
   readonly isOnHub: boolean;
+  /** The kinds among which the user's own objects are looked for. */
+  readonly added: AddedKinds;
 }
 
 async function namesOf(session: Session, fleet: FleetPlan, selection: Selection): Promise<string[]> {
@@ -63,17 +67,19 @@ interface Declared {
   readonly fleet: FleetPlan;
   readonly plans: ReadonlyMap<string, ClusterPlan>;
   readonly hubServers: HubServers;
+  readonly added: AddedKinds;
 }
 
 const indexOf = (fleet: FleetPlan): Declared => ({
   fleet,
   plans: new Map(fleet.clusters.map((plan) => [plan.name, plan])),
   hubServers: hubServersOf(fleet),
+  added: renderLive(fleet).addedKinds,
 });
 
 async function inspect(
   session: Session,
-  { fleet, plans, hubServers }: Declared,
+  { fleet, plans, hubServers, added }: Declared,
   name: string,
   { hubOnly }: DetachOptions,
 ): Promise<Departure> {
@@ -124,7 +130,7 @@ async function inspect(
     );
   }
   const works = (isOnHub ? await worksOf(hub, name) : []).map(({ metadata }) => metadata.name);
-  return { name, hubContext, works, site: { context, agent }, server, isOnHub };
+  return { name, hubContext, works, site: { context, agent }, server, isOnHub, added };
 }
 
 /** Finds out what detaching would take, and refuses where it must. It changes nothing. */

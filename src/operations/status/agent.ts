@@ -1,4 +1,4 @@
-import { type AgentSettings, operatorOf } from '../../constructs/agent';
+import type { AgentSettings } from '../../constructs/agent';
 import { display, printable } from '../../formats/display';
 import { listAt, textAt } from '../../formats/values';
 import type { KubeClient, KubeObject } from '../../kube';
@@ -7,21 +7,34 @@ import { agentNames } from '../../ocm/names';
 import type { ClusterPlan } from '../../plan/cluster';
 import { mustRegisterAgain } from '../agent-login';
 import { conditionOf, ref } from '../kinds';
-import { isObserved, rolloutProblems, type WantedDeployment } from './rollout';
+import { imagesOf, isObserved, rolloutProblems, type WantedDeployment } from './rollout';
 
-/** The operator, unless it is somebody else's, and the Deployments that it makes. */
-function deploymentsOf(agent: AgentSettings): WantedDeployment[] {
-  const { mode, images = agentImages() } = agent;
-  const operator = operatorOf(agent);
-  const { klusterlet, agentNamespace: namespace } = agentNames(agent);
+/** What a cluster's folder asks for, with patches and all. A pending cluster has neither. */
+export interface WantedAgent {
+  readonly klusterlet?: KubeObject;
+  /** Absent when it is somebody else's. */
+  readonly operator?: KubeObject;
+}
+
+export const wantedImage = ({ agent }: ClusterPlan, { klusterlet }: WantedAgent): string =>
+  textAt(klusterlet, 'spec', 'imagePullSpec') ?? (agent.images ?? agentImages()).operator;
+
+/** The operator, and the Deployments that it makes. */
+function deploymentsOf(plan: ClusterPlan, wanted: WantedAgent): WantedDeployment[] {
+  const { klusterlet, agentNamespace: namespace } = agentNames(plan.agent);
+  const mode = textAt(wanted.klusterlet, 'spec', 'deployOption', 'mode') ?? plan.agent.mode;
   const agents =
     mode === 'Default' || mode === 'Hosted'
-      ? [
-          { namespace, name: `${klusterlet}-registration-agent`, image: images.registration },
-          { namespace, name: `${klusterlet}-work-agent`, image: images.work },
-        ]
-      : [{ namespace, name: `${klusterlet}-agent`, image: images.operator }];
-  return operator ? [{ namespace: operator.namespace, name: 'klusterlet', image: images.operator }, ...agents] : agents;
+      ? (['registration', 'work'] as const).map((part) => ({
+          namespace,
+          name: `${klusterlet}-${part}-agent`,
+          image:
+            textAt(wanted.klusterlet, 'spec', `${part}ImagePullSpec`) ?? (plan.agent.images ?? agentImages())[part],
+        }))
+      : [{ namespace, name: `${klusterlet}-agent`, image: wantedImage(plan, wanted) }];
+  if (!wanted.operator) return agents;
+  const { name, namespace: operatorNamespace = namespace } = wanted.operator.metadata;
+  return [{ namespace: operatorNamespace, name, image: imagesOf(wanted.operator)[0] ?? '' }, ...agents];
 }
 
 const REQUIRED_CONDITIONS = ['Applied', 'Available'];
@@ -47,11 +60,12 @@ function klusterletProblems(klusterlet: KubeObject, { registration }: AgentSetti
 export async function inspectAgent(
   client: KubeClient,
   plan: ClusterPlan,
+  wanted: WantedAgent,
 ): Promise<{ version?: string; problems: string[] }> {
   const name = agentNames(plan.agent).klusterlet;
   const klusterlet = await client.get(ref('Klusterlet', name));
   if (!klusterlet) return { problems: [`Klusterlet ${name} does not exist`] };
-  const rollouts = await Promise.all(deploymentsOf(plan.agent).map((wanted) => rolloutProblems(client, wanted)));
+  const rollouts = await Promise.all(deploymentsOf(plan, wanted).map((each) => rolloutProblems(client, each)));
   const problems = [...rollouts.flat(), ...klusterletProblems(klusterlet, plan.agent)];
   if (await mustRegisterAgain(client, plan))
     problems.push("its agent has not yet registered with the hub's new address, CA or other settings");

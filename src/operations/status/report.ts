@@ -24,6 +24,8 @@ export interface ClusterStatus {
 
 export interface StatusReport {
   readonly clusters: readonly ClusterStatus[];
+  /** The user's objects for the hub as a whole that `apply` would write. Absent when there are none. */
+  readonly fleetDrift?: readonly Step[];
   /** ManagedClusters on the hub that the inventory lacks. */
   readonly unknown: readonly string[];
   /** What was not looked at, because only the hub was asked. */

@@ -14,6 +14,9 @@ export interface WantedDeployment {
 export const isObserved = (object: KubeObject): boolean =>
   Number(dig(object, 'status', 'observedGeneration')) >= Number(dig(object, 'metadata', 'generation'));
 
+export const imagesOf = (deployment: KubeObject): (string | undefined)[] =>
+  listAt(deployment, 'spec', 'template', 'spec', 'containers').map((each) => textAt(each, 'image'));
+
 /** What is left of a rollout, by the rules of `kubectl rollout status`. */
 function whatIsLeft(deployment: KubeObject): string | undefined {
   const wanted = Number(dig(deployment, 'spec', 'replicas'));
@@ -49,7 +52,7 @@ export async function rolloutProblems(client: KubeClient, wanted: WantedDeployme
   const subject = `Deployment ${wanted.namespace}/${wanted.name}`;
   const deployment = await client.get(ref('Deployment', wanted.name, wanted.namespace));
   if (!deployment) return [`${subject} does not exist`];
-  const images = listAt(deployment, 'spec', 'template', 'spec', 'containers').map((each) => textAt(each, 'image'));
+  const images = imagesOf(deployment);
   if (!images.includes(wanted.image)) return [printable(`${subject} has ${images.join(', ')}, not ${wanted.image}`)];
   const left = whatIsLeft(deployment);
   if (left === undefined) return [];

@@ -1,13 +1,13 @@
 import { remember } from '../../formats/memo';
 import { nodeGroupVersions } from '../../kube';
-import { agentImages, imageVersion } from '../../ocm/images';
-import type { ClusterPlan } from '../../plan/cluster';
+import { imageVersion } from '../../ocm/images';
+import { renderLive } from '../../output/render';
 import type { FleetPlan } from '../../plan/fleet';
 import { FleetApplier } from '../fleet-applier';
-import { chooserOf, selectClusters, type Selection } from '../selection';
+import { chooserOf, choosesAll, selectClusters, type Selection } from '../selection';
 import { hubContextOf, type Session } from '../session';
 import { differs, type Step } from '../steps';
-import { inspectAgent } from './agent';
+import { inspectAgent, wantedImage } from './agent';
 import { type HubView, inspectOnHub, viewOf } from './hub';
 import type { ClusterStatus, StatusReport } from './report';
 
@@ -26,21 +26,25 @@ export async function status(
   options: StatusOptions,
 ): Promise<StatusReport> {
   const chosen = selectClusters(fleet, selection);
+  const planner = new FleetApplier(fleet, renderLive(fleet, chosen), { plan: true, force: true });
   const views = new Map<string, Promise<HubView>>();
   const viewFor = (owner: Pick<FleetPlan, 'hubContext'>): Promise<HubView> =>
     remember(views, hubContextOf(owner), async () => viewOf(await session.hub(owner)));
-  const { managed } = await viewFor(fleet.hubContext === undefined ? (chosen[0] ?? fleet) : fleet);
-  const planner = new FleetApplier(fleet, { plan: true, force: true });
+  const { hub, managed } = await viewFor(fleet.hubContext === undefined ? (chosen[0] ?? fleet) : fleet);
+  const fleetSteps: Step[] = [];
+  if (choosesAll(selection)) await planner.applyAddedToFleet(hub, fleetSteps);
+  const fleetDrift = fleetSteps.filter(differs);
   const rows = chosen.map((plan) => {
+    const klusterlet = planner.agentObject(plan, 'Klusterlet');
     const row: ClusterStatus = {
       name: plan.name,
-      wantedVersion: imageVersion((plan.agent.images ?? agentImages()).operator),
+      wantedVersion: imageVersion(wantedImage(plan, { klusterlet })),
       problems: [],
     };
-    return { name: plan.name, plan, row };
+    return { name: plan.name, plan, row, klusterlet };
   });
 
-  const inspect = async ({ plan, row }: { plan: ClusterPlan; row: ClusterStatus }): Promise<string> => {
+  const inspect = async ({ plan, row, klusterlet }: (typeof rows)[number]): Promise<string> => {
     const [view, steps] = [await viewFor(plan), [] as Step[]];
     Object.assign(row, await inspectOnHub(view, plan));
     await planner.applyHubHalf(plan, view.hub, steps);
@@ -49,7 +53,8 @@ export async function status(
         if (plan.host === undefined) row.serverVersion = await client.serverVersion();
         // Drift comes first. Otherwise a change that lands between the two would pass for one that is rolled out.
         await planner.applyClusterHalf(plan, view.hub, client, steps);
-        const { version, problems } = await inspectAgent(client, plan);
+        const operator = planner.agentObject(plan, 'Deployment');
+        const { version, problems } = await inspectAgent(client, plan, { klusterlet, operator });
         row.agentVersion = version;
         row.problems.push(...problems);
       });
@@ -71,6 +76,7 @@ export async function status(
   );
   return {
     clusters: rows.map(({ row }) => row),
+    fleetDrift: fleetDrift.length > 0 ? fleetDrift : undefined,
     unknown: unknown.map(({ metadata }) => metadata.name),
     notSeen: options.hubOnly ? ONLY_ON_CLUSTERS : undefined,
     failures,

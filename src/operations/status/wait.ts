@@ -1,12 +1,14 @@
 import { listSome, messageOf } from '../../formats/text';
 import { poll } from '../../kube/waiting';
 import type { FleetPlan } from '../../plan/fleet';
+import { WHOLE_FLEET } from '../apply';
 import type { Selection } from '../selection';
 import { Session } from '../session';
 import type { StatusReport } from './report';
 import { status, type StatusOptions } from './status';
 
-const laggardsOf = ({ clusters, failures }: StatusReport): string[] => [
+const laggardsOf = ({ clusters, fleetDrift, failures }: StatusReport): string[] => [
+  ...(fleetDrift ? [WHOLE_FLEET] : []),
   ...clusters.filter(({ healthy }) => healthy === false).map(({ name }) => name),
   ...failures.map(({ cluster }) => cluster),
 ];
@@ -30,9 +32,10 @@ export async function waitForHealth(
     // A session of its own, so that a round prints no line for each cluster, and inherits no failed connection.
     const round = new Session({ ...session.options, progress: () => undefined });
     try {
-      const { clusters, failures } = await status(round, fleet, { names }, options);
+      const again = report.fleetDrift ? selection : { names };
+      const { clusters, fleetDrift, failures } = await status(round, fleet, again, options);
       const fresh = new Map(clusters.map((row) => [row.name, row]));
-      report = { ...report, clusters: report.clusters.map((row) => fresh.get(row.name) ?? row), failures };
+      report = { ...report, clusters: report.clusters.map((row) => fresh.get(row.name) ?? row), fleetDrift, failures };
     } catch (error) {
       // The hub answered at first, so it may only be restarting.
       const clusters = report.clusters.map((row) => (names.includes(row.name) ? { ...row, healthy: undefined } : row));
