@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { agentSecrets, KlusterletAgent } from '../constructs/agent';
 import { HubRegistration } from '../constructs/hub-registration';
 import type { UserObject } from '../inventory/manifests';
@@ -47,6 +48,8 @@ export class ExtensionRunner {
     private readonly plan: FleetPlan,
     problems: Problems,
   ) {
+    // Each cluster's charts are garbage at once, but V8 would let the heap grow to four times what is in use.
+    setFlagsFromString('--heap-growing-percent=40');
     this.failures = new Failures(problems);
     this.extension = loadExtension(source, problems);
   }
