@@ -15,6 +15,7 @@ export {
 
 export { type AgentSettings, KlusterletAgent, type KlusterletAgentProps } from './constructs/agent';
 export { Approver, type ApproverProps } from './features/approver/approver';
+export { BootstrapAccountPolicy } from './features/confine-accounts/policy';
 export {
   BootstrapAccount,
   type BootstrapAccountProps,

@@ -1,4 +1,5 @@
 import { approver } from './approver';
+import { confineAccounts } from './confine-accounts';
 import type { Feature } from './feature';
 import { gcp } from './gcp';
 import { juju } from './juju';
@@ -6,4 +7,4 @@ import { ocne } from './ocne';
 import { provision } from './provision';
 
 /** Their order is that of their kinds in the GitOps wiring, and of their commands in the help. */
-export const FEATURES: readonly Feature[] = [approver, provision([ocne, gcp]), ocne, gcp, juju];
+export const FEATURES: readonly Feature[] = [approver, confineAccounts, provision([ocne, gcp]), ocne, gcp, juju];

@@ -38,11 +38,15 @@ export const SHARED_NAMESPACES = [
   `${DEFAULT_HUB_NAMESPACE}-hub`,
 ];
 
-const ACCOUNT_SUFFIX = '-bootstrap-sa';
+/** On an agent's certificate requests. */
+export const CLUSTER_LABEL = 'open-cluster-management.io/cluster-name';
+
+export const ACCOUNT_SUFFIX = '-bootstrap-sa';
+export const MOST_ACCOUNT_PREFIX = 63 - ACCOUNT_SUFFIX.length;
 
 /** The ServiceAccount on the hub whose token lets this cluster ask to join. */
 export function bootstrapAccountName(clusterName: string): string {
-  return clusterName.slice(0, 63 - ACCOUNT_SUFFIX.length) + ACCOUNT_SUFFIX;
+  return clusterName.slice(0, MOST_ACCOUNT_PREFIX) + ACCOUNT_SUFFIX;
 }
 
 export function bootstrapRoleName(clusterName: string): string {

@@ -5,10 +5,9 @@ import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import { textAt } from '../formats/values';
 import type { KubeClient, KubeObject } from '../kube';
-import { AGENT_SIGNER, bootstrapAccountName } from '../ocm/names';
+import { AGENT_SIGNER, bootstrapAccountName, CLUSTER_LABEL } from '../ocm/names';
 import { holds, listOf } from './kinds';
 
-export const CLUSTER_LABEL = 'open-cluster-management.io/cluster-name';
 const SUBJECT_PREFIX = 'system:open-cluster-management:';
 const GRPC_SERVER = 'system:serviceaccount:open-cluster-management-hub:grpc-server-sa';
 /** The gRPC server files requests for others, and notes here for whom. */

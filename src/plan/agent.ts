@@ -23,6 +23,7 @@ import { planManagedKubeconfig, unlessHosted } from './hosted';
 import { planHubs } from './hubs';
 import type { AgentInstall, Identity } from './identity';
 import { planImages } from './images';
+import { checkAgentRelease } from './releases';
 import { agentInputsOf, AgentScope, type ClusterScope, type SharedSettings } from './scope';
 import { certificatesOf } from './trust';
 
@@ -131,6 +132,7 @@ function planSettings(scope: AgentScope, install: AgentInstall): SharedSettings 
   const klusterlet = scope.fleet.get('klusterlet');
   const { tlsProfileSyncImage, ...images } = planImages(scope, install);
   const gates = planGates(scope);
+  checkAgentRelease(scope);
   const eviction = unlessHosted(scope, install, config.get('appliedManifestWorkEvictionGracePeriod'));
   const period = scope.take('work.evictionGracePeriod', eviction);
   const annotations = scope.cluster.get('metadata').get('annotations');

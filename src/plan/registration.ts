@@ -81,7 +81,8 @@ export function planRegistration(scope: ClusterScope): HubSettings & { readonly 
   const taints = spec.value?.taints?.filter(({ key }) => !HUB_TAINTS.includes(key));
   for (const taint of spec.get('taints').items()) warnOfControlCharacters(scope, taint.get('value'));
   if (taints?.length) {
-    const message = 'The hub writes to spec.taints too, and the list is atomic, so Git and the hub will contest it.';
+    const message =
+      'The hub writes to spec.taints too, and the list is atomic, so Git and the hub will overwrite each other.';
     scope.warn(spec.get('taints'), message, 'Prefer labels, or set the taints on the hub.');
   }
   return {

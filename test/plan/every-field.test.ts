@@ -22,6 +22,7 @@ const SETTINGS = {
     kind: 'acm',
     context: 'admin',
     systemTrust: undefined,
+    confineAccounts: true,
     approver: { image: 'r.io/a', imagePullSecret: 'pull' },
     grpc: { server: 'grpc:443', ...trust },
   },

@@ -65,7 +65,7 @@ test.each([
   ['namespaces that clash after cutting', { more: [twin('one'), twin('two')] }, /clashes/],
   ['a misspelt annotation', { annotations: { 'open-cluster-management/toleration': '[]' } }, /Did you mean/],
   ['a label that the hub rewrites', { labels: { cloud: 'auto-detect' } }, /real value/],
-  ["a user's taint", { spec: { taints: [{ key: 'a', effect: 'NoSelect' }] } }, /contest/],
+  ["a user's taint", { spec: { taints: [{ key: 'a', effect: 'NoSelect' }] } }, /overwrite each other/],
   ['label sync', { settings: { klusterlet: { enableSyncLabels: true } } }, /tracking label/],
   [
     'an override that matches nothing',
@@ -154,7 +154,7 @@ test.each(['a\u0085b', '\ta\nb'])('warns of the annotation %j, which Flux could 
 test("warns of a selector's value that no label can have", () => {
   const selector = { matchExpressions: [{ key: 'ring', operator: 'NotIn', values: ['canary', 'early, late'] }] };
   const { warnings } = render([
-    fleet({ overrides: [{ selector, klusterlet: { version: 'v2.0.0' } }] }),
+    fleet({ overrides: [{ selector, klusterlet: { version: 'v1.2.0' } }] }),
     cluster('edge'),
   ]);
   expect(warnings.map(({ message }) => message)).toEqual(['No label can have the value "early, late".']);

@@ -1,8 +1,8 @@
 import { describeObject, type KubeClient, type ObjectRef } from '../../kube';
+import { CLUSTER_LABEL } from '../../ocm/names';
 import { FOLDERS } from '../../output/folders';
 import { addedTo } from '../../output/user-objects';
 import { listOf, ref } from '../kinds';
-import { CLUSTER_LABEL } from '../requests';
 import type { Failure, Session } from '../session';
 import type { Step } from '../steps';
 import { removeAccount } from './account';

@@ -1,0 +1,1 @@
+export const BOOTSTRAP_POLICY = 'kfleet-confine-accounts';

@@ -1,0 +1,90 @@
+import type { Field } from '../inventory/field';
+import { show } from '../inventory/wording';
+import { DEFAULT_REGISTRY, DEFAULT_VERSION } from '../ocm/defaults';
+import { splitImage } from '../ocm/images';
+import { additionsAfter, isTooOld, minorOf, MINORS, parseVersion, type Version } from '../ocm/releases';
+import { type AgentScope, nameOf } from './scope';
+
+export type Warn = (field: Field<unknown>, message: string, remedy: string) => void;
+
+/** The settings that choose an operator's image, which the agent and the hub have alike. */
+export type ImageSettings = Field<{ version?: string; registry?: string; images?: { operator?: string } } | undefined>;
+
+/** A release of the community's images, with the field that chose it. */
+export interface Release {
+  readonly tag: string;
+  readonly version: Version;
+  readonly field: Field<unknown>;
+}
+
+const FLOATING = /^(latest|main|master|stable|nightly|edge|(release-|v)?\d+(\.\d+)?)$/;
+
+/**
+ * Warns of a tag that names no release that kfleet knows. Another registry may be a mirror, or hold a vendor's builds
+ * with numbers of their own. So there, only a number that the community has used counts as the community's.
+ */
+export function releaseOf(settings: ImageSettings, warn: Warn): Release | undefined {
+  const whole = settings.get('images').get('operator');
+  const field = whole.value === undefined ? settings.get('version') : whole;
+  const tag = whole.value === undefined ? (field.value ?? DEFAULT_VERSION) : splitImage(whole.value).version;
+  const isCommunity = `${whole.value ?? settings.value?.registry ?? DEFAULT_REGISTRY}/`.startsWith(
+    `${DEFAULT_REGISTRY}/`,
+  );
+  if ((whole.value !== undefined && !isCommunity) || tag.startsWith('sha')) return undefined;
+  const version = parseVersion(tag);
+  if (!version) {
+    const message = `The tag ${show(tag)} is not that of one release, so an image can change without a commit.`;
+    if (isCommunity || FLOATING.test(tag)) warn(field, message, `Name a release, such as ${DEFAULT_VERSION}.`);
+    return undefined;
+  }
+  const isKnown = MINORS.includes(minorOf(version));
+  if (!isKnown && !isCommunity) return undefined;
+  if (!tag.startsWith('v')) warn(field, `OCM has no tag ${show(tag)}.`, `Write v${tag}.`);
+  if (isTooOld(version)) {
+    warn(field, `The release ${show(tag)} is too old for the output.`, `Use ${MINORS[0] ?? ''}.0 or later.`);
+  } else if (!isKnown) {
+    const message = `kfleet does not know the release ${show(tag)}, and writes the CRD and roles of ${DEFAULT_VERSION}.`;
+    warn(field, message, `Check the number, or upgrade kfleet. It knows ${MINORS.join(', ')}.`);
+  }
+  return { tag, version, field };
+}
+
+function fieldsAt(field: Field<unknown>, [key, ...rest]: readonly string[]): Field<unknown>[] {
+  if (field.value === undefined) return [];
+  if (key === undefined) return [field];
+  if (Array.isArray(field.value))
+    return (field as Field<unknown[]>).items().flatMap((item) => fieldsAt(item, [key, ...rest]));
+  return fieldsAt((field as Field<Record<string, unknown>>).get(key), rest);
+}
+
+/** @param prefix where `spec` lies in the spec of that kind, with a dot at its end */
+export function warnOfNewerFields(
+  { tag, version }: Release,
+  kind: 'Klusterlet' | 'ClusterManager',
+  spec: Field<unknown>,
+  warn: Warn,
+  prefix = '',
+): void {
+  for (const { entry, since } of additionsAfter(version, kind).filter((each) => each.entry.startsWith(prefix))) {
+    const [path = '', value] = entry.slice(prefix.length).split('=');
+    for (const field of fieldsAt(spec, path.split('.'))) {
+      if (value !== undefined && field.value !== value) continue;
+      const what = value === undefined ? nameOf(field) : `${nameOf(field)}: ${value}`;
+      warn(field, `The release ${tag} does not have ${what}, which came with ${since}.`, 'Upgrade, or remove it.');
+    }
+  }
+}
+
+/** These are warnings, since only the operator that runs can tell for sure. */
+export function checkAgentRelease(scope: AgentScope): void {
+  const warn: Warn = scope.warn.bind(scope);
+  const klusterlet = scope.fleet.get('klusterlet');
+  const release = releaseOf(klusterlet, warn);
+  if (!release) return;
+  warnOfNewerFields(release, 'Klusterlet', scope.config, warn, 'registrationConfiguration.');
+  const policies = klusterlet.get('networkPolicies');
+  if (policies.value && (isTooOld(release.version) || MINORS.includes(minorOf(release.version)))) {
+    const message = `The release ${release.tag} does not have the gate NetworkPolicies. Its operator writes no policy, and reports the gate as invalid.`;
+    warn(policies, message, 'Remove networkPolicies, and add a NetworkPolicy of your own with manifests.');
+  }
+}

@@ -1,0 +1,52 @@
+import { cluster, config, fleet } from '../support/inventory';
+import { render } from '../support/workspace';
+
+const warningsOf = (klusterlet, ...more) =>
+  render([fleet({ klusterlet }), cluster('edge'), ...more]).warnings.map(
+    ({ message, remedy }) => `${message} ${remedy}`,
+  );
+
+const MIRROR = 'mirror.example.com/ocm';
+const whole = (registry, tag) => ({ images: { operator: `${registry}/registration-operator:${tag}` } });
+
+test.each([
+  [{ version: '1.3.1' }, 'OCM has no tag "1.3.1". Write v1.3.1.'],
+  [{ version: '1.3.1', registry: MIRROR }, 'Write v1.3.1.'],
+  [whole('quay.io/open-cluster-management', '1.2.0'), 'Write v1.2.0.'],
+  [{ version: 'latest' }, 'can change without a commit'],
+  [{ version: 'v1.3', registry: MIRROR }, 'can change without a commit'],
+  [{ version: 'v0.11.0' }, 'too old for the output. Use v1.0.0 or later.'],
+  [{ version: 'v1.13.0' }, 'It knows v1.0, v1.1, v1.2, v1.3.'],
+  [{ networkPolicies: true }, 'does not have the gate NetworkPolicies'],
+])('%j gets one warning', (klusterlet, text) => {
+  expect(warningsOf(klusterlet)).toEqual([expect.stringContaining(text)]);
+});
+
+test.each([
+  { version: 'v1.0.0' },
+  { version: 'v1.3.9' },
+  { version: 'v1.3.0-fips', registry: MIRROR },
+  { version: '2.9.0', registry: MIRROR, networkPolicies: true },
+  { version: 'build-4711', registry: MIRROR },
+  { ...whole('registry.example.com/mce', 'latest'), networkPolicies: true },
+])('%j gets none', (klusterlet) => {
+  expect(warningsOf(klusterlet)).toEqual([]);
+});
+
+test('a field gets a warning only under a release that lacks it', () => {
+  const global = config('global', { addOnKubeClientRegistrationDriver: { authType: 'token' } });
+  expect(warningsOf({ version: 'v1.1.3' }, global)).toEqual([
+    expect.stringContaining('v1.1.3 does not have spec.addOnKubeClientRegistrationDriver, which came with v1.2.'),
+  ]);
+  expect(warningsOf({ version: 'v1.2.0' }, global)).toEqual([]);
+});
+
+test('a gate gets a warning at its own entry, and names only the clusters of that release', () => {
+  const featureGates = ['ClusterClaim', 'ClusterProperty'].map((feature) => ({ feature, mode: 'Enable' }));
+  const overrides = [{ selector: { matchLabels: { old: 'true' } }, klusterlet: { version: 'v0.16.1' } }];
+  const clusters = [cluster('new'), ...['a', 'b'].map((name) => cluster(name, { labels: { old: 'true' } }))];
+  const { warnings } = render([fleet({ overrides }), config('global', { featureGates }), ...clusters]);
+  expect(warnings.filter(({ message }) => message.includes('does not have'))).toMatchObject([
+    { message: expect.stringContaining('spec.featureGates[1].feature: ClusterProperty'), clusters: ['a', 'b'] },
+  ]);
+});
