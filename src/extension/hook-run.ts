@@ -15,6 +15,7 @@ import type { Manifest } from '../output/manifest';
 import { Calls, type Method } from './calls';
 import type { Extension } from './define';
 import type { Failures } from './failures';
+import { faultsOf } from './faults';
 import { describeError, type LoadedExtension } from './load';
 import { dependenciesOf, inDependencyOrder, objectsBelow } from './order';
 
@@ -107,7 +108,15 @@ export class HookRun {
     });
     return ordered.flatMap((object) => {
       const value = this.serialize(object);
-      return value ? { value, place: this.placesOf(this.calls.of(object, 'addChild'))[0] } : [];
+      if (!value) return [];
+      const [calls, faults] = [this.calls.of(object, 'addChild'), faultsOf(value)];
+      for (const fault of faults)
+        this.report(
+          calls,
+          `The extension's object ${this.describe(object)} is not valid: ${fault}.`,
+          'Correct the code.',
+        );
+      return faults.length > 0 ? [] : { value, place: this.placesOf(calls)[0] };
     });
   }
 

@@ -1,3 +1,4 @@
+import { Console } from 'node:console';
 import { realpathSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
@@ -71,6 +72,8 @@ export class UserModules {
       module,
       exports: module.exports,
       require: Object.assign((name: string) => this.require(name, file, fromFile), { resolve: fromFile.resolve }),
+      // What a command prints on stdout is data.
+      console: new Console(process.stderr),
       __filename: file,
       __dirname: dirname(file),
       [IMPORT_META]: { url: pathToFileURL(file).href, filename: file, dirname: dirname(file) },

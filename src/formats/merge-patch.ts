@@ -3,7 +3,8 @@ import { dig, textAt } from './values';
 
 const nameOf = (item: unknown): string | undefined => textAt(item, 'name');
 
-const hasNames = (list: readonly unknown[]): boolean => list.every((item) => nameOf(item) !== undefined);
+/** Whether a list merges by name. */
+export const hasNames = (list: readonly unknown[]): boolean => list.every((item) => nameOf(item) !== undefined);
 
 function mergeLists(list: readonly unknown[], patch: readonly unknown[]): unknown[] {
   const patchFor = new Map(patch.map((item) => [nameOf(item), item]));

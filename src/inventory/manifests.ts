@@ -47,8 +47,20 @@ const anyObject = z.looseObject({
 
 const texts = z.record(z.string(), z.string()).optional();
 
-// A number among the data is the commonest slip, and under Flux it would hold up the whole folder.
-const withData = anyObject.extend({ data: texts, stringData: texts, binaryData: texts });
+// A number among the data is the commonest slip, and under Flux it would hold up the whole folder. Under a misspelt
+// field, a Secret's data would go into Git.
+const withData = fields({
+  ...anyObject.shape,
+  type: z.string().optional(),
+  immutable: z.boolean().optional(),
+  data: texts,
+  stringData: texts,
+  binaryData: texts,
+});
+
+/** What can be checked of any object that a user adds. */
+export const schemaOf = ({ apiVersion, kind }: Fields): z.ZodType<UserObject['value']> =>
+  apiVersion === 'v1' && (kind === 'ConfigMap' || kind === 'Secret') ? withData : anyObject;
 
 // People write this label too. On an export it is taken for Argo CD's.
 const INSTANCE_LABEL = 'app.kubernetes.io/instance';
@@ -95,11 +107,13 @@ function asDeclared(written: Fields): Fields {
 }
 
 /** Why a document is no object for a cluster. */
-function whyNotAnObject({ apiVersion, kind }: Fields, file: string): [string, string] | undefined {
+function whyNotAnObject({ apiVersion, kind, sops }: Fields, file: string): [string, string] | undefined {
   if (String(apiVersion).startsWith('kfleet/'))
     return [`A ${String(kind)} is inventory, and is not applied anywhere.`, 'Move it out of the manifests.'];
   if (String(apiVersion).startsWith('kustomize.config.k8s.io/') || /(^|[\\/])kustomization\.ya?ml$/.test(file))
     return ['This is a file of kustomize, which kfleet does not run.', 'Name what kustomize build prints instead.'];
+  if (textAt(sops, 'mac') !== undefined)
+    return ['SOPS has encrypted this, and its checksum would not fit what kfleet writes.', 'Apply it by other means.'];
   return undefined;
 }
 
@@ -111,8 +125,7 @@ function readFile(file: string, problems: Problems): UserObject[] {
   readObjects(new YamlSource(file, MANIFEST_SCHEMA), report, ({ value, place }) => {
     const refusal = whyNotAnObject(value, file);
     if (refusal) report(place, ...refusal);
-    const hasData = value.apiVersion === 'v1' && (value.kind === 'ConfigMap' || value.kind === 'Secret');
-    const checked = refusal ? undefined : check(hasData ? withData : anyObject, asDeclared(value), place, report);
+    const checked = refusal ? undefined : check(schemaOf(value), asDeclared(value), place, report);
     if (checked && !place.hasError) objects.push({ value: checked, place });
   });
   return objects;

@@ -12,6 +12,7 @@ type Marked<M> = M & { readonly annotations: Labels };
 const SYNC_OPTIONS = 'argocd.argoproj.io/sync-options';
 const SYNC_WAVE = 'argocd.argoproj.io/sync-wave';
 const FLUX_PRUNE = 'kustomize.toolkit.fluxcd.io/prune';
+const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
 const SKIP_DRY_RUN = 'SkipDryRunOnMissingResource=true';
 
 /** What the tools add to each object, to know it as theirs. */
@@ -110,10 +111,18 @@ export function addedMetadata<M extends Metadata>(metadata: M, addition: Additio
 /** The annotation, if there is one, by which Argo CD would wait for the health of the agent and the ManagedCluster. */
 export function markAfterLastWave({ annotations = {} }: Metadata): string | undefined {
   if (Number(annotations[SYNC_WAVE]) > Number(LAST_WAVE[SYNC_WAVE])) return SYNC_WAVE;
-  return ['argocd.argoproj.io/hook', 'helm.sh/hook'].find((key) =>
-    /PostSync|post-(install|upgrade)/.test(annotations[key] ?? ''),
-  );
+  return HOOKS.find((key) => /PostSync|post-(install|upgrade)/.test(annotations[key] ?? ''));
 }
+
+/** The annotation, if there is one, that makes an object a hook. Argo CD deletes a hook before it creates it again. */
+export const hookMark = (metadata: Annotated): string | undefined =>
+  HOOKS.find((key) => !['Skip', 'crd-install', undefined].includes(metadata?.annotations?.[key]));
+
+/** The annotation, if there is one, that a change has taken from an object. Sync options may be added at the end. */
+export const lostMark = (before: Annotated, after: Annotated): string | undefined =>
+  [...Object.keys(KEPT), ADDED_TO].find(
+    (key) => !(after?.annotations?.[key] ?? '').startsWith(before?.annotations?.[key] ?? ''),
+  );
 
 const hasMarks = (metadata: Annotated, marks: Labels): boolean =>
   Object.entries(marks).every(([key, value]) => metadata?.annotations?.[key]?.startsWith(value));

@@ -1,8 +1,11 @@
-import { show } from '../inventory/wording';
+import type { Labels } from '../formats/selector';
+import { LABEL_VALUE } from '../formats/syntax';
 import { isMap } from '../formats/text';
-import { dig } from '../formats/values';
-import { isFromOutput, isKept } from '../ocm/marks';
-import type { Manifest } from './manifest';
+import { dig, listAt, textAt } from '../formats/values';
+import { show } from '../inventory/wording';
+import { isProtected } from '../ocm/known-kinds';
+import { hookMark, lostMark } from '../ocm/marks';
+import { idOf, type Manifest } from './manifest';
 
 /** Why a change of the user's is refused. The message follows a subject, such as "The patch". */
 export interface Refusal {
@@ -11,6 +14,14 @@ export interface Refusal {
 }
 
 const IDENTITY = [['apiVersion'], ['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
+
+// The bootstrap account and Secret are made for these.
+const AGENT_IDENTITY = [
+  ['spec', 'clusterName'],
+  ['spec', 'namespace'],
+];
+
+const CONTAINERS = ['spec', 'template', 'spec', 'containers'];
 
 const TEXT_MAPS = [['metadata'], ['spec', 'template', 'metadata']].flatMap((path) => [
   [...path, 'labels'],
@@ -39,26 +50,65 @@ export const touchesCredential = (path: readonly string[]): Refusal => ({
   remedy: 'Only the Fleet and its KlusterletConfigs set that. Leave that field out, or choose other objects.',
 });
 
-/** What is wrong with what a patch or an extension has made of an object, apart from touching a credential. */
-export function refuseChange(before: Manifest, after: unknown): Refusal | undefined {
-  const changed = IDENTITY.find((path) => dig(before, ...path) !== dig(after, ...path));
-  if (changed) {
-    return {
+function refuseIdentity(before: Manifest, after: unknown): Refusal | undefined {
+  const differs = (path: readonly string[]): boolean => dig(before, ...path) !== dig(after, ...path);
+  const changed = IDENTITY.find(differs) ?? (before.kind === 'Klusterlet' ? AGENT_IDENTITY.find(differs) : undefined);
+  return (
+    changed && {
       message: `changes ${changed.join('.')} to ${show(dig(after, ...changed))}`,
-      remedy: 'An object keeps its apiVersion, kind, name and namespace. A patch chooses its objects with target.',
-    };
-  }
-  for (const path of TEXT_MAPS) {
+      remedy: IDENTITY.includes(changed)
+        ? 'An object keeps its apiVersion, kind, name and namespace. A patch chooses its objects with target.'
+        : "The cluster's other objects would no longer fit. Change it in the inventory.",
+    }
+  );
+}
+
+function refuseTexts({ kind }: Manifest, after: unknown): Refusal | undefined {
+  for (const path of kind === 'ConfigMap' ? [...TEXT_MAPS, ['data']] : TEXT_MAPS) {
     const map = dig(after, ...path) ?? {};
     const wrong = isMap(map) ? Object.keys(map).find((key) => typeof map[key] !== 'string') : '';
-    if (wrong === undefined) continue;
-    const message = `gives ${path.join('.')} a value that is not text${wrong && `, under ${show(wrong)}`}`;
-    return { message, remedy: 'It must be a map of texts. Put the value in quotes.' };
+    if (wrong !== undefined) {
+      const message = `gives ${path.join('.')} a value that is not text${wrong && `, under ${show(wrong)}`}`;
+      return { message, remedy: 'It must be a map of texts. Put the value in quotes.' };
+    }
+    const labels = path.at(-1) === 'labels' ? Object.values(map as Labels) : [];
+    const invalid = labels.find((value) => !LABEL_VALUE.pattern.test(value));
+    if (invalid !== undefined)
+      return { message: `gives a label the value ${show(invalid)}`, remedy: `Use ${LABEL_VALUE.description}.` };
   }
-  const { metadata } = after as Manifest;
-  if ([isKept, isFromOutput].every((hasMarks) => hasMarks(metadata) || !hasMarks(before.metadata))) return undefined;
+  return undefined;
+}
+
+/** A merge adds a container whose name it does not find, which is seldom what was meant. */
+function refuseMisspeltContainer(before: Manifest, after: unknown): Refusal | undefined {
+  const names = listAt(before, ...CONTAINERS).map((container) => textAt(container, 'name'));
+  const stray = listAt(after, ...CONTAINERS).find(
+    (each) => !names.includes(textAt(each, 'name')) && !dig(each, 'image'),
+  );
+  if (stray === undefined) return undefined;
   return {
-    message: 'removes annotations that keep Argo CD and Flux from deleting or rewriting it',
-    remedy: 'Add annotations one by one. Sync options of your own go after Prune=false,Delete=false.',
+    message: `adds the container ${show(dig(stray, 'name'))}, which has no image`,
+    remedy: `Give it one, or name a container that is there: ${names.join(', ')}.`,
   };
 }
+
+function refuseLostMarks(before: Manifest, after: unknown): Refusal | undefined {
+  const { metadata } = after as Manifest;
+  const lost = lostMark(before.metadata, metadata);
+  if (lost !== undefined) {
+    return {
+      message: `removes annotations that Argo CD, Flux and kfleet go by, such as ${lost}`,
+      remedy: `Add annotations one by one. This one must start with ${show(before.metadata.annotations?.[lost])}.`,
+    };
+  }
+  const hook = isProtected(idOf(before)) && !hookMark(before.metadata) ? hookMark(metadata) : undefined;
+  if (hook === undefined) return undefined;
+  return { message: `adds ${hook}, with which Argo CD deletes the object at each sync`, remedy: 'Leave that out.' };
+}
+
+/** What is wrong with what a patch or an extension has made of an object, apart from touching a credential. */
+export const refuseChange = (before: Manifest, after: unknown): Refusal | undefined =>
+  refuseIdentity(before, after) ??
+  refuseTexts(before, after) ??
+  refuseMisspeltContainer(before, after) ??
+  refuseLostMarks(before, after);

@@ -1,4 +1,5 @@
 import { applyOperation, JsonPatchError, unescapePathComponent } from 'fast-json-patch';
+import { canonicalJson } from '../formats/display';
 import { remember } from '../formats/memo';
 import { mergePatch } from '../formats/merge-patch';
 import { nearest } from '../formats/nearest';
@@ -75,19 +76,27 @@ function applyPatch(object: Manifest, { body, bodyPlace: place }: Patch, deliver
   return refusal ? { ...refusal, place } : outcome;
 }
 
+/** A patch that only tests is meant to change nothing. */
+const hasEffect = ({ body }: Patch, before: Manifest, outcome: Outcome): boolean =>
+  !('object' in outcome) ||
+  (Array.isArray(body) && body.length > 0 && body.every(({ op }) => op === 'test')) ||
+  canonicalJson(before) !== canonicalJson(outcome.object);
+
 const describe = ({ kind, name }: ObjectId): string => `${kind} ${name}`;
 
-/** Applies the patches of one run, and knows afterwards which of them matched nothing. */
+/** Applies the patches of one run, and knows afterwards which of them did nothing. */
 export class Patcher {
   /** Each patch that has matched nothing so far, with the objects that it was tried on. */
   private readonly unmatched = new Map<Place, { target: PatchTarget; seen: ObjectId[] }>();
-  private readonly matched = new Set<Place>();
+  /** Each patch that has matched, and whether it has changed an object or been reported. */
+  private readonly matched = new Map<Place, boolean>();
 
   /** @param problems receives a patch that fails, which is then left out */
   apply(object: Manifest, patches: readonly Patch[], deliversSecret: boolean, problems: PatchProblem[]): Manifest {
     const id = idOf(object);
     return this.select(patches, id).reduce((current, patch) => {
       const outcome = applyPatch(current, patch, deliversSecret);
+      if (!this.matched.get(patch.place)) this.matched.set(patch.place, hasEffect(patch, current, outcome));
       if ('object' in outcome) return outcome.object;
       problems.push({ ...outcome, severity: 'error', message: `On ${describe(id)}, the patch ${outcome.message}.` });
       return current;
@@ -96,7 +105,9 @@ export class Patcher {
 
   /** For stored ciphertext, whose checksum or signature covers its metadata too. */
   skipStored(id: ObjectId, patches: readonly Patch[]): PatchProblem[] {
-    return this.select(patches, id).map(({ target, place }) => ({
+    const selected = this.select(patches, id);
+    for (const { place } of selected) this.matched.set(place, true);
+    return selected.map(({ target, place }) => ({
       severity: target.name === undefined ? 'warning' : 'error',
       place,
       message: `The patch cannot change ${describe(id)}, which is stored ciphertext.`,
@@ -105,6 +116,11 @@ export class Patcher {
   }
 
   reportUnmatched(problems: Problems): void {
+    for (const [place, isEffective] of this.matched) {
+      if (isEffective) continue;
+      const remedy = 'Look its fields and names up in the output, or remove it.';
+      problems.add('warning', place, `${showPath(place.path())} changes none of the objects that it matches.`, remedy);
+    }
     for (const [place, { target, seen }] of this.unmatched) {
       // The first field that leaves no object is the one to correct.
       let candidates = seen;
@@ -123,12 +139,8 @@ export class Patcher {
   private select(patches: readonly Patch[], id: ObjectId): Patch[] {
     return patches.filter(({ target, place }) => {
       const isMatch = matches(target, id);
-      if (isMatch) {
-        this.matched.add(place);
-        this.unmatched.delete(place);
-      } else if (!this.matched.has(place)) {
-        remember(this.unmatched, place, () => ({ target, seen: [] })).seen.push(id);
-      }
+      if (isMatch) this.unmatched.delete(place);
+      else if (!this.matched.has(place)) remember(this.unmatched, place, () => ({ target, seen: [] })).seen.push(id);
       return isMatch;
     });
   }

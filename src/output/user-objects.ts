@@ -7,7 +7,7 @@ import { type Problems, showPosition } from '../inventory/problems';
 import type { Position } from '../inventory/source';
 import { groupOf } from '../ocm/kinds';
 import { applyRank, isBuiltIn, isProtected } from '../ocm/known-kinds';
-import { addedMetadata, markAfterLastWave } from '../ocm/marks';
+import { addedMetadata, hookMark, markAfterLastWave } from '../ocm/marks';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { THE_HUB, whereAgentRuns } from '../plan/neighbours';
@@ -126,6 +126,8 @@ export class UserObjects {
         'Add an ExternalSecret or a SealedSecret in its place. Only the provider plain takes it as it is.',
       );
     }
+    const hook = isProtected(id) && hookMark(object.metadata);
+    if (hook) error(`With ${hook}, Argo CD would delete this ${id.kind} at each sync.`, 'Remove the annotation.');
     const late = this.plan.gitops?.tool === 'argocd' && folder !== FOLDERS.fleet && markAfterLastWave(object.metadata);
     if (late) {
       const message = `With this ${late}, each sync waits until the cluster is healthy, and holds up later merges.`;

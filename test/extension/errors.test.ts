@@ -21,6 +21,17 @@ test.each([
   ['lost prune marks', patch('agent.klusterlet', "remove('/metadata/annotations')"), 'removes annotations'],
   ["a credential's source", patch('agent.bootstrapSecret', "remove('/spec/data')"), 'touches spec.data'],
   ["a Secret's data", patch('agent.pullSecret', "add('/data', { a: 'Yg==' })"), 'touches data'],
+  [
+    'a number as a label',
+    "new kplus.Namespace(chart, 'n', { metadata: { labels: { n: 5 } } });",
+    'metadata.labels.n must be of the type string',
+  ],
+  [
+    'a name that no server takes',
+    "new kplus.Namespace(chart, 'n', { metadata: { name: `Site ${name}` } });",
+    'metadata.name must be a name without spaces',
+  ],
+  ['a list', "new ApiObject(chart, 'all', { apiVersion: 'v1', kind: 'List', items: [] });", 'it is a list'],
   ['a removal', "agent.node.tryRemoveChild('40-operator');", 'removes an object of ours'],
   ['a chart that no folder gets', "new Chart(chart.node.root, 'lost');", 'adds lost to the App'],
   [
@@ -39,6 +50,14 @@ test.each([
   expect([files && 'files', problems.length]).toEqual([undefined, 1]);
   expect(text).toMatch(/^extension\.ts:7: error: 2 clusters \(a, b\): /);
   expect(text).toContain(message);
+});
+
+test('what a hook logs goes to stderr', () => {
+  const write = jest.spyOn(process.stderr, 'write').mockReturnValue(true);
+  extend(hook("console.log('at', name);"));
+  const written = write.mock.calls.map(([text]) => text);
+  write.mockRestore();
+  expect(written).toEqual(['at a\n', 'at b\n']);
 });
 
 test.each([

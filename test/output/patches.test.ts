@@ -122,6 +122,57 @@ test.each([
   expect(output).toEqual(run({}).output);
 });
 
+test.each([
+  [{ spec: { template: { spec: { afinity: null } } } }, 1],
+  [{ spec: { template: { spec: { volumes: [{ name: 'absent', $patch: 'delete' }] } } } }, 1],
+  [[{ op: 'test', path: '/kind', value: 'Deployment' }], 0],
+])('%j, which changes nothing, gets %i warnings', (patch, count) => {
+  const { problems } = run({ patches: [{ target: OPERATOR, patch }] });
+  expect(problems.map(({ message }) => message)).toEqual(
+    Array(count).fill('spec.patches[0] changes none of the objects that it matches.'),
+  );
+});
+
+describe("on a user's own object", () => {
+  const OPTIONS = 'argocd.argoproj.io/sync-options';
+  const metadata = { name: 'mine', namespace: 'x', annotations: { [OPTIONS]: 'Prune=false' } };
+  const patched = (patch) =>
+    run(
+      { manifests: { cluster: ['own.yaml'] }, patches: [{ target: { name: 'mine' }, patch }] },
+      { 'own.yaml': [{ apiVersion: 'v1', kind: 'ConfigMap', metadata }] },
+    );
+
+  test.each([
+    [{ metadata: { annotations: { [OPTIONS]: 'ServerSideApply=true' } } }, 'must start with "Prune=false"'],
+    [{ metadata: { annotations: { 'kfleet/added-to': null } } }, 'such as kfleet/added-to'],
+    [{ data: { port: 80 } }, 'not text, under "port"'],
+  ])('%j is an error', (patch, message) => {
+    expect(patched(patch).text).toMatch(new RegExp(`error: [^]*${message}`));
+  });
+
+  test('a sync option may follow those that are there', () => {
+    const annotations = { [OPTIONS]: 'Prune=false,ServerSideApply=true' };
+    expect(patched({ metadata: { annotations } }).find('clusters/a/70', 'ConfigMap').metadata).toMatchObject({
+      annotations,
+    });
+  });
+});
+
+test.each([
+  [{ kind: 'Secret', stringdata: { password: 'hunter2' } }, 'stringdata is not a known field'],
+  [{ kind: 'Secret', data: { password: 'hunter2' }, sops: { mac: 'ENC[...]' } }, 'SOPS has encrypted this'],
+  [
+    { kind: 'Namespace', metadata: { name: 'x', annotations: { 'helm.sh/hook': 'pre-install' } } },
+    'would delete this Namespace',
+  ],
+])('the manifest %j is refused', (object, message) => {
+  const own = { apiVersion: 'v1', metadata: { name: 's', namespace: 'x' }, ...object };
+  const { output, text } = run({ manifests: { cluster: ['own.yaml'] } }, { 'own.yaml': [own] });
+  expect(output).toBeUndefined();
+  expect(text).toContain(message);
+  expect(text).not.toContain('hunter2');
+});
+
 test('a patch that matches on one cluster only gets no warning', () => {
   expect(run({ patches: [{ target: { name: 'b' }, patch: { metadata: { labels: { x: 'y' } } } }] }).problems).toEqual(
     [],
@@ -139,6 +190,18 @@ test.each([
     { kind: 'Secret', name: 'open-cluster-management-image-pull-credentials' },
     { stringData: { a: 'b' } },
     "a credential's data",
+  ],
+  [OPERATOR, { metadata: { labels: { team: 'Platform Team' } } }, 'gives a label the value "Platform Team"'],
+  [
+    OPERATOR,
+    { spec: { template: { spec: { containers: [{ name: 'operator' }] } } } },
+    '"operator", which has no image',
+  ],
+  [{ kind: 'Klusterlet' }, { spec: { namespace: 'open-cluster-management-x' } }, 'changes spec.namespace'],
+  [
+    { kind: 'CustomResourceDefinition' },
+    { metadata: { annotations: { 'helm.sh/hook': 'pre-install' } } },
+    'deletes the object',
   ],
   [{ kind: 'ExternalSecret' }, { spec: { target: null } }, "a credential's data"],
   [{ kind: 'ExternalSecret' }, [{ op: 'remove', path: '/spec/data/0' }], "a credential's data"],
@@ -170,6 +233,7 @@ test.each([
   [{ patch: [{ op: 'add', path: 'spec', value: 1 }] }, 'must be a JSON Pointer'],
   [{ patch: [{ op: 'add', path: '/a' }] }, 'has no value'],
   [{ patch: { spec: { $patch: 'replace' } } }, 'is not a known directive'],
+  [{ patch: { spec: { tolerations: [{ key: 'a', $patch: 'delete' }] } } }, 'is not a known directive'],
 ])('the entry %j is one error', (entry, message) => {
   expect(run({ patches: [entry] }).problems).toMatchObject([{ message: expect.stringContaining(message) }]);
 });

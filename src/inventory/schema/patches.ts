@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { hasNames } from '../../formats/merge-patch';
 import { isMap } from '../../formats/text';
 import { addIssue, fields } from './fields';
 
@@ -20,14 +21,14 @@ const operation = fields({
 export type PatchOperation = z.infer<typeof operation>;
 
 /** A directive of a strategic merge patch would otherwise reach the cluster as a field. */
-function checkDirectives(value: unknown, path: (string | number)[], context: z.RefinementCtx): void {
+function checkDirectives(value: unknown, path: (string | number)[], context: z.RefinementCtx, isMerged = false): void {
   for (const [key, item] of Array.isArray(value) ? value.entries() : isMap(value) ? Object.entries(value) : []) {
-    const deletesItem = key === '$patch' && item === 'delete' && typeof path.at(-1) === 'number';
+    const deletesItem = key === '$patch' && item === 'delete' && isMerged;
     if (!deletesItem && /^\$(patch$|retainKeys$|setElementOrder\/|deleteFromPrimitiveList\/)/.test(String(key))) {
-      const remedy = 'Only $patch: delete is, in a list item that has a name. Use null, or a JSON Patch.';
+      const remedy = 'Only $patch: delete is, in a list whose items all have a name. Use null, or a JSON Patch.';
       addIssue(context, [...path, key], 'is not a known directive', remedy);
     }
-    checkDirectives(item, [...path, key], context);
+    checkDirectives(item, [...path, key], context, Array.isArray(value) && hasNames(value));
   }
 }
 
