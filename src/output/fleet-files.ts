@@ -110,8 +110,8 @@ export class FleetFiles {
   }
 
   /** Only once every cluster is rendered. */
-  reportUnmatchedPatches(): void {
-    this.patcher.reportUnmatched(this.problems);
+  reportIdlePatches(): void {
+    this.patcher.reportIdle(this.problems);
   }
 
   checkCiphertext(): void {

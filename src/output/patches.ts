@@ -90,6 +90,8 @@ export class Patcher {
   private readonly unmatched = new Map<Place, { target: PatchTarget; seen: ObjectId[] }>();
   /** Each patch that has matched, and whether it has changed an object or been reported. */
   private readonly matched = new Map<Place, boolean>();
+  /** The first object on which a patch has failed in each way. Naming them all would make hundreds of errors of one. */
+  private readonly examples = new Map<Place, Map<string, string>>();
 
   /** @param problems receives a patch that fails, which is then left out */
   apply(object: Manifest, patches: readonly Patch[], deliversSecret: boolean, problems: PatchProblem[]): Manifest {
@@ -98,7 +100,11 @@ export class Patcher {
       const outcome = applyPatch(current, patch, deliversSecret);
       if (!this.matched.get(patch.place)) this.matched.set(patch.place, hasEffect(patch, current, outcome));
       if ('object' in outcome) return outcome.object;
-      problems.push({ ...outcome, severity: 'error', message: `On ${describe(id)}, the patch ${outcome.message}.` });
+      const examples = remember(this.examples, outcome.place, () => new Map<string, string>());
+      const example = remember(examples, outcome.message, () => describe(id));
+      const isOne = patch.target.kind !== undefined && patch.target.name !== undefined;
+      const message = `On ${isOne ? '' : 'objects such as '}${example}, the patch ${outcome.message}.`;
+      problems.push({ ...outcome, severity: 'error', message });
       return current;
     }, object);
   }
@@ -115,7 +121,7 @@ export class Patcher {
     }));
   }
 
-  reportUnmatched(problems: Problems): void {
+  reportIdle(problems: Problems): void {
     for (const [place, isEffective] of this.matched) {
       if (isEffective) continue;
       const remedy = 'Look its fields and names up in the output, or remove it.';

@@ -18,7 +18,7 @@ function* foldersOf(files: FleetFiles, progress?: Progress): Generator<[Location
     yield [{ folder: FOLDERS.hub, name }, own.hub];
     yield [{ folder: FOLDERS.provision, name }, files.provision(cluster)];
   }
-  files.reportUnmatchedPatches();
+  files.reportIdlePatches();
   yield [{ folder: FOLDERS.fleet }, files.fleet()];
   if (!gitops) return;
   progress?.('Rendering the GitOps wiring');

@@ -184,7 +184,12 @@ test.each([
   [OPERATOR, [{ op: 'remove', path: '/metadata' }], 'changes metadata.name'],
   [OPERATOR, [{ op: 'replace', path: '/spec/paused', value: true }], 'cannot replace at "/spec/paused"'],
   [OPERATOR, [{ op: 'test', path: '/spec/replicas', value: 2 }], 'fails its test of "/spec/replicas"'],
-  [OPERATOR, { metadata: { labels: { zone: 1 } } }, 'not text, under "zone"'],
+  [
+    OPERATOR,
+    { metadata: { labels: { zone: 1 } } },
+    'On Deployment klusterlet, the patch gives metadata.labels a value',
+  ],
+  [{}, { metadata: { labels: { zone: 1 } } }, 'On objects such as Namespace open-cluster-management-agent, the'],
   [OPERATOR, [{ op: 'add', path: '/metadata/annotations', value: { a: 'b' } }], 'removes annotations'],
   [
     { kind: 'Secret', name: 'open-cluster-management-image-pull-credentials' },
