@@ -135,7 +135,11 @@ function readFile(file: string, problems: Problems): UserObject[] {
 export class ManifestReader {
   private readonly files = new Map<string, UserObject[]>();
 
-  constructor(private readonly problems: Problems) {}
+  /** @param isPatch a patch may lie in a folder of manifests, and look like one */
+  constructor(
+    private readonly problems: Problems,
+    private readonly isPatch: (file: string) => boolean,
+  ) {}
 
   /** @param reference where the Fleet names the path */
   read(path: string, reference: Place): UserObject[] {
@@ -144,7 +148,7 @@ export class ManifestReader {
       this.problems.add('error', reference, `The manifests ${show(path)} do not exist.`, remedy);
       return [];
     }
-    const files = findFiles([path], this.problems);
+    const files = findFiles([path], this.problems).filter((file) => !this.isPatch(file));
     const objects = files.flatMap((file) =>
       remember(this.files, realpathSync(file), () => readFile(file, this.problems)),
     );

@@ -8,6 +8,7 @@ import type { FleetDocument, FleetSettings } from './schema/fleet';
 import { patchBody } from './schema/patches';
 import type { Key, Position } from './source';
 import { show } from './wording';
+import { MANIFEST_SCHEMA } from './yaml/schema';
 import { YamlSource } from './yaml/source';
 
 type Fleet = Field<FleetDocument>;
@@ -58,7 +59,7 @@ export function readCaFiles(fleet: Fleet, problems: Problems): Map<string, strin
 }
 
 function readPatchFile(file: string, reference: Place, problems: Problems): Field<unknown> | undefined {
-  const source = new YamlSource(file);
+  const source = new YamlSource(file, MANIFEST_SCHEMA);
   const root = new Place(source);
   const report = (at: Position | Key[], message: string, remedy: string): void => {
     root.markBroken();

@@ -1,5 +1,6 @@
 import { remember } from '../formats/memo';
 import type { Field } from '../inventory/field';
+import { liesIn } from '../inventory/files';
 import type { Inventory } from '../inventory/load';
 import { ManifestReader, type UserObject } from '../inventory/manifests';
 import { besideFleet, settingsIn } from '../inventory/named-files';
@@ -30,12 +31,12 @@ export class Manifests {
   private readonly byEntry = new Map<Place | undefined, Objects>();
   private readonly bySettings = new Map<Field<FleetSettings>, ClusterManifests>();
 
-  constructor({ fleet }: Inventory, problems: Problems) {
+  constructor({ fleet, patchFiles }: Inventory, problems: Problems) {
     const [layers, spec] = [settingsIn(fleet), fleet.get('spec')];
     const [cluster, hub] = [entriesOf(layers, 'cluster'), entriesOf(layers, 'hub')];
     const once = spec.get('manifests').get('fleet');
     once.use();
-    const reader = new ManifestReader(problems);
+    const reader = new ManifestReader(problems, liesIn([...patchFiles.keys()].map((path) => besideFleet(fleet, path))));
     for (const { value, place } of [...cluster, ...hub, ...once.items()])
       if (place) this.byEntry.set(place, reader.read(besideFleet(fleet, value), place));
     this.ofFleet = {

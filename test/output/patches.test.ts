@@ -97,6 +97,20 @@ describe('a patch in a file', () => {
     expect(run(spec, { 'patches/operator.yaml': content })).toMatchObject({ output: inline.output, problems: [] });
   });
 
+  test('is no manifest, even in their folder, and has a file mode as kubectl reads it', () => {
+    const volumes = '[{ name: c, configMap: { name: c, defaultMode: 0440 } }]';
+    const { problems, objects, find } = run(
+      { ...spec, manifests: { cluster: ['patches'] } },
+      {
+        'patches/operator.yaml': `apiVersion: apps/v1\nkind: Deployment\nspec: { template: { spec: { volumes: ${volumes} } } }`,
+        'patches/own.yaml': 'apiVersion: v1\nkind: Namespace\nmetadata: { name: own }',
+      },
+    );
+    expect(problems).toEqual([]);
+    expect(objects('clusters/a/70').map(({ kind }) => kind)).toEqual(['Namespace']);
+    expect(find('clusters/a/', 'Deployment').spec.template.spec.volumes.at(-1).configMap.defaultMode).toBe(0o440);
+  });
+
   test.each([
     [undefined, /fleet\.yaml:\d+: error: .*patches\/operator\.yaml.*does not exist/],
     ['a: 1\n---\nb: 2\n', /fleet\.yaml:\d+: error: .*has 2 documents/],
