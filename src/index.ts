@@ -16,6 +16,10 @@ export {
 export { type AgentSettings, KlusterletAgent, type KlusterletAgentProps } from './constructs/agent';
 export { Approver, type ApproverProps } from './features/approver/approver';
 export { BootstrapAccountPolicy } from './features/confine-accounts/policy';
+export { ClusterManager, ClusterManagerCrd, type ClusterManagerProps } from './features/hub/cluster-manager';
+export { Hub, type HubProps, type HubInstallSettings } from './features/hub/hub';
+export { type HubImages, hubImages } from './features/hub/names';
+export { ClusterManagerOperator, type ClusterManagerOperatorProps } from './features/hub/operator';
 export {
   BootstrapAccount,
   type BootstrapAccountProps,

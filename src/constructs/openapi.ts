@@ -1,13 +1,14 @@
 /** The part of OpenAPI v3, with the Kubernetes extensions, that our CRD schemas use. */
 export interface Schema {
-  readonly type?: 'string' | 'integer' | 'array' | 'object';
+  readonly type?: 'string' | 'integer' | 'boolean' | 'array' | 'object';
   readonly format?: 'byte' | 'date-time' | 'int32' | 'int64';
-  readonly default?: string | number;
+  readonly default?: string | number | object;
   readonly enum?: readonly string[];
   readonly pattern?: string;
   readonly minLength?: number;
   readonly maxLength?: number;
   readonly minimum?: number;
+  readonly maximum?: number;
   readonly maxItems?: number;
   readonly items?: Schema;
   readonly properties?: Properties;

@@ -64,25 +64,27 @@ export const resourceRequirements = (resources: Resources): k8s.ResourceRequirem
   mapQuantities(resources, (text) => k8s.Quantity.fromString(text));
 
 // A fieldRef is atomic. Without the apiVersion that the server fills in, two managers with equal manifests conflict.
-const fromField = (name: string, fieldPath: string): k8s.EnvVar => ({
+export const fromField = (name: string, fieldPath: string): k8s.EnvVar => ({
   name,
   valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath } },
 });
 
+const probe = {
+  httpGet: { path: '/healthz', scheme: 'HTTPS', port: k8s.IntOrString.fromNumber(8443) },
+  initialDelaySeconds: 2,
+};
+
+export const OPERATOR_PROBES = { livenessProbe: { ...probe, periodSeconds: 10 }, readinessProbe: probe };
+
 function containers(props: KlusterletOperatorProps): k8s.Container[] {
   const common = { imagePullPolicy: props.imagePullPolicy ?? DEFAULT_PULL_POLICY, securityContext: HARDENED };
-  const probe = {
-    httpGet: { path: '/healthz', scheme: 'HTTPS', port: k8s.IntOrString.fromNumber(8443) },
-    initialDelaySeconds: 2,
-  };
   const operator: k8s.Container = {
     ...common,
     name: 'klusterlet',
     image: props.image ?? agentImages().operator,
     args: ['/registration-operator', 'klusterlet', ...(props.enableSyncLabels ? ['--enable-sync-labels'] : [])],
     env: [fromField('POD_NAME', 'metadata.name')],
-    livenessProbe: { ...probe, periodSeconds: 10 },
-    readinessProbe: probe,
+    ...OPERATOR_PROBES,
     resources: resourceRequirements(props.resources ?? DEFAULT_RESOURCES),
     volumeMounts: [{ name: 'tmpdir', mountPath: '/tmp' }],
   };

@@ -8,6 +8,7 @@ import type { FleetFiles } from '../output/fleet-files';
 import type { Folder } from '../output/folders';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
+import type { Patch } from '../plan/patches';
 import type { SecretsPlan } from '../plan/provider';
 import type { ClusterScope, FleetScope } from '../plan/scope';
 import type { ReviewRules } from '../review/rules';
@@ -37,6 +38,8 @@ export interface FeatureOutput {
   readonly target?: string;
   /** The Secrets in its files that `credentials sync` encrypts, and the settings of the cluster that opens them. */
   readonly credentials?: { readonly settings: SecretsPlan; readonly secrets: readonly SecretDescription[] };
+  /** For a folder of the fleet as a whole, which no cluster's patches reach. */
+  readonly patches?: readonly Patch[];
   /** Only a GitOps tool applies its files. The live commands leave them alone, and no new cluster is born with them. */
   readonly isGitOpsOnly?: boolean;
   files(fleet: FleetFiles): ManifestFile[];

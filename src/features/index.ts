@@ -2,9 +2,10 @@ import { approver } from './approver';
 import { confineAccounts } from './confine-accounts';
 import type { Feature } from './feature';
 import { gcp } from './gcp';
+import { hub } from './hub';
 import { juju } from './juju';
 import { ocne } from './ocne';
 import { provision } from './provision';
 
 /** Their order is that of their kinds in the GitOps wiring, and of their commands in the help. */
-export const FEATURES: readonly Feature[] = [approver, confineAccounts, provision([ocne, gcp]), ocne, gcp, juju];
+export const FEATURES: readonly Feature[] = [hub, approver, confineAccounts, provision([ocne, gcp]), ocne, gcp, juju];

@@ -24,8 +24,14 @@ export const settingsIn = (fleet: Fleet): Field<FleetSettings>[] => [
   ...fleet.get('spec').get('overrides').items(),
 ];
 
+/** A feature's field under `hub` may have patches of its own. */
+function sectionsOfHub(fleet: Fleet): Field<Pick<FleetSettings, 'patches'>>[] {
+  const hub = fleet.get('spec').get('hub') as Field<object> as Field<Record<string, Pick<FleetSettings, 'patches'>>>;
+  return Object.keys(hub.value).map((key) => hub.get(key));
+}
+
 const patchPaths = (fleet: Fleet): Field<string | undefined>[] =>
-  settingsIn(fleet).flatMap((settings) =>
+  [...settingsIn(fleet), ...sectionsOfHub(fleet)].flatMap((settings) =>
     settings
       .get('patches')
       .items()

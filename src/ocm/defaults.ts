@@ -20,20 +20,23 @@ export const DEFAULT_TOLERATIONS: readonly Toleration[] = [
 /** The operator's. */
 export const DEFAULT_RESOURCES: Resources = { requests: { cpu: '50m', memory: '64Mi' }, limits: { memory: '2Gi' } };
 
-const apart = (topologyKey: string, weight: number): k8s.WeightedPodAffinityTerm => ({
+const apart = (app: string, topologyKey: string, weight: number): k8s.WeightedPodAffinityTerm => ({
   weight,
   podAffinityTerm: {
     topologyKey,
-    labelSelector: { matchExpressions: [{ key: 'app', operator: 'In', values: ['klusterlet'] }] },
+    labelSelector: { matchExpressions: [{ key: 'app', operator: 'In', values: [app] }] },
   },
 });
 
-/** The operator's replicas prefer different zones and nodes. */
-export const DEFAULT_AFFINITY: k8s.Affinity = {
+/** The replicas with this label `app` prefer different zones and nodes. */
+export const spreadAffinity = (app: string): k8s.Affinity => ({
   podAntiAffinity: {
     preferredDuringSchedulingIgnoredDuringExecution: [
-      apart('failure-domain.beta.kubernetes.io/zone', 70),
-      apart('kubernetes.io/hostname', 30),
+      apart(app, 'failure-domain.beta.kubernetes.io/zone', 70),
+      apart(app, 'kubernetes.io/hostname', 30),
     ],
   },
-};
+});
+
+/** The operator's. */
+export const DEFAULT_AFFINITY = spreadAffinity('klusterlet');

@@ -14,9 +14,12 @@ export interface AgentImages {
 
 const withoutTrailingSlashes = (text: string): string => text.replace(/\/+$/, '');
 
+export const releaseImage = (name: string, version: string, registry: string): string =>
+  `${withoutTrailingSlashes(registry)}/${name}:${version}`;
+
 /** The images of one OCM release. */
 export function agentImages(version = DEFAULT_VERSION, registry = DEFAULT_REGISTRY): AgentImages {
-  const image = (name: string): string => `${withoutTrailingSlashes(registry)}/${name}:${version}`;
+  const image = (name: string): string => releaseImage(name, version, registry);
   return { operator: image('registration-operator'), registration: image('registration'), work: image('work') };
 }
 

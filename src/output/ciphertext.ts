@@ -3,6 +3,7 @@ import { parseCertificates } from '../formats/certificates';
 import { remember } from '../formats/memo';
 import { readText, whyUnreadable } from '../inventory/files';
 import { Problems } from '../inventory/problems';
+import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { type SecretsPlan, storesCiphertext } from '../plan/provider';
@@ -28,23 +29,24 @@ export function sealingRecipients(certFile: string): string[] {
   }
 }
 
-export function secretsToStore(
-  fleet: FleetPlan,
-  { name, agent, registration, secrets: own }: ClusterPlan,
-): SecretToStore[] {
-  const ofFeatures = fleet.outputs.get(name)?.flatMap(({ credentials }) => credentials ?? []) ?? [];
-  return [{ settings: own, secrets: [...agentSecrets(agent).values()] }, ...ofFeatures].flatMap(
-    ({ settings, secrets }) => {
-      const { provider } = settings;
-      if (provider !== 'sops' && provider !== 'sealed-secrets') return [];
-      return secrets
-        .filter((secret) => hasHole(secret))
-        .map((secret) => {
-          const [path, { tokenGeneration }] = [recordPath(fleet.storeFolder, name, secret), registration];
-          return { provider, secrets: settings, secret, tokenGeneration, path, record: readRecord(path) };
-        });
-    },
-  );
+/** Stands for a cluster's name in the store, for the hub's own Secrets. No cluster can have this name. */
+export const HUB_STORE = '_hub';
+
+/** @param cluster whose Secrets they are, if not the hub's own */
+export function secretsToStore(fleet: FleetPlan, cluster?: ClusterPlan): SecretToStore[] {
+  const ofFeatures = fleet.outputs.get(cluster?.name)?.flatMap(({ credentials }) => credentials ?? []) ?? [];
+  const ofAgent = cluster ? [{ settings: cluster.secrets, secrets: [...agentSecrets(cluster.agent).values()] }] : [];
+  const tokenGeneration = cluster?.registration.tokenGeneration ?? DEFAULT_TOKEN_GENERATION;
+  return [...ofAgent, ...ofFeatures].flatMap(({ settings, secrets }) => {
+    const { provider } = settings;
+    if (provider !== 'sops' && provider !== 'sealed-secrets') return [];
+    return secrets
+      .filter((secret) => hasHole(secret))
+      .map((secret) => {
+        const path = recordPath(fleet.storeFolder, cluster?.name ?? HUB_STORE, secret);
+        return { provider, secrets: settings, secret, tokenGeneration, path, record: readRecord(path) };
+      });
+  });
 }
 
 /**
@@ -70,15 +72,15 @@ function warnOfSharedKeys(fleet: FleetPlan, keysOf: ReadonlyMap<ClusterPlan, str
 
 /** The stored ciphertext as one run sees it. Each record and each sealing certificate is read once. */
 export class Ciphertext {
-  private readonly toStore = new Map<ClusterPlan, SecretToStore[]>();
+  private readonly toStore = new Map<ClusterPlan | undefined, SecretToStore[]>();
   private readonly recipients = new Map<string, string[]>();
 
   constructor(private readonly fleet: FleetPlan) {}
 
   /** The provider that hands on a cluster's ciphertext, as far as it is current. */
-  providerOf(cluster: ClusterPlan): StoredSecrets {
+  providerOf(cluster?: ClusterPlan): StoredSecrets {
     return new StoredSecrets((secret) => {
-      const path = recordPath(this.fleet.storeFolder, cluster.name, secret);
+      const path = recordPath(this.fleet.storeFolder, cluster?.name ?? HUB_STORE, secret);
       const wanted = this.secretsToStore(cluster).find((each) => each.path === path);
       return wanted && whyStale(wanted.record, wanted).length === 0 ? wanted.record : undefined;
     });
@@ -87,9 +89,10 @@ export class Ciphertext {
   /** Reports what is missing or stale. A pending cluster needs none yet. */
   check(problems = new Problems()): Problems {
     const keysOf = new Map<ClusterPlan, string[]>();
-    for (const cluster of this.fleet.clusters.filter((each) => storesCiphertext(each) && !each.isPending)) {
+    const clusters = this.fleet.clusters.filter((each) => storesCiphertext(each) && !each.isPending);
+    for (const cluster of [undefined, ...clusters]) {
       const refuse = (message: string, remedy: string): void => {
-        problems.add('error', this.fleet.positionOf(cluster.name), message, remedy, cluster.name);
+        problems.add('error', this.fleet.positionOf(cluster?.name), message, remedy, cluster?.name);
       };
       for (const wanted of this.secretsToStore(cluster)) {
         const { secrets } = wanted;
@@ -102,12 +105,13 @@ export class Ciphertext {
         }
         const [reasons, secret] = [whyStale(wanted.record, { ...wanted, recipients }), wanted.secret.metadata.name];
         if (!wanted.record) {
-          const remedy =
-            'Run kfleet credentials sync. To merge its half on the hub first, annotate a new cluster kfleet/pending: "true".';
+          const remedy = cluster
+            ? 'Run kfleet credentials sync. To merge its half on the hub first, annotate a new cluster kfleet/pending: "true".'
+            : 'Run kfleet credentials sync.';
           refuse(`No ciphertext of Secret ${secret} is stored, or its file is damaged.`, remedy);
         } else if (reasons.length > 0) {
           refuse(`The ciphertext of Secret ${secret} is stale: ${reasons.join('; ')}.`, 'Run kfleet credentials sync.');
-        } else if (wanted.provider === 'sops' && secrets === cluster.secrets) {
+        } else if (wanted.provider === 'sops' && secrets === cluster?.secrets) {
           remember(keysOf, cluster, () => []).push(...wanted.record.recipients);
         }
       }
@@ -116,7 +120,7 @@ export class Ciphertext {
     return problems;
   }
 
-  private secretsToStore(cluster: ClusterPlan): SecretToStore[] {
+  private secretsToStore(cluster?: ClusterPlan): SecretToStore[] {
     return remember(this.toStore, cluster, () => secretsToStore(this.fleet, cluster));
   }
 }

@@ -9,7 +9,7 @@ import { Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import type { Patch } from '../plan/patches';
-import { storesCiphertext } from '../plan/provider';
+import { type SecretsPlan, storesCiphertext } from '../plan/provider';
 import { ExternalSecrets } from '../secrets/external-secrets';
 import { NoSecrets } from '../secrets/none';
 import { PlainSecrets } from '../secrets/plain';
@@ -92,13 +92,20 @@ export class FleetFiles {
     return cluster.isPending ? [] : this.featureFiles(FOLDERS.provision, cluster);
   }
 
+  /** The hub itself. It is empty without `hub.install`. */
+  manager(): RenderedFile[] {
+    const files = this.featureFiles(FOLDERS.manager);
+    // It takes no objects of users, but they must not add its objects to another folder.
+    if (files.length > 0) this.userObjects.add(MANIFESTS_FILE, [], { folder: FOLDERS.manager, files });
+    return files;
+  }
+
   fleet(): RenderedFile[] {
     return this.withUserFiles(this.featureFiles(FOLDERS.fleet), 'fleet', this.extension?.fleet());
   }
 
   /** @param cluster whose patches apply */
-  render(file: ManifestFile | ObjectsFile, cluster?: ClusterPlan): RenderedFile {
-    const patches = cluster?.patches ?? [];
+  render(file: ManifestFile | ObjectsFile, cluster?: ClusterPlan, patches = cluster?.patches ?? []): RenderedFile {
     const renderer =
       patches.length > 0
         ? remember(this.renderers, patches, () => new Renderer(patches, this.patcher))
@@ -115,12 +122,17 @@ export class FleetFiles {
   }
 
   checkCiphertext(): void {
-    if (this.plan.clusters.some(storesCiphertext)) this.ciphertext.check(this.problems);
+    const ofHub = this.plan.outputs.get(undefined)?.some(({ credentials }) => credentials);
+    if (ofHub || this.plan.clusters.some(storesCiphertext)) this.ciphertext.check(this.problems);
   }
 
   providerOf(cluster: ClusterPlan): SecretsProvider {
-    const { secrets } = cluster;
-    if (storesCiphertext(cluster)) return this.ciphertext.providerOf(cluster);
+    return this.providerFor(cluster.secrets, cluster);
+  }
+
+  /** @param cluster whose Secrets it delivers, if not the hub's own */
+  providerFor(secrets: SecretsPlan, cluster?: ClusterPlan): SecretsProvider {
+    if (storesCiphertext({ secrets })) return this.ciphertext.providerOf(cluster);
     return remember(this.providers, JSON.stringify(secrets), () => {
       if (secrets.provider === 'external-secrets') return new ExternalSecrets(secrets);
       return secrets.provider === 'plain' ? new PlainSecrets(this.plan.lookUp) : new NoSecrets();
@@ -153,7 +165,7 @@ export class FleetFiles {
     const isPatched = folder === FOLDERS.cluster || folder === FOLDERS.hub;
     return outputs.flatMap((output) =>
       output.files(this).map((file) => {
-        const rendered = this.render(file, isPatched ? cluster : undefined);
+        const rendered = this.render(file, isPatched ? cluster : undefined, output.patches);
         if (!rendered.secret) refuseUndeclared(rendered, output);
         return { ...rendered, isGitOpsOnly: output.isGitOpsOnly };
       }),

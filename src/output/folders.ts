@@ -14,6 +14,7 @@ export const FOLDERS = {
   cluster: { path: 'clusters/*', owner: 'cluster', appliedTo: 'cluster' },
   hub: { path: 'hub/*', owner: 'cluster', appliedTo: 'hub' },
   provision: { path: 'provision/*', owner: 'cluster', appliedTo: 'management cluster', isBesideUsers: true },
+  manager: { path: 'manager', owner: 'fleet', appliedTo: 'hub' },
   fleet: { path: 'fleet', owner: 'fleet', appliedTo: 'hub' },
   // Argo CD reads only the top level of a folder. Flux reads it at any depth, so its root must not lie above the shards.
   argoRoot: { path: 'gitops', owner: 'fleet', appliedTo: 'hub' },

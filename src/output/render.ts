@@ -18,6 +18,7 @@ function* foldersOf(files: FleetFiles, progress?: Progress): Generator<[Location
     yield [{ folder: FOLDERS.hub, name }, own.hub];
     yield [{ folder: FOLDERS.provision, name }, files.provision(cluster)];
   }
+  yield [{ folder: FOLDERS.manager }, files.manager()];
   files.reportIdlePatches();
   yield [{ folder: FOLDERS.fleet }, files.fleet()];
   if (!gitops) return;
@@ -50,9 +51,9 @@ export const renderFleet = (fleet: FleetPlan): OutputFiles => renderAll(new Flee
 export function renderLive(fleet: FleetPlan, clusters = fleet.clusters) {
   const files = new FleetFiles(fleet);
   const byCluster = new Map(clusters.map((cluster) => [cluster.name, files.cluster(cluster)]));
-  const ofFleet = files.fleet();
+  const [ofManager, ofFleet] = [files.manager(), files.fleet()];
   if (files.problems.hasErrors) throw new InventoryError(files.problems.list());
-  return { byCluster, ofFleet, addedKinds: files.userObjects.kinds };
+  return { byCluster, ofManager, ofFleet, addedKinds: files.userObjects.kinds };
 }
 
 export type LiveFiles = ReturnType<typeof renderLive>;

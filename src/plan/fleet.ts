@@ -38,8 +38,8 @@ export interface FleetPlan {
   readonly agentContext: (plan: ClusterPlan) => string;
   /** Where ciphertext is stored. It is hidden, so that it is not read as inventory. */
   readonly storeFolder: string;
-  /** Of a cluster that stores ciphertext, which is checked after planning. */
-  readonly positionOf: (cluster: string) => Position;
+  /** Of a cluster that stores ciphertext, which is checked after planning. Without one, of the Fleet's `hub`. */
+  readonly positionOf: (cluster?: string) => Position;
   readonly gitops?: GitOpsSettings;
   readonly manifests: FleetManifests;
   readonly extension?: ExtensionPlan;
@@ -72,7 +72,7 @@ function planExtension({ inventory: { fleet } }: FleetScope): ExtensionPlan | un
 /** These are not made in `planFleet`, because closures there would keep the whole inventory in memory while it is rendered. */
 function lookUpsIn(
   plans: ReadonlyMap<string, ClusterPlan>,
-  positions: ReadonlyMap<string, Position | undefined>,
+  positions: ReadonlyMap<string | undefined, Position | undefined>,
   credentials: ReadonlyMap<string, string>,
 ): Pick<FleetPlan, 'agentContext' | 'positionOf' | 'lookUp'> {
   return {
@@ -124,7 +124,8 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
   const extension = planExtension(shared);
   reportUnused(shared);
   const clusters = [...plans.values()].sort((a, b) => compareText(a.name, b.name));
-  const positions = new Map<string, Position | undefined>();
+  const { file = '', line } = inventory.fleet.get('spec').get('hub').place ?? {};
+  const positions = new Map<string | undefined, Position | undefined>([[undefined, { file, line }]]);
   for (const { name } of clusters.filter(storesCiphertext)) {
     positions.set(name, inventory.documents.ManagedCluster.get(name)?.get('metadata').get('name').place);
   }

@@ -73,7 +73,13 @@ function planPullSecret(scope: AgentScope, annotated: Reference): ImagesPlan['pu
   }
   scope.ignore(configured.get('fieldPath'), 'the whole Secret is used');
   const reference = configOrAnnotation(scope, configured.map(inHub), annotated).or(fleet.map(inHub));
-  const source = scope.take('pullSecret', reference);
+  scope.take('pullSecret', reference);
+  return pullSecretSource(scope, reference);
+}
+
+/** The Secret with registry credentials that `reference` names, and its key. */
+export function pullSecretSource(scope: AgentScope, reference: Reference): PullSecretSource | undefined {
+  const source = reference.value;
   if (!source) return undefined;
   // Even where its value is not used, a Secret in the inventory tells which of the two formats it has.
   const secret = scope.shared.inventory.documents.Secret.get(`${source.namespace}/${source.name}`);

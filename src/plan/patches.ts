@@ -16,20 +16,20 @@ export interface Patch {
   readonly bodyPlace: Place;
 }
 
-function patchesOf({ inventory }: FleetScope, settings: Field<FleetSettings>): Patch[] {
-  return layersOf(settings)
-    .flatMap((layer) => layer.get('patches').items())
-    .flatMap((entry) => {
-      const { target = {}, path } = entry.use();
-      const body = path === undefined ? entry.get('patch') : inventory.patchFiles.get(path);
-      if (!entry.place || !body?.place) return [];
-      return { target, body: body.value as Patch['body'], place: entry.place, bodyPlace: body.place };
-    });
+export function patchesIn({ inventory }: FleetScope, list: Field<FleetSettings['patches']>): Patch[] {
+  return list.items().flatMap((entry) => {
+    const { target = {}, path } = entry.use();
+    const body = path === undefined ? entry.get('patch') : inventory.patchFiles.get(path);
+    if (!entry.place || !body?.place) return [];
+    return { target, body: body.value as Patch['body'], place: entry.place, bodyPlace: body.place };
+  });
 }
 
 /** Clusters that match the same overrides get the very same list, so that their patched files are shared too. */
 export function planPatches({ shared, fleet, record }: ClusterScope): readonly Patch[] {
-  const patches = remember(shared.patches, fleet, () => patchesOf(shared, fleet));
+  const patches = remember(shared.patches, fleet, () =>
+    layersOf(fleet).flatMap((layer) => patchesIn(shared, layer.get('patches'))),
+  );
   // The body is left out, since it could hold a credential in any field.
   for (const [index, { target, place }] of record ? patches.entries() : []) {
     const value = Object.keys(target).length > 0 ? target : 'every object';

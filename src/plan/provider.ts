@@ -3,7 +3,7 @@ import { CLUSTER_PLACEHOLDER } from '../ocm/names';
 import { DEFAULT_REFRESH_INTERVAL } from '../ocm/defaults';
 import type { ExternalSecretsProps } from '../secrets/external-secrets';
 import { fleetName } from './credentials';
-import type { ClusterScope } from './scope';
+import type { AgentScope } from './scope';
 
 export type SecretsPlan =
   | ({ readonly provider: 'external-secrets' } & ExternalSecretsProps)
@@ -23,7 +23,7 @@ const READ_BY = {
   certFile: 'sealed-secrets',
 } as const;
 
-function planExternalSecrets(scope: ClusterScope): SecretsPlan {
+function planExternalSecrets(scope: AgentScope): SecretsPlan {
   const secrets = scope.fleet.get('secrets');
   const storeOf = (key: 'store' | 'pushStore'): ExternalSecretsProps['store'] => {
     const name = scope.take(`secrets.${key}.name`, secrets.get(key).get('name'));
@@ -47,7 +47,7 @@ function planExternalSecrets(scope: ClusterScope): SecretsPlan {
   };
 }
 
-function planSops(scope: ClusterScope, runsOn: string): SecretsPlan {
+function planSops(scope: AgentScope, runsOn: string): SecretsPlan {
   const secrets = scope.fleet.get('secrets');
   const tool = scope.shared.inventory.fleet.value.spec.gitops?.tool;
   if (tool === 'argocd') {
@@ -64,7 +64,7 @@ function planSops(scope: ClusterScope, runsOn: string): SecretsPlan {
   return { provider: 'sops', decryptionSecret: pattern.replaceAll(CLUSTER_PLACEHOLDER, runsOn) };
 }
 
-function planSealedSecrets(scope: ClusterScope, runsOn: string): SecretsPlan {
+function planSealedSecrets(scope: AgentScope, runsOn: string): SecretsPlan {
   const field = scope.fleet.get('secrets').get('certFile');
   const pattern = scope.take('secrets.certFile', field);
   if (!pattern) {
@@ -76,7 +76,7 @@ function planSealedSecrets(scope: ClusterScope, runsOn: string): SecretsPlan {
 }
 
 /** @param runsOn the cluster that the agent runs on, whose key opens its Secrets */
-export function planSecrets(scope: ClusterScope, runsOn: string): SecretsPlan {
+export function planSecrets(scope: AgentScope, runsOn: string): SecretsPlan {
   const secrets = scope.fleet.get('secrets');
   const provider = scope.take('secrets.provider', secrets.get('provider')) ?? 'none';
   for (const key of Object.keys(READ_BY) as (keyof typeof READ_BY)[]) {

@@ -70,7 +70,7 @@ export class AgentScope {
     readonly shared: FleetScope,
     readonly cluster: Field<AgentInputs>,
     readonly fleet: Field<FleetSettings>,
-    private readonly clusterName: string,
+    private readonly clusterName: string | undefined,
     readonly record?: (setting: Setting) => void,
   ) {
     const name = this.annotation('config').value || undefined;

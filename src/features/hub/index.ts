@@ -1,0 +1,21 @@
+import * as z from 'zod';
+import type { Feature } from '../feature';
+import type * as output from './output';
+import type * as plan from './plan';
+import type * as schema from './schema';
+
+export const hub: Feature<plan.HubPlan> = {
+  fleetFields: {
+    hub: {
+      install: z
+        .lazy(() => (require('./schema') as typeof schema).install)
+        .optional()
+        .describe('Installs the hub itself, from the folder manager.'),
+    },
+  },
+  plan: (context) =>
+    'install' in context.shared.inventory.fleet.value.spec.hub
+      ? (require('./plan') as typeof plan).planHub(context)
+      : undefined,
+  output: (planned) => [(require('./output') as typeof output).managerOutput(planned)],
+};

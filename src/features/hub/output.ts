@@ -1,0 +1,23 @@
+import { allow, RBAC_GROUP } from '../../constructs/rbac';
+import { ACCOUNT_KINDS, CLUSTER_WIDE, kinds, providerKinds } from '../../ocm/kinds';
+import { FOLDERS } from '../../output/folders';
+import type { FeatureOutput } from '../feature';
+import { describeHubPullSecret, managerFiles } from './hub';
+import { MANAGER_NAME, OPERATOR_GROUP } from './names';
+import type { HubPlan } from './plan';
+
+export const managerOutput = ({ settings, secrets, patches }: HubPlan): FeatureOutput => ({
+  folder: FOLDERS.manager,
+  kinds: [
+    ...ACCOUNT_KINDS,
+    ...kinds('apps', ['Deployment']),
+    ...kinds('apiextensions.k8s.io', ['CustomResourceDefinition'], CLUSTER_WIDE),
+    ...kinds(OPERATOR_GROUP, ['ClusterManager'], CLUSTER_WIDE),
+    ...(secrets ? [...kinds('', ['Secret']), ...providerKinds([secrets.provider])] : []),
+  ],
+  applierRules: [allow(RBAC_GROUP, ['clusterroles'], ['escalate', 'bind'], [MANAGER_NAME])],
+  credentials: secrets &&
+    settings.pullSecret && { settings: secrets, secrets: [describeHubPullSecret(settings.pullSecret)] },
+  patches,
+  files: (fleet) => managerFiles(settings, secrets && fleet.providerFor(secrets)),
+});

@@ -1,0 +1,72 @@
+import { Field } from '../../inventory/field';
+import { DEFAULT_REGISTRY, DEFAULT_VERSION } from '../../ocm/defaults';
+import { hubNamespace } from '../../plan/annotations';
+import { pullSecretSource } from '../../plan/images';
+import { type Patch, patchesIn } from '../../plan/patches';
+import { planSecrets, type SecretsPlan } from '../../plan/provider';
+import { AgentScope } from '../../plan/scope';
+import type { PlanContext } from '../feature';
+import type { HubInstallSettings } from './hub';
+import { DEFAULT_MANAGER_REPLICAS, type HubImages, hubImages } from './names';
+import type { InstallFields } from './schema';
+
+type Install = Field<InstallFields | undefined>;
+
+export interface HubPlan {
+  readonly settings: HubInstallSettings & Required<Pick<HubInstallSettings, 'version' | 'images'>>;
+  /** How the pull Secret reaches the hub, if there is one. */
+  readonly secrets?: SecretsPlan;
+  readonly patches: readonly Patch[];
+}
+
+function planImages(scope: AgentScope, install: Install, version: string): HubImages {
+  const registry = install.get('registry').orDefault(DEFAULT_REGISTRY);
+  scope.noteUnused(registry, 'the images are given whole');
+  const image = (name: keyof HubImages): string => {
+    const whole = install.get('images').get(name);
+    return whole.value === undefined
+      ? hubImages(version, scope.take('hub.install.registry', registry))[name]
+      : (scope.take(`hub.install.images.${name}`, whole) ?? '');
+  };
+  return {
+    operator: image('operator'),
+    registration: image('registration'),
+    work: image('work'),
+    placement: image('placement'),
+    addOnManager: image('addOnManager'),
+  };
+}
+
+export function planHub({ shared, clusters }: PlanContext): HubPlan | undefined {
+  const spec = shared.inventory.fleet.get('spec');
+  const install: Install = (spec.get('hub') as Field<object> as Field<{ install?: InstallFields }>).get('install');
+  if (!install.value) return undefined;
+  // The hub opens its Secret as its own cluster does, if the inventory has that.
+  const local = [...clusters.values()].find(({ isLocal }) => isLocal);
+  const labels = local && shared.inventory.documents.ManagedCluster.get(local.name)?.value.metadata.labels;
+  const fleet = labels ? shared.layers.fleetFor(labels) : spec;
+  const scope = new AgentScope(shared, new Field({ metadata: {} }), fleet, undefined, shared.record);
+  if (spec.get('hub').get('kind').value === 'acm') {
+    const message = 'hub.install does not go with hub.kind: acm, whose own operator installs the hub.';
+    scope.error(install, message, 'Remove hub.install.');
+  }
+  const version = scope.take('hub.install.version', install.get('version').orDefault(DEFAULT_VERSION));
+  const reference = install.get('pullSecret').map(({ name, namespace = hubNamespace(scope) }) => ({ namespace, name }));
+  scope.take('hub.install.pullSecret', reference);
+  const pullSecret = pullSecretSource(scope, reference);
+  const unrecorded = new AgentScope(shared, scope.cluster, fleet, undefined);
+  return {
+    settings: {
+      version,
+      images: planImages(scope, install, version),
+      replicaCount: scope.take(
+        'hub.install.replicaCount',
+        install.get('replicaCount').orDefault(DEFAULT_MANAGER_REPLICAS),
+      ),
+      pullSecret,
+      clusterManager: scope.take('hub.install.clusterManager', install.get('clusterManager')),
+    },
+    secrets: pullSecret && (local?.secrets ?? planSecrets(unrecorded, 'local-cluster')),
+    patches: patchesIn(shared, install.get('patches')),
+  };
+}
