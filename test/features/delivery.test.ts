@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cluster, config, ESO, fleet, hostedOn, secret, token, USES_CONFIG } from '../support/inventory';
+import { byFolder } from '../gitops/support';
+import { policy, render as renderWith } from '../support/manifests';
 import { kfleet, parseObjects, PROJECT, refusal, render, scratch } from '../support/workspace';
 
 const example = (file, kind) =>
@@ -49,6 +51,20 @@ describe('the set', () => {
     expect(output.find('provision/new', 'ClusterResourceSet').spec.strategy).toBe('ApplyOnce');
     const inConfigMaps = JSON.stringify(output.objects('provision/new').filter(({ kind }) => kind === 'ConfigMap'));
     expect(inConfigMaps).not.toMatch(/test-token-of|auths/);
+  });
+
+  test('delivers patched and added objects, the added ones last', () => {
+    const patches = [{ patch: { metadata: { labels: { team: 'platform' } } } }];
+    const { files } = renderWith({ cluster: [policy()] }, { secrets: { provider: 'none' }, patches }, [
+      cluster('new'),
+      OCNE,
+    ]);
+    const folders = byFolder(files);
+    const find = (folder, kind, name) =>
+      folders[folder].find((each) => each.kind === kind && (!name || each.metadata.name === name));
+    const objects = delivered({ find });
+    expect(objects).toEqual(folders['clusters/new']);
+    expect(objects.at(-1)).toMatchObject({ kind: 'NetworkPolicy', metadata: { labels: { team: 'platform' } } });
   });
 
   test.each([OCNE, GCP])('selects the Cluster of a $kind', (blueprint) => {

@@ -1,8 +1,10 @@
+import { join } from 'node:path';
 import { applicationName, shardOf } from '../../src/gitops/layout';
 import { KubeClient } from '../../src/kube';
 import { liveEarlierTokens } from '../../src/operations/tokens';
 import { cluster, ESO } from '../support/inventory';
-import { kfleet } from '../support/workspace';
+import { claim, mouse, namespace, policy } from '../support/manifests';
+import { kfleet, writeFiles } from '../support/workspace';
 import { startArgoCd, startRepository } from './support/argocd';
 import { runDocumented } from './support/documented';
 import { startLive } from './support/live';
@@ -27,12 +29,12 @@ let state = { name: 'test', canary: 'v1.2.0', generation: '1', hubAcceptsClient:
 
 function merge(change = {}) {
   state = { ...state, ...change };
-  const { name, canary, generation, hubAcceptsClient, hasEdge } = state;
+  const { name, canary, generation, hubAcceptsClient, hasEdge, manifests } = state;
   const fleet = live.fleet({
     secrets: { ...ESO, keyPrefix: 'kfleet' },
     gitops: { tool: 'argocd', repo: repository.url },
     klusterlet: { version: 'v1.2.0' },
-    overrides: [{ selector: { matchLabels: { ring: 'canary' } }, klusterlet: { version: canary } }],
+    overrides: [{ selector: { matchLabels: { ring: 'canary' } }, klusterlet: { version: canary }, manifests }],
   });
   const annotations = { 'kfleet/token-generation': generation };
   return repository.commit([
@@ -97,6 +99,47 @@ test('the revert of an image that never starts does not wait for its rollout', a
   await eventually(() => versionsOn(edge)[0] === 'v1.3.99');
   await argo.sync(await merge({ canary: 'v1.3.1' }), 'klusterlet-edge');
   expect(versionsOn(edge)).toEqual(['v1.3.1', 'v1.3.1']);
+});
+
+describe('an added object', () => {
+  const add = (...objects) => writeFiles(repository.root, { 'own.yaml': objects });
+  const inShop = () => edge.get(['-n', 'shop', 'networkpolicies,pvc']).items.map(({ metadata }) => metadata.name);
+  // Without a volume, the claim is never healthy.
+  const SHOP = [namespace('shop'), claim('data', 'shop'), policy('stays', 'shop')];
+
+  const manifests = { cluster: ['../own.yaml'] };
+  afterAll(() => merge({ manifests: undefined, canary: 'v1.3.1' }));
+
+  test('is synced', async () => {
+    add(...SHOP, policy('goes', 'shop'));
+    await argo.sync(await merge({ manifests }), 'kfleet-test', 'klusterlet-edge');
+    expect(inShop()).toEqual(['goes', 'stays', 'data']);
+  });
+
+  test('is pruned when it leaves Git', async () => {
+    add(...SHOP);
+    await argo.sync(await merge(), 'klusterlet-edge');
+    expect(inShop()).toEqual(['stays', 'data']);
+  });
+
+  test('stays when it is the last of its kind, as diff has said', async () => {
+    add(...SHOP.slice(0, 2));
+    const commit = await merge();
+    await argo.sync(commit, 'kfleet-test');
+    await argo.sync(commit, 'klusterlet-edge');
+    const { stdout } = await kfleet(['diff', '--base', 'HEAD~', '-o', join(repository.root, 'dist')]);
+    expect(stdout).toContain("shop/stays is removed from Git, along with the tool's right");
+    expect(inShop()).toEqual(['stays', 'data']);
+  });
+
+  test('holds up no upgrade while it is unhealthy or lacks its CRD, and a protected one is not pruned', async () => {
+    add(claim('other', 'shop'), mouse('m', 'shop'));
+    await argo.sync(await merge({ canary: 'v1.3.0' }), 'kfleet-test');
+    await argo.refresh('klusterlet-edge');
+    await eventually(() => expect(versionsOn(edge)).toEqual(['v1.3.0', 'v1.3.0']));
+    const { items } = edge.get(['-n', 'shop', 'namespace/shop', 'pvc/data', 'pvc/other']);
+    expect(items.map(({ metadata }) => metadata.deletionTimestamp)).toEqual([undefined, undefined, undefined]);
+  });
 });
 
 describe('one merge that raises the generation from 1 to 4 and locks the agent out, while the store fails', () => {

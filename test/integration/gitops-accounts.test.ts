@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { example, NAMESPACE, ROOT, TOOLS } from '../gitops/support';
+import { example, LOCAL, NAMESPACE, REPO, ROOT, TOOLS } from '../gitops/support';
 import { cluster, fleet } from '../support/inventory';
+import * as own from '../support/manifests';
 import { render, scratch } from '../support/workspace';
 import { eventually } from './support/sandbox';
 import { APPLY, startGitOpsPlane } from './support/gitops-plane';
@@ -59,6 +60,53 @@ test("the restricted account of an entry point keeps it, and installs that clust
   await eventually(() => plane.kubectl([as, 'get', 'klusterlets']));
   expect(plane.tryKubectl([as, ...APPLY, ...files('gitops/pull/store-lyon', 'clusters/store-lyon')])).toMatchObject({
     status: 0,
+  });
+});
+
+describe.each(TOOLS)("the restricted account of %s, with a user's objects", (tool) => {
+  const where = `shop-${tool}`;
+  const rbac = (name) => [own.role('debug', name), own.binding('debug', name, 'Role', 'debug')];
+  const { files } = own.render(
+    {
+      fleet: [
+        own.namespace(where),
+        own.MOUSE_CRD,
+        own.claim('data', where),
+        own.binding('view', where, 'ClusterRole', 'view'),
+      ],
+      cluster: [own.policy('deny', where), own.mouse('m', where), ...rbac(where)],
+      hub: rbac(undefined),
+    },
+    { gitops: { tool, repo: REPO, serviceAccountName: 'adder' }, secrets: { provider: 'none' } },
+    [cluster(`self-${tool}`, LOCAL)],
+  );
+  const dist = scratch(files);
+  const run = (...args) => plane.tryKubectl([`--as=system:serviceaccount:${NAMESPACE[tool]}:adder`, ...args]);
+  const added = (folder) => ['-f', join(dist, folder, '70-manifests.yaml')];
+  const [inCluster, onHub] = [added(`clusters/self-${tool}`), added(`hub/self-${tool}`)];
+
+  test('applies and prunes them', async () => {
+    plane.kubectl([
+      ...APPLY,
+      '--force-conflicts',
+      '-f',
+      join(dist, ROOT[tool]),
+      '-f',
+      join(dist, `hub/self-${tool}/10-account.yaml`),
+    ]);
+    // Argo CD creates roles and bindings as this command does.
+    const verb = tool === 'argocd' ? ['auth', 'reconcile'] : APPLY;
+    for (const args of [
+      [...APPLY, ...added('fleet')],
+      [...verb, ...onHub],
+      [...APPLY, ...inCluster],
+    ])
+      await eventually(() => expect(run(...args)).toMatchObject({ status: 0 }));
+    expect(run('delete', ...inCluster, ...onHub)).toMatchObject({ status: 0 });
+  });
+
+  test.each([`namespace ${where}`, `pvc data -n ${where}`, 'crd mice.example.com'])('cannot delete %s', (what) => {
+    expect(run('delete', ...what.split(' '))).toMatchObject(FORBIDDEN);
   });
 });
 

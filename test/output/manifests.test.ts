@@ -1,33 +1,26 @@
 import { join } from 'node:path';
-import { renderInventory } from '../../src/output/render';
 import { HEADER } from '../../src/output/header';
-import { byFolder, differences, LOCAL, REPO, TOOLS } from '../gitops/support';
-import { cluster, configMap, fleet, hostedOn, inventoryText, secret, token } from '../support/inventory';
-import { ADD_ON, annotated, binding, claim, mouse, MOUSE_CRD, namespace, policy, role } from '../support/manifests';
-import { kfleet, parseObjects, scratch } from '../support/workspace';
+import { differences, LOCAL, REPO, TOOLS } from '../gitops/support';
+import { cluster, configMap, hostedOn, inventoryText, secret, token } from '../support/inventory';
+import {
+  ADD_ON,
+  annotated,
+  binding,
+  claim,
+  inventory,
+  mouse,
+  MOUSE_CRD,
+  namespace,
+  policy,
+  render,
+  role,
+} from '../support/manifests';
+import { recipe } from '../support/recipes';
+import { kfleet, scratch } from '../support/workspace';
 
 const OPTIONS = 'argocd.argoproj.io/sync-options';
 const WAVE = 'argocd.argoproj.io/sync-wave';
 const PRUNE = 'kustomize.toolkit.fluxcd.io/prune';
-
-/** Each list of `own` becomes a file among the inventory, which the Fleet names. */
-function inventory(own, spec = {}, clusters = [cluster('edge')]) {
-  const parts = Object.keys(own).filter((part) => ['cluster', 'hub', 'fleet'].includes(part));
-  const manifests = Object.fromEntries(parts.map((part) => [part, [`${part}.yaml`]]));
-  const files = Object.entries(own).map(([name, content]) => [`${name}.yaml`, content]);
-  return scratch({ 'main.yaml': [fleet({ manifests, ...spec }), ...clusters], ...Object.fromEntries(files) });
-}
-
-function render(...args) {
-  const result = renderInventory([inventory(...args)]);
-  const files = Object.fromEntries(result.files);
-  return {
-    files,
-    warnings: result.warnings.map(({ message }) => message),
-    added: (folder) => parseObjects(files[`${folder}/70-manifests.yaml`] ?? ''),
-    all: () => Object.values(byFolder(files)).flat(),
-  };
-}
 
 const names = (objects) => objects.map(({ kind, metadata }) => [kind, metadata.namespace, metadata.name].join(' '));
 
@@ -248,4 +241,30 @@ describe('the wiring', () => {
       [undefined, [{ apiVersion: 'operator.open-cluster-management.io/v1', kind: 'Klusterlet', name: 'klusterlet' }]],
     ]);
   });
+});
+
+test('the recipe gives its NetworkPolicy to one group', () => {
+  const { spec, files } = recipe('A NetworkPolicy for a group');
+  const own = Object.fromEntries(
+    Object.entries(files).map(([path, text]) => [path.replace(/^charts(.*)\.yaml$/, '..$1'), text]),
+  );
+  const { added, warnings } = render(own, spec, [cluster('edge'), cluster('store', STORE)]);
+  expect([names(added('clusters/store')), added('clusters/edge'), warnings]).toEqual([
+    ['Namespace  checkout', 'NetworkPolicy checkout deny-ingress'],
+    [],
+    [],
+  ]);
+});
+
+test('a manifest that is put into the output by hand gets a warning, and a note does not', async () => {
+  const dist = scratch({
+    'clusters/edge/90-mine.yaml': [policy()],
+    'clusters/edge/README.md': '',
+    'provision/mine/cluster.yaml': [policy()],
+  });
+  const { status, stderr } = await kfleet(['synth', '-f', inventory({}), '-o', dist]);
+  expect([status, stderr]).toEqual([
+    0,
+    expect.stringMatching(/^\S*90-mine\.yaml: warning: .*\n.*spec\.manifests\.\n\S*: 1 cl/),
+  ]);
 });

@@ -1,3 +1,29 @@
+import { join } from 'node:path';
+import { renderInventory } from '../../src/output/render';
+import { byFolder } from '../gitops/support';
+import { cluster, fleet } from './inventory';
+import { parseObjects, scratch } from './workspace';
+
+/** Each list of `own` becomes a file among the inventory, which the Fleet names. */
+export function inventory(own, spec = {}, clusters = [cluster('edge')]) {
+  const parts = Object.keys(own).filter((part) => ['cluster', 'hub', 'fleet'].includes(part));
+  const manifests = Object.fromEntries(parts.map((part) => [part, [`${part}.yaml`]]));
+  const files = Object.entries(own).map(([name, content]) => [join('inventory', `${name}.yaml`), content]);
+  const main = [fleet({ manifests, ...spec }), ...clusters];
+  return join(scratch({ 'inventory/main.yaml': main, ...Object.fromEntries(files) }), 'inventory');
+}
+
+export function render(...args) {
+  const result = renderInventory([inventory(...args)]);
+  const files = Object.fromEntries(result.files);
+  return {
+    files,
+    warnings: result.warnings.map(({ message }) => message),
+    added: (folder) => parseObjects(files[`${folder}/70-manifests.yaml`] ?? ''),
+    all: () => Object.values(byFolder(files)).flat(),
+  };
+}
+
 const object = (apiVersion, kind, name, namespace, rest = {}) => ({
   apiVersion,
   kind,
