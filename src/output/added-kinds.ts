@@ -62,13 +62,11 @@ export class AddedKinds implements Additions {
       const type = { group: groupOf(object.apiVersion), kind: object.kind };
       const namespace = object.metadata?.namespace ?? (folder === FOLDERS.hub ? "the cluster's" : '');
       const isNamespaced = this.isNamespaced(type) ?? namespace !== '';
-      const { resource } = this.crds.get(nameOf(type)) ?? {};
       kinds.set(nameOf(type), {
         ...type,
         apiVersion: object.apiVersion,
         isNamespaced,
         isPrunable: !isProtected(type),
-        resource,
       });
       for (const rule of rulesFor(object, objects)) rules.set(JSON.stringify(rule), rule);
     }
@@ -91,7 +89,10 @@ export class AddedKinds implements Additions {
   get permissions(): FolderPermissions[] {
     return [FOLDERS.cluster, FOLDERS.hub, FOLDERS.fleet].flatMap((folder) => {
       const needs = this.needs.get(folder);
-      return needs ? { folder, kinds: inOrder(needs.kinds), applierRules: inOrder(needs.rules) } : [];
+      if (!needs) return [];
+      // An extension may add a CRD after its objects.
+      const kinds = inOrder(needs.kinds).map((kind) => ({ ...kind, ...this.crds.get(nameOf(kind)) }));
+      return { folder, kinds, applierRules: inOrder(needs.rules) };
     });
   }
 }

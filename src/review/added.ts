@@ -69,7 +69,7 @@ export class Pruning {
       .find((each) => each.name === applicationName('klusterlet', name));
     if (!application) return [`${pathOf({ folder: FOLDERS.entryPoint, name })}/10-applier.yaml`];
     const { spec } = application.body;
-    const isOnHub = dig(spec, 'serviceAccountName') ?? dig(spec, 'destination', 'server') === OWN_SERVER;
+    const isOnHub = dig(spec, 'serviceAccountName') !== undefined || dig(spec, 'destination', 'server') === OWN_SERVER;
     return isOnHub ? ROOTS.map((root) => `${root}/11-agent-applier.yaml`) : [];
   }
 }

@@ -88,6 +88,18 @@ test('status finds an added object that has drifted, in each folder', async () =
   expect(await run(OWN, ['apply'])).toMatchObject({ status: 0 });
 });
 
+test('detach refuses while the operator would delete a volume claim with its namespace', async () => {
+  const own = { ...OWN, cluster: [...OWN.cluster, claim('cache', AGENT)] };
+  expect(await run(own, ['apply'])).toMatchObject({ status: 0 });
+  expect(await run(own, ['detach', 'edge', '--yes'])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(`would delete ${AGENT}:PersistentVolumeClaim/cache`),
+  });
+  expect(namesOn(live.hub, 'managedclusters')).toEqual(['edge']);
+  live.cluster.kubectl(['-n', AGENT, 'patch', 'pvc/cache', '--type=merge', '-p', '{"metadata":{"finalizers":null}}']);
+  live.cluster.kubectl(['-n', AGENT, 'delete', 'pvc/cache']);
+});
+
 test('detach removes what pruning would, also for a cluster that has left the inventory', async () => {
   const theirs = JSON.stringify(policy('theirs', 'shop'));
   live.cluster.kubectl(['create', '-f', '-'], { input: theirs });

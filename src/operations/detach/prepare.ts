@@ -7,6 +7,7 @@ import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
 import { isKept } from '../../ocm/marks';
 import { bootstrapAccountName } from '../../ocm/names';
 import type { AddedKinds } from '../../output/added-kinds';
+import { FOLDERS } from '../../output/folders';
 import { renderLive } from '../../output/render';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
@@ -14,6 +15,7 @@ import { type HubServers, hubServersOf } from '../agent-hub';
 import { holds, listOf, ref, requireHub } from '../kinds';
 import { chooserOf, choosesAll, type Selection } from '../selection';
 import { type Failure, hubContextOf, type Session } from '../session';
+import { refuseLoss } from './added';
 import { applicationsFor } from './gitops-guard';
 import { contextFromHub, findAgent, recordedSite, type Site } from './site';
 import { worksOf } from './works';
@@ -115,6 +117,7 @@ async function inspect(
         `It has joined, but the context ${context} (${client.server}) has no Klusterlet for it. Check the context, or pass --hub-only.`,
       );
     }
+    if (klusterlet && agent) await refuseLoss(client, added.typesIn(FOLDERS.cluster), agent.namespace);
     for (const runner of [hub, client]) applications.push(...(await applicationsFor(runner, name, [klusterlet])));
     return { agent, server: client.server };
   };
