@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { HUB_KINDS } from './ocm/hub-kinds';
 import { DOCUMENT_KINDS } from './plan/features';
 
 /** A JSON Schema of one inventory document, for editors. Rules that span fields or documents are not in it. */
@@ -19,7 +20,9 @@ export function inventoryJsonSchema(): object {
     $schema: 'http://json-schema.org/draft-07/schema#',
     title: 'A kfleet inventory document',
     type: ['object', 'null'],
-    properties: { kind: { enum: [...DOCUMENT_KINDS.keys(), 'List'] } },
+    properties: {
+      kind: { enum: [...DOCUMENT_KINDS.keys(), ...HUB_KINDS.map(({ kind }) => kind), 'Namespace', 'List'] },
+    },
     required: ['apiVersion', 'kind'],
     allOf: [...kinds, when('List', { type: 'object', properties: { items: { type: 'array', items: { $ref: '#' } } } })],
   };

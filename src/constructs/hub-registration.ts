@@ -16,6 +16,8 @@ import { allow, grant, type Grant, READ } from './rbac';
 export interface BootstrapAccountProps {
   /** The ManagedCluster's name, which is also that of its namespace on the hub. */
   readonly clusterName: string;
+  /** More labels and annotations for that namespace. */
+  readonly namespaceMetadata?: { readonly labels?: Labels; readonly annotations?: Labels };
 }
 
 export const BOOTSTRAP_RULES = [
@@ -32,17 +34,18 @@ export class BootstrapAccount extends Construct {
   /** What the account may do. */
   readonly rbac: Grant;
 
-  constructor(scope: Construct, id: string, { clusterName }: BootstrapAccountProps) {
+  constructor(scope: Construct, id: string, { clusterName, namespaceMetadata }: BootstrapAccountProps) {
     super(scope, id);
     assertSyntax('clusterName', clusterName, DNS_LABEL);
     const account = { name: bootstrapAccountName(clusterName), namespace: clusterName };
-    this.namespace = addObject(this, 'Namespace', k8s.KubeNamespace, { metadata: keptMetadata({ name: clusterName }) });
+    const metadata = keptMetadata({ name: clusterName, ...namespaceMetadata });
+    this.namespace = addObject(this, 'Namespace', k8s.KubeNamespace, { metadata });
     this.serviceAccount = addObject(this, 'Account', k8s.KubeServiceAccount, { metadata: keptMetadata(account) });
     this.rbac = grant(this, 'Bootstrap', bootstrapRoleName(clusterName), account, BOOTSTRAP_RULES);
   }
 }
 
-export interface ManagedClusterProps extends BootstrapAccountProps {
+export interface ManagedClusterProps extends Pick<BootstrapAccountProps, 'clusterName'> {
   readonly labels?: Labels;
   readonly annotations?: Labels;
   /**
@@ -95,7 +98,7 @@ class RevokedTokens extends Construct {
   }
 }
 
-export interface HubSettings extends ManagedClusterProps {
+export interface HubSettings extends ManagedClusterProps, BootstrapAccountProps {
   /**
    * Raise it to revoke the cluster's bootstrap token.
    * @default 1
@@ -112,8 +115,9 @@ export interface HubRegistrationProps extends HubSettings {
 }
 
 export function hubFiles(settings: HubSettings, provider?: SecretsProvider): ManifestFile[] {
-  const { clusterName, tokenGeneration: generation = DEFAULT_TOKEN_GENERATION } = settings;
-  const files: ManifestFile[] = [{ id: '10-account', constructs: [constructSpec(BootstrapAccount, { clusterName })] }];
+  const { clusterName, namespaceMetadata, tokenGeneration: generation = DEFAULT_TOKEN_GENERATION } = settings;
+  const account = constructSpec(BootstrapAccount, { clusterName, namespaceMetadata });
+  const files: ManifestFile[] = [{ id: '10-account', constructs: [account] }];
   if (provider?.publishToken) {
     files.push({ id: '30-token', constructs: [constructSpec(PublishedToken, { clusterName, generation, provider })] });
   }

@@ -1,14 +1,14 @@
-import { suggest } from '../formats/nearest';
 import { DNS_LABEL } from '../formats/syntax';
 import { isMap } from '../formats/text';
 import { check, type Report } from './check';
+import { classify } from './classify';
 import { Field } from './field';
+import { checkHubObjects, type HubObject } from './hub-objects';
 import { normalize, type RawObject, readObjects } from './objects';
 import type { Place } from './place';
 import type { Problems } from './problems';
 import type { DocumentKinds } from './schema/kinds';
 import type { Position, Source } from './source';
-import { show } from './wording';
 
 /** By kind. */
 export type Found = ReadonlyMap<string, Field<unknown>[]>;
@@ -21,32 +21,30 @@ function clusterOf(kind: string, { metadata }: RawObject['value']): string | und
 
 const namespaceOf = (top: Place): Place => top.child('metadata').child('namespace');
 
-function reportKind({ value: { kind }, place }: RawObject, known: readonly string[], report: Report): void {
-  const remedy = `An inventory holds only ${known.join(', ')} and List.`;
-  if (typeof kind !== 'string') report(place, 'This document has no kind.', remedy);
-  else report(place.child('kind'), `The kind ${show(kind)} is unknown.`, suggest(kind, known, remedy));
+interface Collected {
+  readonly found: Found;
+  readonly hubObjects: readonly HubObject[];
+  readonly kustomizations: readonly RawObject[];
+  readonly isComplete: boolean;
+  readonly hasFleet: boolean;
 }
 
 /** Checks each object of the sources against the schema of its kind. */
-export function collectDocuments(
-  sources: readonly Source[],
-  kinds: DocumentKinds,
-  problems: Problems,
-): { found: Found; isComplete: boolean; hasFleet: boolean } {
+export function collectDocuments(sources: readonly Source[], kinds: DocumentKinds, problems: Problems): Collected {
   const found = new Map([...kinds.keys()].map((kind): [string, Field<unknown>[]] => [kind, []]));
   const state = { isComplete: true, hasFleet: false };
+  const [forHub, kustomizations]: [RawObject[], RawObject[]] = [[], []];
   const error = (position: Position, message: string, remedy: string, cluster?: string): void => {
     problems.add('error', position, message, remedy, cluster);
   };
   const collect = (object: RawObject): void => {
-    const { place } = object;
-    const value = normalize(object.value);
-    const known = typeof value.kind === 'string' ? kinds.get(value.kind) : undefined;
-    if (!known) {
-      reportKind(object, [...kinds.keys()], error);
-      state.isComplete = false;
-      return;
-    }
+    const verdict = classify(object, kinds);
+    if (verdict.is === 'for the hub') forHub.push(object);
+    if (verdict.is === 'kustomization') kustomizations.push(object);
+    if (verdict.is === 'error') state.isComplete = false;
+    if ('message' in verdict) problems.add(verdict.is, verdict.place, verdict.message, verdict.remedy);
+    if (verdict.is !== 'inventory') return;
+    const [{ place }, { known }, value] = [object, verdict, normalize(object.value)];
     const { kind } = known;
     const report: Report = (at, message, remedy) => {
       error(at, `${kind}: ${message}`, remedy, clusterOf(kind, value));
@@ -61,5 +59,5 @@ export function collectDocuments(
     if (isNameUnknown && kind !== 'ManagedCluster' && kind !== 'Fleet') state.isComplete = false;
   };
   for (const source of sources) if (!readObjects(source, error, collect)) state.isComplete = false;
-  return { found, ...state };
+  return { found, hubObjects: checkHubObjects(forHub, problems), kustomizations, ...state };
 }

@@ -2,6 +2,8 @@ import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
 import { collectDocuments, type Found } from './collect';
 import { Field } from './field';
 import { findFiles, liesIn } from './files';
+import type { HubObject } from './hub-objects';
+import { inputsOf, reportKustomization } from './kustomize';
 import { pathsOutsideInventory, readCaFiles, readPatchFiles } from './named-files';
 import { Place } from './place';
 import { Problems, showPosition } from './problems';
@@ -18,6 +20,8 @@ export interface Inventory {
   readonly documents: Documents;
   /** The checked documents of a feature's kind, by name. */
   readonly documentsOf: <T>(kind: DocumentKind<T>) => ReadonlyMap<string, Field<T>>;
+  /** The documents that go to the hub as they are. */
+  readonly hubObjects: readonly HubObject[];
   /** The text of each CA file that the Fleet names, by the name as it was typed. */
   readonly files: ReadonlyMap<string, string>;
   /** What each file of a patch holds, likewise. Undefined if it was reported as unusable. */
@@ -57,7 +61,12 @@ function placeholderFleet(kinds: DocumentKinds): Field<unknown> {
   return Field.at(kinds.get('Fleet')?.lenientSchema?.().parse({ kind: 'Fleet' }), place);
 }
 
-function assemble(kinds: DocumentKinds, found: Found, isRead: boolean, problems: Problems): Inventory {
+function assemble(
+  kinds: DocumentKinds,
+  found: Found,
+  isRead: boolean,
+  problems: Problems,
+): Omit<Inventory, 'hubObjects'> {
   const given = found.get('Fleet')?.[0];
   const fleet = (given ?? placeholderFleet(kinds)) as Field<FleetDocument>;
   const hubNamespace = fleet.get('spec').get('hub').get('namespace').orDefault(DEFAULT_HUB_NAMESPACE);
@@ -91,16 +100,17 @@ export function loadInventory(paths: readonly string[], kinds: DocumentKinds, pr
   const files = findFiles(paths, problems);
   const areAllFound = !problems.hasErrors;
   let read = readFiles(files, kinds);
-  // Only the Fleet tells which files hold patches and manifests. If it names some of these, the others are read again.
+  // Only the Fleet and kustomizations tell which files hold patches and manifests. The others are then read again.
   const fleet = read.found.get('Fleet')?.[0] as Field<FleetDocument> | undefined;
-  const isNamed = liesIn(fleet ? pathsOutsideInventory(fleet) : []);
+  const isNamed = liesIn([...(fleet ? pathsOutsideInventory(fleet) : []), ...read.kustomizations.flatMap(inputsOf)]);
   const own = files.filter((file) => file === fleet?.place?.file || !isNamed(file));
   if (own.length < files.length) read = readFiles(own, kinds);
   problems.addAll(read.problems);
+  for (const each of read.kustomizations) reportKustomization(each, paths, problems);
   const isComplete = areAllFound && read.isComplete;
   if (isComplete && !read.hasFleet) {
     const remedy = 'Add one, with apiVersion: kfleet/v1, spec.hub and spec.secrets.';
     problems.add('error', { file: paths.join(', ') }, 'The inventory has no Fleet document.', remedy);
   }
-  return assemble(kinds, read.found, isComplete, problems);
+  return { ...assemble(kinds, read.found, isComplete, problems), hubObjects: read.hubObjects };
 }

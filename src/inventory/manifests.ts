@@ -6,9 +6,10 @@ import { DNS_LABEL } from '../formats/syntax';
 import { dig, textAt } from '../formats/values';
 import { LAST_APPLIED } from '../ocm/annotations';
 import { type Metadata, TRACKING } from '../ocm/marks';
-import { check } from './check';
+import { check, type Report } from './check';
 import { findFiles } from './files';
-import { normalize, readObjects } from './objects';
+import { isKustomization } from './kustomize';
+import { normalize, type RawObject, readObjects } from './objects';
 import type { Place } from './place';
 import type { Problems } from './problems';
 import { annotations, fields, labels, textOrEmpty } from './schema/fields';
@@ -65,6 +66,9 @@ export const schemaOf = ({ apiVersion, kind }: Fields): z.ZodType<UserObject['va
 // People write this label too. On an export it is taken for Argo CD's.
 const INSTANCE_LABEL = 'app.kubernetes.io/instance';
 
+// OpenShift gives each namespace IDs of its own.
+const OPENSHIFT_IDS = ['mcs', 'supplemental-groups', 'uid-range'].map((key) => `openshift.io/sa.scc.${key}`);
+
 const FILLED_IN = {
   labels: [...TRACKING.labels.filter((key) => key !== INSTANCE_LABEL), 'kubernetes.io/metadata.name'],
   annotations: [...TRACKING.annotations, LAST_APPLIED, 'deployment.kubernetes.io/revision'],
@@ -99,7 +103,7 @@ function asDeclared(written: Fields): Fields {
       ? withoutUndefined({
           ...metadata,
           labels: without(metadata.labels, [...FILLED_IN.labels, ...(isExport ? [INSTANCE_LABEL] : [])]),
-          annotations: without(metadata.annotations, FILLED_IN.annotations),
+          annotations: without(metadata.annotations, [...FILLED_IN.annotations, ...(isExport ? OPENSHIFT_IDS : [])]),
           finalizers: isExport ? undefined : (dig(written, 'metadata', 'finalizers') ?? undefined),
         })
       : metadata,
@@ -107,14 +111,21 @@ function asDeclared(written: Fields): Fields {
 }
 
 /** Why a document is no object for a cluster. */
-function whyNotAnObject({ apiVersion, kind, sops }: Fields, file: string): [string, string] | undefined {
+function whyNotAnObject(object: RawObject): [string, string] | undefined {
+  const { apiVersion, kind, sops } = object.value;
   if (String(apiVersion).startsWith('kfleet/'))
     return [`A ${String(kind)} is inventory, and is not applied anywhere.`, 'Move it out of the manifests.'];
-  if (String(apiVersion).startsWith('kustomize.config.k8s.io/') || /(^|[\\/])kustomization\.ya?ml$/.test(file))
+  if (isKustomization(object))
     return ['This is a file of kustomize, which kfleet does not run.', 'Name what kustomize build prints instead.'];
   if (textAt(sops, 'mac') !== undefined)
     return ['SOPS has encrypted this, and its checksum would not fit what kfleet writes.', 'Apply it by other means.'];
   return undefined;
+}
+
+/** Undefined if it was reported as faulty. */
+export function checkObject({ value, place }: RawObject, report: Report): (UserObject & { place: Place }) | undefined {
+  const checked = check(schemaOf(value), asDeclared(value), place, report);
+  return checked && !place.hasError ? { value: checked, place } : undefined;
 }
 
 function readFile(file: string, problems: Problems): UserObject[] {
@@ -122,11 +133,11 @@ function readFile(file: string, problems: Problems): UserObject[] {
   const report = (place: Position, message: string, remedy: string): void => {
     problems.add('error', place, message, remedy);
   };
-  readObjects(new YamlSource(file, MANIFEST_SCHEMA), report, ({ value, place }) => {
-    const refusal = whyNotAnObject(value, file);
-    if (refusal) report(place, ...refusal);
-    const checked = refusal ? undefined : check(schemaOf(value), asDeclared(value), place, report);
-    if (checked && !place.hasError) objects.push({ value: checked, place });
+  readObjects(new YamlSource(file, MANIFEST_SCHEMA), report, (object) => {
+    const refusal = whyNotAnObject(object);
+    if (refusal) report(object.place, ...refusal);
+    const checked = refusal ? undefined : checkObject(object, report);
+    if (checked) objects.push(checked);
   });
   return objects;
 }

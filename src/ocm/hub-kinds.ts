@@ -56,6 +56,12 @@ export const CONTROLLER_KINDS: readonly GroupKind[] = Object.entries({
 export const hubKindOf = ({ group, kind }: GroupKind): HubKind | undefined =>
   HUB_KINDS.find((each) => each.kind === kind && each.group === group);
 
+/** These do something only in a cluster's namespace. */
+export const PER_CLUSTER_KINDS: readonly string[] = [
+  ...['ClusterPermission', 'KlusterletAddonConfig', 'ManagedClusterAddOn', 'ManagedServiceAccount', 'ManifestWork'],
+  'SubmarinerConfig',
+];
+
 export const CLUSTER_SET_LABEL = `cluster.${OCM}/clusterset`;
 
 /** The hub makes these itself. */

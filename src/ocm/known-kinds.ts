@@ -1,5 +1,7 @@
 /** What can be known of a user's object without asking a cluster. */
 
+import { hubKindOf } from './hub-kinds';
+
 export interface GroupKind {
   readonly group: string;
   readonly kind: string;
@@ -47,7 +49,8 @@ export const isBuiltIn = (group: string): boolean => Object.hasOwn(BUILT_IN, gro
 
 /** Undefined for a kind of any other group. */
 export function isNamespacedKind({ group, kind }: GroupKind): boolean | undefined {
-  return CLUSTER_SCOPED.get(group)?.every((name) => name !== kind && name !== '*');
+  const listed = CLUSTER_SCOPED.get(group)?.every((name) => name !== kind && name !== '*');
+  return hubKindOf({ group, kind })?.isNamespaced ?? listed;
 }
 
 const PROTECTED_KINDS = new Set([

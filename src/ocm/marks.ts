@@ -124,6 +124,11 @@ export const lostMark = (before: Annotated, after: Annotated): string | undefine
     (key) => !(after?.annotations?.[key] ?? '').startsWith(before?.annotations?.[key] ?? ''),
   );
 
+/** Whether this annotation, on an object of ours, would undo a mark or move the object out of its turn. */
+export const contradictsMarks = (key: string, value: string): boolean =>
+  [ADDED_TO, SYNC_WAVE, ...HOOKS].includes(key) ||
+  Object.entries(KEPT).some(([ours, mark]) => ours === key && mark !== value);
+
 const hasMarks = (metadata: Annotated, marks: Labels): boolean =>
   Object.entries(marks).every(([key, value]) => metadata?.annotations?.[key]?.startsWith(value));
 

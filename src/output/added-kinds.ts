@@ -4,6 +4,7 @@ import { compareText } from '../formats/text';
 import { textAt } from '../formats/values';
 import type { Additions, FolderPermissions, Permissions } from '../gitops/kinds';
 import type { UserObject } from '../inventory/manifests';
+import { HUB_KINDS } from '../ocm/hub-kinds';
 import { groupOf, type WrittenKind } from '../ocm/kinds';
 import { type GroupKind, isNamespacedKind, isProtected } from '../ocm/known-kinds';
 import { type Folder, FOLDERS } from './folders';
@@ -22,6 +23,7 @@ const inOrder = <T>(map: ReadonlyMap<string, T>): T[] =>
 function rulesFor(object: Value, beside: readonly Value[]): Rule[] {
   const { apiVersion, kind } = object;
   if (kind === 'ManagedClusterSetBinding') return [allow(groupOf(apiVersion), ['managedclustersets/bind'], ['create'])];
+  if (kind === 'ManifestWork') return [allow(groupOf(apiVersion), ['manifestworks'], ['execute-as'])];
   if (groupOf(apiVersion) !== RBAC_GROUP) return [];
   // Whoever may escalate and bind one role can grant anything, so a list of names would guard nothing.
   if (kind.endsWith('Role')) return [allow(RBAC_GROUP, [`${kind.toLowerCase()}s`], ['escalate', 'bind'])];
@@ -55,7 +57,7 @@ export class AddedKinds implements Additions {
   }
 
   /** Has the wiring permit these objects in every folder of this sort. */
-  permit(folder: Folder, added: readonly UserObject[]): void {
+  permit(folder: Folder, added: readonly Pick<UserObject, 'value'>[]): void {
     const objects = added.map(({ value }) => value);
     const { kinds, rules } = remember(this.needs, folder, () => ({ kinds: new Map(), rules: new Map() }));
     for (const object of objects) {
@@ -69,6 +71,14 @@ export class AddedKinds implements Additions {
         isPrunable: !isProtected(type),
       });
       for (const rule of rulesFor(object, objects)) rules.set(JSON.stringify(rule), rule);
+    }
+  }
+
+  /** All of them, so that a cluster which brings the first of a kind changes no shared file, and the last is pruned. */
+  permitHubKinds(): void {
+    for (const { group, kind, versions, isNamespaced } of HUB_KINDS) {
+      const value = { apiVersion: `${group}/${versions[0] ?? ''}`, kind };
+      this.permit(isNamespaced ? FOLDERS.hub : FOLDERS.fleet, [{ value }]);
     }
   }
 

@@ -7,6 +7,7 @@ import { remember } from '../formats/memo';
 import type { UserObject } from '../inventory/manifests';
 import { Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
+import { warnOfUndefinedSets } from '../plan/cluster-sets';
 import type { FleetPlan } from '../plan/fleet';
 import type { Patch } from '../plan/patches';
 import { type SecretsPlan, storesCiphertext } from '../plan/provider';
@@ -101,7 +102,10 @@ export class FleetFiles {
   }
 
   fleet(): RenderedFile[] {
-    return this.withUserFiles(this.featureFiles(FOLDERS.fleet), 'fleet', this.extension?.fleet());
+    const files = this.withUserFiles(this.featureFiles(FOLDERS.fleet), 'fleet', this.extension?.fleet());
+    const ids = files.flatMap((file) => file.ids);
+    warnOfUndefinedSets(this.plan.manifests.undefinedSets, ids, this.problems);
+    return files;
   }
 
   /** @param cluster whose patches apply */

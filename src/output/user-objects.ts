@@ -1,5 +1,5 @@
 import { remember } from '../formats/memo';
-import { compareText } from '../formats/text';
+import { compareText, isMap } from '../formats/text';
 import { dig, listAt, textAt } from '../formats/values';
 import { isEmpty } from '../inventory/field';
 import type { UserObject } from '../inventory/manifests';
@@ -50,9 +50,22 @@ export function byApplyOrder(first: Manifest, second: Manifest): number {
 export const addedTo = (folder: Folder, cluster?: Pick<ClusterPlan, 'name' | 'host'>): string =>
   folder === FOLDERS.cluster && cluster?.host === undefined ? 'cluster' : pathOf({ folder, name: cluster?.name });
 
+/** A policy's Secret mostly has templates for values, which the hub or the cluster fills in. */
+function policyHoldsSecretData(policy: unknown): boolean {
+  const definitions = (object: unknown, list: string): unknown[] =>
+    listAt(object, 'spec', list).map((each) => dig(each, 'objectDefinition'));
+  return definitions(policy, 'policy-templates')
+    .flatMap((each) => definitions(each, 'object-templates'))
+    .filter((each) => textAt(each, 'apiVersion') === 'v1' && textAt(each, 'kind') === 'Secret')
+    .flatMap((secret) => [dig(secret, 'data'), dig(secret, 'stringData')])
+    .flatMap((data) => (isMap(data) ? Object.values(data) : []))
+    .some((value) => typeof value === 'string' && value !== '' && !value.includes('{{'));
+}
+
 function holdsSecretData(object: unknown): boolean {
   const kind = textAt(object, 'apiVersion') === 'v1' ? textAt(object, 'kind') : undefined;
   if (kind === 'Secret') return !isEmpty(dig(object, 'data')) || !isEmpty(dig(object, 'stringData'));
+  if (policyHoldsSecretData(object)) return true;
   // A ManifestWork and an AddOnTemplate carry objects.
   const carriers = [dig(object, 'spec'), dig(object, 'spec', 'agentSpec'), dig(object, 'spec', 'manifestWorkTemplate')];
   return carriers.some((spec) => listAt(spec, 'workload', 'manifests').some(holdsSecretData));
@@ -76,7 +89,8 @@ export class UserObjects {
     for (const cluster of plan.clusters)
       if (cluster.host !== undefined) this.owners.set(whereAgentRuns(cluster, this.plans), new Map());
     // The files that no cluster gets count too. So a new cluster changes no shared file, and the last one is pruned.
-    const { named } = plan.manifests;
+    const { named, hasHubKinds } = plan.manifests;
+    if (hasHubKinds) this.kinds.permitHubKinds();
     this.kinds.learnCrds(Object.values(named).flat());
     for (const part of ['cluster', 'hub', 'fleet'] as const) this.kinds.permit(FOLDERS[part], named[part]);
   }

@@ -7,17 +7,23 @@ import { besideFleet, settingsIn } from '../inventory/named-files';
 import type { Place } from '../inventory/place';
 import type { Problems } from '../inventory/problems';
 import type { FleetSettings } from '../inventory/schema/fleet';
+import { type SetReference, undefinedSets } from './cluster-sets';
+import { type HubObjects, sortHubObjects } from './hub-objects';
 import { layersOf } from './layers';
 import type { ClusterScope } from './scope';
 
 type Objects = readonly UserObject[];
 
-/** The user's objects for a cluster's two folders. Clusters that match the same overrides get the very same lists. */
+/** The user's objects for a cluster's two folders. Clusters that match the same overrides get the very same `cluster`. */
 export type ClusterManifests = Readonly<Record<'cluster' | 'hub', Objects>>;
 
 export interface FleetManifests {
-  /** All that the Fleet names, whether or not a cluster gets it. */
+  /** All that the Fleet names, whether or not a cluster gets it, and the inventory's own documents for the hub. */
   readonly named: ClusterManifests & { readonly fleet: Objects };
+  /** The inventory has documents of the hub's own kinds. */
+  readonly hasHubKinds: boolean;
+  /** Only an extension can still define these. */
+  readonly undefinedSets: readonly SetReference[];
   /** The Fleet's own, which decides whether `fleet` may hold a Secret's data. */
   readonly provider?: string;
 }
@@ -25,13 +31,15 @@ export interface FleetManifests {
 const entriesOf = (layers: readonly Field<FleetSettings>[], part: keyof ClusterManifests): Field<string>[] =>
   layers.flatMap((layer) => layer.get('manifests').get(part).items());
 
-/** The objects in the files that the Fleet and its overrides name. */
+/** The objects in the files that the Fleet and its overrides name, and those for the hub in the inventory itself. */
 export class Manifests {
   readonly ofFleet: FleetManifests;
+  readonly inInventory: HubObjects;
   private readonly byEntry = new Map<Place | undefined, Objects>();
   private readonly bySettings = new Map<Field<FleetSettings>, ClusterManifests>();
 
-  constructor({ fleet, patchFiles }: Inventory, problems: Problems) {
+  constructor(inventory: Inventory, problems: Problems) {
+    const { fleet, hubObjects, patchFiles } = inventory;
     const [layers, spec] = [settingsIn(fleet), fleet.get('spec')];
     const [cluster, hub] = [entriesOf(layers, 'cluster'), entriesOf(layers, 'hub')];
     const once = spec.get('manifests').get('fleet');
@@ -39,8 +47,16 @@ export class Manifests {
     const reader = new ManifestReader(problems, liesIn([...patchFiles.keys()].map((path) => besideFleet(fleet, path))));
     for (const { value, place } of [...cluster, ...hub, ...once.items()])
       if (place) this.byEntry.set(place, reader.read(besideFleet(fleet, value), place));
+    this.inInventory = sortHubObjects(inventory, problems);
+    const named = {
+      cluster: this.objectsOf(cluster),
+      hub: [...this.objectsOf(hub), ...[...this.inInventory.byCluster.values()].flat()],
+      fleet: [...this.objectsOf(once.items()), ...this.inInventory.fleet],
+    };
     this.ofFleet = {
-      named: { cluster: this.objectsOf(cluster), hub: this.objectsOf(hub), fleet: this.objectsOf(once.items()) },
+      named,
+      hasHubKinds: hubObjects.some(({ value }) => value.kind !== 'Namespace'),
+      undefinedSets: undefinedSets(inventory, [...named.hub, ...named.fleet]),
       provider: spec.get('secrets').get('provider').value,
     };
   }
@@ -48,10 +64,12 @@ export class Manifests {
   /** @param host the cluster that runs this one's agent */
   ofCluster(scope: ClusterScope, host: string | undefined): ClusterManifests {
     const entries = (part: keyof ClusterManifests): Field<string>[] => entriesOf(layersOf(scope.fleet), part);
-    const manifests = remember(this.bySettings, scope.fleet, () => {
+    const shared = remember(this.bySettings, scope.fleet, () => {
       for (const entry of [...entries('cluster'), ...entries('hub')]) entry.use();
       return { cluster: this.objectsOf(entries('cluster')), hub: this.objectsOf(entries('hub')) };
     });
+    const own = this.inInventory.byCluster.get(scope.name);
+    const manifests = own ? { ...shared, hub: [...shared.hub, ...own] } : shared;
     for (const part of scope.record ? (['cluster', 'hub'] as const) : [])
       for (const entry of part === 'cluster' && host !== undefined ? [] : entries(part))
         scope.take(`manifests.${part}`, entry);

@@ -89,6 +89,7 @@ export function planRegistration(scope: ClusterScope): HubSettings & { readonly 
     clusterName: scope.name,
     labels: planLabels(scope),
     annotations: planAnnotations(scope),
+    namespaceMetadata: scope.shared.manifests.inInventory.namespaces.get(scope.name),
     hubAcceptsClient: scope.take('hubAcceptsClient', spec.get('hubAcceptsClient').orDefault(true)),
     leaseDurationSeconds: scope.take('leaseDurationSeconds', spec.get('leaseDurationSeconds')),
     // The hub's webhook sets `timeAdded`, and refuses one that it did not set.

@@ -29,6 +29,16 @@ interface CoreDocuments {
 export type Kind = keyof CoreDocuments;
 export type DocumentOf<K extends Kind> = CoreDocuments[K];
 
+const API_VERSIONS: Readonly<Record<string, string>> = {
+  ManagedCluster: managedClusterSchema.shape.apiVersion.value,
+  KlusterletConfig: 'config.open-cluster-management.io/v1alpha1',
+  ConfigMap: 'v1',
+  Secret: 'v1',
+};
+
+/** Of a kind that an inventory can hold. */
+export const apiVersionOf = (kind: string): string => API_VERSIONS[kind] ?? 'kfleet/v1';
+
 /** By their names. */
 export type DocumentKinds = ReadonlyMap<string, DocumentKind>;
 

@@ -20,6 +20,8 @@ export async function startGitOpsPlane(options = {}) {
       'source-controller',
       'external-secrets',
       'ocm/managedclusters.yaml',
+      'ocm/managedclustersets.yaml',
+      'ocm-hub',
     );
     for (const name of ['argocd', 'flux-system']) plane.kubectl(['create', 'namespace', name]);
     return plane;

@@ -1,0 +1,56 @@
+import { isMap } from '../formats/text';
+import { dig } from '../formats/values';
+import { hubKindOf, isGenerated, placedAddOns } from '../ocm/hub-kinds';
+import { groupOf } from '../ocm/kinds';
+import { checkObject, type UserObject } from './manifests';
+import type { RawObject } from './objects';
+import type { Place } from './place';
+import type { Problems } from './problems';
+import { show } from './wording';
+
+/** A document of the hub's own kinds, or a Namespace. */
+export interface HubObject extends UserObject {
+  readonly place: Place;
+}
+
+/** In an inventory 0440 is text. As the mode of a file, in an object that a policy or a work carries, it is a number. */
+function withFileModes(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withFileModes);
+  if (!isMap(value)) return value;
+  const read = (key: string, item: unknown): unknown => {
+    const isMode = key === 'defaultMode' || (key === 'mode' && 'path' in value);
+    return isMode && typeof item === 'string' && /^0[0-7]+$/.test(item) ? parseInt(item, 8) : withFileModes(item);
+  };
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, read(key, item)]));
+}
+
+function warnOfVersion({ value: { apiVersion, kind }, place }: UserObject, problems: Problems): void {
+  const group = groupOf(apiVersion);
+  const served = hubKindOf({ group, kind })?.versions.map((version) => `${group}/${version}`);
+  if (!served || served.includes(apiVersion)) return;
+  const message = `This ${kind} is in ${show(apiVersion)}, which the hub may not serve.`;
+  problems.add('warning', place, message, `OCM v1.3 has it in ${served.join(' and ')}.`);
+}
+
+/** Checks these documents as `manifests` are, and leaves out those of an export that nobody wrote. */
+export function checkHubObjects(documents: readonly RawObject[], problems: Problems): HubObject[] {
+  const placed = placedAddOns(documents.map(({ value }) => value));
+  return documents.flatMap(({ value, place }) => {
+    const kind = String(value.kind);
+    if (isGenerated(value, placed)) {
+      const message = `This ${kind} is one that a controller or kfleet makes, and is skipped.`;
+      problems.add('warning', place, message, 'Remove it from the inventory.');
+      return [];
+    }
+    if ((dig(value, 'metadata', 'name') ?? null) === null) {
+      problems.add('error', place, `This ${kind} has no name.`, 'Add metadata.name.');
+      return [];
+    }
+    const spec = withFileModes(value.spec);
+    const object = checkObject({ value: { ...value, spec }, place }, (at, message, remedy) => {
+      problems.add('error', at, `${kind}: ${message}`, remedy);
+    });
+    if (object) warnOfVersion(object, problems);
+    return object ?? [];
+  });
+}
