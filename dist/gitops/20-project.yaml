@@ -17,6 +17,14 @@ spec:
       group: rbac.authorization.k8s.io
     - kind: ClusterRoleBinding
       group: rbac.authorization.k8s.io
+    - kind: AddOnTemplate
+      group: addon.open-cluster-management.io
+    - kind: ClusterManagementAddOn
+      group: addon.open-cluster-management.io
+    - kind: ManagedClusterSet
+      group: cluster.open-cluster-management.io
+    - kind: ManagedProxyConfiguration
+      group: proxy.open-cluster-management.io
     - kind: ManagedCluster
       group: cluster.open-cluster-management.io
     - kind: CustomResourceDefinition
@@ -32,6 +40,44 @@ spec:
   namespaceResourceWhitelist:
     - kind: ServiceAccount
       group: ""
+    - kind: AddOnDeploymentConfig
+      group: addon.open-cluster-management.io
+    - kind: Channel
+      group: apps.open-cluster-management.io
+    - kind: ClusterPermission
+      group: rbac.open-cluster-management.io
+    - kind: GitOpsCluster
+      group: apps.open-cluster-management.io
+    - kind: KlusterletAddonConfig
+      group: agent.open-cluster-management.io
+    - kind: ManagedClusterAddOn
+      group: addon.open-cluster-management.io
+    - kind: ManagedClusterImageRegistry
+      group: imageregistry.open-cluster-management.io
+    - kind: ManagedClusterSetBinding
+      group: cluster.open-cluster-management.io
+    - kind: ManagedServiceAccount
+      group: authentication.open-cluster-management.io
+    - kind: ManifestWork
+      group: work.open-cluster-management.io
+    - kind: ManifestWorkReplicaSet
+      group: work.open-cluster-management.io
+    - kind: Placement
+      group: cluster.open-cluster-management.io
+    - kind: PlacementBinding
+      group: policy.open-cluster-management.io
+    - kind: PlacementRule
+      group: apps.open-cluster-management.io
+    - kind: Policy
+      group: policy.open-cluster-management.io
+    - kind: PolicyAutomation
+      group: policy.open-cluster-management.io
+    - kind: PolicySet
+      group: policy.open-cluster-management.io
+    - kind: SubmarinerConfig
+      group: submarineraddon.open-cluster-management.io
+    - kind: Subscription
+      group: apps.open-cluster-management.io
     - kind: Secret
       group: ""
     - kind: PushSecret

@@ -23,14 +23,21 @@ test.each(TOOLS)("the restricted account of %s applies and prunes the hub's own 
   const user = `system:serviceaccount:${NAMESPACE[tool]}:applier`;
   const as = (...args) => plane.tryKubectl([`--as=${user}`, ...args]);
   const isAllowed = (resourceAttributes) => {
-    const review = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec: { user, resourceAttributes } };
-    return JSON.parse(plane.kubectl(['create', '-o=json', '-f', '-'], { input: JSON.stringify(review) })).status.allowed;
+    const review = {
+      apiVersion: 'authorization.k8s.io/v1',
+      kind: 'SubjectAccessReview',
+      spec: { user, resourceAttributes },
+    };
+    return JSON.parse(plane.kubectl(['create', '-o=json', '-f', '-'], { input: JSON.stringify(review) })).status
+      .allowed;
   };
   plane.kubectl([...APPLY, ...paths(ROOT[tool])]);
 
   // This is what the hub's webhooks ask.
   const [sets, works] = ['cluster', 'work'].map((prefix) => `${prefix}.open-cluster-management.io`);
-  await eventually(() => isAllowed({ group: sets, resource: 'managedclustersets', subresource: 'bind', verb: 'create' }));
+  await eventually(() =>
+    isAllowed({ group: sets, resource: 'managedclustersets', subresource: 'bind', verb: 'create' }),
+  );
   expect(isAllowed({ group: works, resource: 'manifestworks', verb: 'execute-as', namespace: 'edge' })).toBe(true);
 
   expect(as(...APPLY, ...paths('fleet', 'hub/edge'))).toMatchObject({ status: 0, stderr: '' });

@@ -16,7 +16,12 @@ import { namespace } from '../support/manifests';
 import { refusal, render, scratch } from '../support/workspace';
 
 const BASE = [fleet(), cluster('a')];
-const SHOPS = [clusterSet('shops'), namespace('apps'), setBinding('shops', 'apps'), placement('all', 'apps', ['shops'])];
+const SHOPS = [
+  clusterSet('shops'),
+  namespace('apps'),
+  setBinding('shops', 'apps'),
+  placement('all', 'apps', ['shops']),
+];
 
 const names = (objects) => objects.map(({ kind, metadata }) => `${kind} ${metadata.name}`);
 const stub = (apiVersion, kind) => ({ apiVersion, kind, metadata: { name: 'x' } });
@@ -51,7 +56,9 @@ describe("the hub's own kinds", () => {
       ...[clusterSet('default'), clusterSet('global')],
       ...['logs', 'placed'].map((name) => withMetadata(addOn(name, 'a'), owned)),
       withMetadata(work('deploy', 'a', {}), { ownerReferences: [{ kind: 'ManagedClusterAddOn' }] }),
-      withMetadata(governancePolicy('p.q', 'a', {}), { labels: { 'policy.open-cluster-management.io/root-policy': 'p.q' } }),
+      withMetadata(governancePolicy('p.q', 'a', {}), {
+        labels: { 'policy.open-cluster-management.io/root-policy': 'p.q' },
+      }),
       stub('cluster.open-cluster-management.io/v1beta1', 'PlacementDecision'),
     ].map((each) => ({ ...withMetadata(each, { uid: 'u', finalizers: ['f'] }), status: { conditions: [] } }));
     expect(output([...BASE, { apiVersion: 'v1', kind: 'List', items }])).toEqual(output([...BASE, ...written]));
@@ -71,9 +78,15 @@ describe("the hub's own kinds", () => {
   test.each(['argocd', 'flux'])('are permitted by %s only once used, and then whatever the clusters', (tool) => {
     const gitops = { tool, repo: 'https://git.example.com/f.git', revision: 'main', serviceAccountName: 'applier' };
     const plain = [fleet({ gitops }), cluster('a')];
-    expect(Object.values(output(plain)).join()).not.toMatch(/placement|addon|clustersets\/bind/i);
+    expect(JSON.stringify(render(plain).objects('gitops'))).not.toMatch(/placement|addon|clustersets\/bind/i);
     const before = output([...plain, clusterSet('shops')]);
-    const after = output([...plain, clusterSet('shops'), cluster('lyon'), addOn('logs', 'lyon'), work('w', 'lyon', {})]);
+    const after = output([
+      ...plain,
+      clusterSet('shops'),
+      cluster('lyon'),
+      addOn('logs', 'lyon'),
+      work('w', 'lyon', {}),
+    ]);
     expect(Object.keys(after).filter((path) => after[path] !== before[path] && !path.includes('lyon'))).toEqual([]);
   });
 
@@ -88,7 +101,12 @@ test("a cluster's Namespace merges into ours, where patches and an extension see
     labels: { team: 'shops' },
     annotations: { 'argocd.argoproj.io/sync-wave': '5' },
   });
-  const patches = [{ target: { kind: 'Namespace', name: 'a' }, patch: [{ op: 'copy', from: '/metadata/labels/team', path: '/metadata/labels/copy' }] }];
+  const patches = [
+    {
+      target: { kind: 'Namespace', name: 'a' },
+      patch: [{ op: 'copy', from: '/metadata/labels/team', path: '/metadata/labels/copy' }],
+    },
+  ];
   const { files, said } = read([fleet({ patches, extension: '../extension.js' }), cluster('a'), own], {
     'extension.js': `module.exports = { cluster({ registration: { namespace: { metadata } } }) {
       metadata.addLabel('seen', metadata.getLabel('team'));
@@ -100,7 +118,7 @@ test("a cluster's Namespace merges into ours, where patches and an extension see
 });
 
 test('a set that is named and defined nowhere gets a warning', () => {
-  const inSet = (set) => cluster(set, { labels: { 'cluster.open-cluster-management.io/clusterset': set } });
+  const inSet = (set) => cluster(`in-${set}`, { labels: { 'cluster.open-cluster-management.io/clusterset': set } });
   const { said } = read([
     ...[fleet(), inSet('default'), inSet('shops'), inSet('shop'), clusterSet('shops')],
     ...[setBinding('global', 'apps'), setBinding('depots', 'apps'), placement('p', 'apps', ['shops', 'offices'])],
