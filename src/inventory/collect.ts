@@ -59,5 +59,5 @@ export function collectDocuments(sources: readonly Source[], kinds: DocumentKind
     if (isNameUnknown && kind !== 'ManagedCluster' && kind !== 'Fleet') state.isComplete = false;
   };
   for (const source of sources) if (!readObjects(source, error, collect)) state.isComplete = false;
-  return { found, hubObjects: checkHubObjects(forHub, problems), kustomizations, ...state };
+  return { found, hubObjects: checkHubObjects(forHub, kustomizations, problems), kustomizations, ...state };
 }

@@ -33,7 +33,12 @@ function warnOfVersion({ value: { apiVersion, kind }, place }: UserObject, probl
 }
 
 /** Checks these documents as `manifests` are, and leaves out those of an export that nobody wrote. */
-export function checkHubObjects(documents: readonly RawObject[], problems: Problems): HubObject[] {
+export function checkHubObjects(
+  documents: readonly RawObject[],
+  kustomizations: readonly RawObject[],
+  problems: Problems,
+): HubObject[] {
+  const setsNamespaces = kustomizations.some(({ value }) => value.namespace);
   const placed = placedAddOns(documents.map(({ value }) => value));
   return documents.flatMap(({ value, place }) => {
     const kind = String(value.kind);
@@ -44,6 +49,12 @@ export function checkHubObjects(documents: readonly RawObject[], problems: Probl
     }
     if ((dig(value, 'metadata', 'name') ?? null) === null) {
       problems.add('error', place, `This ${kind} has no name.`, 'Add metadata.name.');
+      return [];
+    }
+    const isNamespaced = hubKindOf({ group: groupOf(String(value.apiVersion)), kind })?.isNamespaced;
+    if (setsNamespaces && isNamespaced && !dig(value, 'metadata', 'namespace')) {
+      const message = `This ${kind} leaves its namespace to kustomize, which kfleet does not run, and is skipped.`;
+      problems.add('warning', place, message, 'Add metadata.namespace.');
       return [];
     }
     const spec = withFileModes(value.spec);

@@ -174,6 +174,14 @@ describe('a kustomization', () => {
     expect(read(BASE, { 'inventory/kustomization.yaml': 'resources: [fleet.yaml]' }).said).toEqual([]);
   });
 
+  test('that sets the namespace has a document without one skipped, which is otherwise an error', () => {
+    const documents = [...BASE, setBinding('global', undefined)];
+    expect(() => read(documents)).toThrow(/has no namespace/);
+    const { files, said } = read(documents, { 'inventory/kustomization.yaml': 'namespace: apps' });
+    expect(files).toEqual(output(BASE));
+    expect(said).toContainEqual(expect.stringContaining('leaves its namespace to kustomize'));
+  });
+
   test('is skipped with its patches, and a warning says what is lost', () => {
     const { files, said } = read(BASE, {
       'inventory/kustomization.yaml': 'resources: [fleet.yaml, ../base]\npatches: [{ path: a.yaml }, { path: b.yaml }]',
