@@ -8,6 +8,8 @@ spec:
     server: https://hub.example.com:6443
     caFile: hub-ca.crt
     context: hub
+    install:
+      version: v1.3.1
   klusterlet:
     version: v1.3.0
   patches:

@@ -68,9 +68,9 @@ function addSync(parent: Command, io: Io, finish: (code: ExitCode) => void): voi
         for (const warning of report.warnings) io.err(`warning: ${warning}\n`);
         for (const problem of new Ciphertext(fleet).check().list())
           if (problem.severity === 'warning') io.err(`${formatProblem(problem)}\n`);
-        if (!fleet.clusters.some(storesCiphertext))
+        if (report.stored.length > 0) io.err(`Run synth, and commit ${fleet.storeFolder} with the output.\n`);
+        else if (!fleet.clusters.some(storesCiphertext))
           io.err('No cluster has the provider sops or sealed-secrets, so there is nothing to store.\n');
-        else if (report.stored.length > 0) io.err(`Run synth, and commit ${fleet.storeFolder} with the output.\n`);
         return conclude(io, report.failures);
       });
       finish(code);

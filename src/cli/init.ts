@@ -28,6 +28,7 @@ export function addInit(program: Command, io: Io): void {
         .choices(PROVIDERS)
         .default('external-secrets'),
     )
+    .option('--install-hub', 'install the hub too, and confine each bootstrap account to its own cluster')
     .option('--name <NAME>', "the fleet's name (default: the folder's)")
     .addHelpText(
       'after',

@@ -28,6 +28,16 @@ function toApply(kinds: readonly WrittenKind[]): k8s.PolicyRule[] {
   });
 }
 
+/** What it takes to install an operator with these ClusterRoles, besides the right to write its objects. */
+export const toInstallOperator = (roles: string[], tool?: GitOpsSettings['tool']): k8s.PolicyRule[] => [
+  // Flux looks at these to tell whether the operator is ready.
+  allow('apps', ['replicasets'], READ),
+  allow('', ['pods'], READ),
+  allow(RBAC_GROUP, ['clusterroles'], ['escalate', 'bind'], roles),
+  // Argo CD creates a role with a POST, and such a request has no name. Roles that exist stay out of reach.
+  ...(tool === 'argocd' ? [allow(RBAC_GROUP, ['clusterroles'], ['escalate'], [''])] : []),
+];
+
 const roleName = ({ settings }: ApplierProps, job: string): string => `kfleet:${settings.fleetName}:apply-${job}`;
 const accountOf = ({ settings, name }: ApplierProps) => ({ name, namespace: settings.namespace });
 
@@ -71,12 +81,7 @@ export class AgentApplierRole extends Construct {
     super(scope, id);
     grant(this, 'Agent', roleName(props, 'agent'), accountOf(props), [
       ...toApply(agentKinds(props.settings, props.features)),
-      // Flux looks at these to tell whether the operator is ready.
-      allow('apps', ['replicasets'], READ),
-      allow('', ['pods'], READ),
-      allow(RBAC_GROUP, ['clusterroles'], ['escalate', 'bind'], Object.values(OPERATOR_ROLES)),
-      // Argo CD creates a role with a POST, and such a request has no name. Roles that exist stay out of reach.
-      ...(props.settings.tool === 'argocd' ? [allow(RBAC_GROUP, ['clusterroles'], ['escalate'], [''])] : []),
+      ...toInstallOperator(Object.values(OPERATOR_ROLES), props.settings.tool),
       ...props.features.applierRules,
     ]);
   }

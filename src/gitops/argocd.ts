@@ -4,7 +4,7 @@ import { objectsFile } from '../constructs/manifest-file';
 import { keptMetadata, prunableMetadata } from '../ocm/marks';
 import { distinctKinds, type WrittenKind } from '../ocm/kinds';
 import { type Folder, FOLDERS, pathOf } from '../output/folders';
-import { ARGO_HEALTH_CHECKS } from './health';
+import { ARGO_HEALTH_CHECKS, ARGO_HUB_HEALTH_CHECK } from './health';
 import { agentKinds, applierKinds, type FolderPermissions, hubKinds, permissionsOf, wiringKinds } from './kinds';
 import { applicationName, OWN_SERVER } from './layout';
 import type { Application, ArgoSettings, Tool } from './types';
@@ -78,6 +78,8 @@ export function argoCd(settings: ArgoSettings, outputs: readonly FolderPermissio
     name: applicationName('kfleet-health', settings.fleetName),
     namespace: settings.namespace,
   });
+  const installsHub = outputs.some(({ folder }) => folder === FOLDERS.manager);
+  const data = { ...ARGO_HEALTH_CHECKS, ...(installsHub && ARGO_HUB_HEALTH_CHECK) };
   const written = [
     ...hubKinds(settings, permissionsOf(outputs, 'hub')),
     ...agentKinds(settings, permissionsOf(outputs, 'cluster')),
@@ -88,7 +90,7 @@ export function argoCd(settings: ArgoSettings, outputs: readonly FolderPermissio
     root: { folder: FOLDERS.argoRoot },
     foundation: [
       objectsFile('20-project', project(settings, settings.project, 'agents', written)),
-      objectsFile('30-health-checks', { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: ARGO_HEALTH_CHECKS }),
+      objectsFile('30-health-checks', { apiVersion: 'v1', kind: 'ConfigMap', metadata, data }),
     ],
     provisionFoundation: [
       objectsFile(

@@ -1,4 +1,5 @@
 const KLUSTERLET = { group: 'operator.open-cluster-management.io', kind: 'Klusterlet' };
+const CLUSTER_MANAGER = { ...KLUSTERLET, kind: 'ClusterManager' };
 const MANAGED_CLUSTER = { group: 'cluster.open-cluster-management.io', kind: 'ManagedCluster' };
 
 // The operator joins its findings on the two Secrets with a comma. These are the steps of a normal first join.
@@ -46,6 +47,19 @@ if lost then return health("Degraded", lost) end
 return health("Progressing", { message = "Waiting for the agent to join, or for its request to be approved" })
 `;
 
+// The operator also calls a controller degraded while its pods start, which cannot be told from pods that never will.
+const HUB_FAULTS = ['Progressing', 'HubRegistrationDegraded', 'HubPlacementDegraded'];
+
+const CLUSTER_MANAGER_LUA = `${LUA_PRELUDE}local failed, applied = find("Applied", "False"), find("Applied", "True")
+if failed then return health("Degraded", failed) end
+local waiting = { message = "Waiting for the operator" }
+if not applied or obj.status.observedGeneration ~= obj.metadata.generation then return health("Progressing", waiting) end
+for _, fault in ipairs({ ${HUB_FAULTS.map((type) => `"${type}"`).join(', ')} }) do
+  if not find(fault, "False") then return health("Progressing", find(fault, "True") or waiting) end
+end
+return health("Healthy", applied)
+`;
+
 const keyOf = ({ group, kind }: typeof KLUSTERLET): string => `resource.customizations.health.${group}_${kind}`;
 
 /** Entries for `argocd-cm`. */
@@ -53,6 +67,9 @@ export const ARGO_HEALTH_CHECKS = {
   [keyOf(KLUSTERLET)]: KLUSTERLET_LUA,
   [keyOf(MANAGED_CLUSTER)]: MANAGED_CLUSTER_LUA,
 };
+
+/** One more, where the fleet installs its hub. */
+export const ARGO_HUB_HEALTH_CHECK = { [keyOf(CLUSTER_MANAGER)]: CLUSTER_MANAGER_LUA };
 
 // `exists`, because `all` is true of an empty list.
 const holds = (type: string, status: string): string =>
@@ -67,5 +84,9 @@ const check = ({ group, kind }: typeof KLUSTERLET, current: string) => ({
 /** Flux's `healthCheckExprs`. There is no `failed`: what is not current yet is in progress, and is tried again. */
 export const FLUX_HEALTH_CHECKS = {
   Klusterlet: check(KLUSTERLET, `${holds('Available', 'True')} && ${holds('HubConnectionDegraded', 'False')}`),
+  ClusterManager: check(
+    CLUSTER_MANAGER,
+    [holds('Applied', 'True'), ...HUB_FAULTS.map((type) => holds(type, 'False'))].join(' && '),
+  ),
   ManagedCluster: check(MANAGED_CLUSTER, holds('ManagedClusterConditionAvailable', 'True')),
 };

@@ -136,6 +136,17 @@ export function* wiringFolders(
   const tool = settings.tool === 'argocd' ? argoCd(settings, needs) : flux(settings);
 
   yield* entryPoint(settings, tool, tool.root, HubApplierRole, permissionsOf(needs, 'hub'));
+  const manager = outputs.find(({ folder }) => folder === FOLDERS.manager);
+  if (manager) {
+    // Nothing depends on it. The other folders are tried again until the hub's CRDs and webhooks are there.
+    const application = tool.application({
+      name: applicationName('kfleet-manager', settings.fleetName),
+      location: { folder: FOLDERS.manager },
+      decryptionSecret: decryptionSecretOf(manager.credentials?.settings),
+      waitsFor: 'ClusterManager',
+    });
+    yield [tool.root, [objectsFile('44-manager', application)]];
+  }
   if (added.has(FOLDERS.fleet) || outputs.some(({ folder }) => folder === FOLDERS.fleet)) {
     const name = applicationName('kfleet-common', settings.fleetName);
     yield [tool.root, [objectsFile('45-common', tool.application({ name, location: { folder: FOLDERS.fleet } }))]];

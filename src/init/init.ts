@@ -13,7 +13,7 @@ import type { StarterSettings } from './inventory';
 import { installationIn } from './package-json';
 import { optionalFiles, packageFiles, requiredFiles } from './project';
 
-export interface InitOptions extends Pick<StarterSettings, 'hub' | 'provider' | 'tool' | 'repo'> {
+export interface InitOptions extends Pick<StarterSettings, 'hub' | 'provider' | 'tool' | 'repo' | 'installHub'> {
   readonly name?: string;
   readonly caFile?: string;
 }

@@ -9,6 +9,7 @@ export interface StarterSettings {
   readonly tool: 'argocd' | 'flux' | 'none';
   readonly repo: string;
   readonly version: string;
+  readonly installHub?: boolean;
 }
 
 const SCHEMA = '# yaml-language-server: $schema=../../node_modules/cdk8s-klusterlet/schema/inventory.schema.json\n';
@@ -57,6 +58,13 @@ function gitops({ tool, repo }: StarterSettings): string {
 ${key}`;
 }
 
+const hubInstall = (version: string): string => `    # The hub itself, in dist/manager. Upgrade it before the agents.
+    install:
+      version: ${version}
+    # One cluster's token cannot ask to join under another's name.
+    confineAccounts: true
+`;
+
 function fleet(settings: StarterSettings): string {
   const { name, hub, caData, provider, version } = settings;
   return `${SCHEMA}apiVersion: kfleet/v1
@@ -71,7 +79,7 @@ spec:
     ${caData === undefined ? '# ' : ''}caFile: hub-ca.crt
     # Its context in your kubeconfig.
     context: hub
-  klusterlet:
+${settings.installHub ? hubInstall(version) : ''}  klusterlet:
     version: ${version}
   # Settings for some clusters only:
   # overrides:

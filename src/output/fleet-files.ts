@@ -1,9 +1,11 @@
 import { agentFiles } from '../constructs/agent';
 import { hubFiles, revocationFiles } from '../constructs/hub-registration';
-import type { ManifestFile } from '../constructs/manifest-file';
+import type { ConstructSpec, ManifestFile } from '../constructs/manifest-file';
+import { AgentNamespace } from '../constructs/namespace';
 import type { ExtensionRunner } from '../extension/runner';
 import type { FeatureOutput } from '../features/feature';
 import { remember } from '../formats/memo';
+import { textAt } from '../formats/values';
 import type { UserObject } from '../inventory/manifests';
 import { Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
@@ -78,7 +80,9 @@ export class FleetFiles {
       );
     const revocations = render(revocationFiles(cluster.registration, tokenProvider), 'hub');
     return {
-      cluster: cluster.isPending ? [] : complete(render(agentFiles(cluster.agent, provider), 'cluster'), 'cluster'),
+      cluster: cluster.isPending
+        ? []
+        : complete(render(this.besideManager(agentFiles(cluster.agent, provider), cluster), 'cluster'), 'cluster'),
       hub: complete(
         [
           ...render(hubFiles(cluster.registration, tokenProvider), 'hub'),
@@ -140,6 +144,23 @@ export class FleetFiles {
     return remember(this.providers, JSON.stringify(secrets), () => {
       if (secrets.provider === 'external-secrets') return new ExternalSecrets(secrets);
       return secrets.provider === 'plain' ? new PlainSecrets(this.plan.lookUp) : new NoSecrets();
+    });
+  }
+
+  /** The operator of the hub's own agent may share the hub's namespace. That and its pull Secret are then the manager's. */
+  private besideManager(files: ManifestFile[], { isLocal }: ClusterPlan): ManifestFile[] {
+    if (!isLocal) return files;
+    const manager = this.featureFiles(FOLDERS.manager);
+    const namespace = manager.flatMap(({ ids }) => ids).find(({ kind }) => kind === 'Namespace')?.name;
+    if (namespace === undefined) return files;
+    const isTheirs = ({ type, props }: ConstructSpec): boolean =>
+      type === AgentNamespace && textAt(props, 'name') === namespace;
+    return files.flatMap((file): ManifestFile[] => {
+      if ('constructs' in file) return [{ ...file, constructs: file.constructs.filter((each) => !isTheirs(each)) }];
+      const { metadata } = file.secret;
+      const isTwin =
+        metadata.namespace === namespace && manager.some(({ secret }) => secret?.metadata.name === metadata.name);
+      return isTwin ? [] : [file];
     });
   }
 

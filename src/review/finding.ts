@@ -63,6 +63,8 @@ export const RISKS = {
     'Cluster API creates a cluster. If one runs under this name already, it stays, and both claim the name',
   machines: 'Machines are replaced or deleted',
   unprotected: 'An object loses its protection against pruning',
+  'hub-upgrade':
+    'The hub is upgraded. Every cluster depends on it, and a revert does not undo a migration of its objects',
   downgrade: 'A downgrade',
 } as const;
 

@@ -84,6 +84,8 @@ export function review(old: Snapshot, now: Snapshot): Review {
   };
   const compareFiles = (paths: string[]): Finding[] => {
     const [was, is] = [read(old, paths), read(now, paths)];
+    const whole = FEATURE_RULES.map((rules) => rules.wholeFolder?.(was, is)).find(Boolean);
+    if (whole) return [whole, ...is.filter(isPlainSecret).map(plainSecretFinding)];
     return [
       ...pairObjects(was, is).flatMap((pair) => findingsIn(paths, pair)),
       ...tokenFindings(was, is),

@@ -19,6 +19,8 @@ export interface ReviewRules {
   readonly risksInstead?: (object: KubeObject, difference: Difference) => RiskKind[] | undefined;
   /** What it means that an object comes, goes or moves, if that takes words of its own. */
   readonly lifecycle?: (label: Phrase, pair: Pair) => Finding | undefined;
+  /** One line in place of all others, when a folder comes or goes as a whole. */
+  readonly wholeFolder?: (old: readonly KubeObject[], now: readonly KubeObject[]) => Finding | undefined;
   /** What there is to say of a new cluster that has these objects. */
   readonly describeNew?: (objects: readonly KubeObject[]) => Finding[];
   /** What leaves a folder, and is not taken down by Git. */

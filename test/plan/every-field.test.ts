@@ -23,6 +23,8 @@ const SETTINGS = {
     context: 'admin',
     systemTrust: undefined,
     confineAccounts: true,
+    // It does not go with acm, and has tests of its own.
+    install: undefined,
     approver: { image: 'r.io/a', imagePullSecret: 'pull' },
     grpc: { server: 'grpc:443', ...trust },
   },

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Feature } from '../feature';
 import type * as output from './output';
 import type * as plan from './plan';
+import type * as review from './review';
 import type * as schema from './schema';
 
 export const hub: Feature<plan.HubPlan> = {
@@ -17,5 +18,6 @@ export const hub: Feature<plan.HubPlan> = {
     'install' in context.shared.inventory.fleet.value.spec.hub
       ? (require('./plan') as typeof plan).planHub(context)
       : undefined,
-  output: (planned) => [(require('./output') as typeof output).managerOutput(planned)],
+  output: (planned, { gitops }) => [(require('./output') as typeof output).managerOutput(planned, gitops)],
+  review: () => (require('./review') as typeof review).REVIEW_RULES,
 };

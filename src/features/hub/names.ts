@@ -1,5 +1,6 @@
 import { DEFAULT_REGISTRY, DEFAULT_VERSION } from '../../ocm/defaults';
 import { agentImages, releaseImage } from '../../ocm/images';
+import { parseVersion } from '../../ocm/releases';
 
 // These are the names that the Helm chart and clusteradm use, so that a hub of theirs can be adopted.
 
@@ -26,5 +27,7 @@ export function hubImages(version = DEFAULT_VERSION, registry = DEFAULT_REGISTRY
 }
 
 /** Whether a version is of a release before 1.<minor>. A tag that names no release counts as the newest. */
-export const isBefore = (minor: number, version = DEFAULT_VERSION): boolean =>
-  Number(/^v?1\.(\d+)/.exec(version)?.[1]) < minor;
+export function isBefore(minor: number, version = DEFAULT_VERSION): boolean {
+  const parsed = parseVersion(version);
+  return parsed !== undefined && (parsed.major < 1 || (parsed.major === 1 && parsed.minor < minor));
+}

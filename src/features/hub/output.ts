@@ -1,4 +1,5 @@
-import { allow, RBAC_GROUP } from '../../constructs/rbac';
+import { toInstallOperator } from '../../gitops/applier';
+import type { GitOpsSettings } from '../../gitops/types';
 import { ACCOUNT_KINDS, CLUSTER_WIDE, kinds, providerKinds } from '../../ocm/kinds';
 import { FOLDERS } from '../../output/folders';
 import type { FeatureOutput } from '../feature';
@@ -6,7 +7,7 @@ import { describeHubPullSecret, managerFiles } from './hub';
 import { MANAGER_NAME, OPERATOR_GROUP } from './names';
 import type { HubPlan } from './plan';
 
-export const managerOutput = ({ settings, secrets, patches }: HubPlan): FeatureOutput => ({
+export const managerOutput = ({ settings, secrets, patches }: HubPlan, gitops?: GitOpsSettings): FeatureOutput => ({
   folder: FOLDERS.manager,
   kinds: [
     ...ACCOUNT_KINDS,
@@ -15,7 +16,7 @@ export const managerOutput = ({ settings, secrets, patches }: HubPlan): FeatureO
     ...kinds(OPERATOR_GROUP, ['ClusterManager'], CLUSTER_WIDE),
     ...(secrets ? [...kinds('', ['Secret']), ...providerKinds([secrets.provider])] : []),
   ],
-  applierRules: [allow(RBAC_GROUP, ['clusterroles'], ['escalate', 'bind'], [MANAGER_NAME])],
+  applierRules: toInstallOperator([MANAGER_NAME], gitops?.tool),
   credentials: secrets &&
     settings.pullSecret && { settings: secrets, secrets: [describeHubPullSecret(settings.pullSecret)] },
   patches,

@@ -7,7 +7,7 @@ import { planSecrets, type SecretsPlan } from '../../plan/provider';
 import { AgentScope } from '../../plan/scope';
 import type { PlanContext } from '../feature';
 import type { HubInstallSettings } from './hub';
-import { DEFAULT_MANAGER_REPLICAS, type HubImages, hubImages } from './names';
+import { DEFAULT_MANAGER_REPLICAS, type HubImages, hubImages, MANAGER_NAMESPACE } from './names';
 import type { InstallFields } from './schema';
 
 type Install = Field<InstallFields | undefined>;
@@ -49,6 +49,10 @@ export function planHub({ shared, clusters }: PlanContext): HubPlan | undefined 
   if (spec.get('hub').get('kind').value === 'acm') {
     const message = 'hub.install does not go with hub.kind: acm, whose own operator installs the hub.';
     scope.error(install, message, 'Remove hub.install.');
+  }
+  if (clusters.has(MANAGER_NAMESPACE)) {
+    const message = `hub.install writes the Namespace ${MANAGER_NAMESPACE}, and so does the cluster of that name.`;
+    scope.error(install, message, 'Rename the cluster.');
   }
   const version = scope.take('hub.install.version', install.get('version').orDefault(DEFAULT_VERSION));
   const reference = install.get('pullSecret').map(({ name, namespace = hubNamespace(scope) }) => ({ namespace, name }));

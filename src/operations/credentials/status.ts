@@ -2,10 +2,10 @@ import { mergeCertificates, parseCertificates } from '../../formats/certificates
 import { printable } from '../../formats/display';
 import { messageOf } from '../../formats/text';
 import type { KubeClient } from '../../kube';
-import { secretsToStore } from '../../output/ciphertext';
+import { HUB_STORE, secretsToStore } from '../../output/ciphertext';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
-import { selectClusters, type Selection } from '../selection';
+import { choosesAll, selectClusters, type Selection } from '../selection';
 import type { Failure, Session } from '../session';
 import { whyDue } from './assess';
 import { cipherFor } from './ciphers';
@@ -48,14 +48,19 @@ export async function credentialStatus(
   selection: Selection,
   { offline = false, now = new Date() },
 ): Promise<{ clusters: CredentialStatus[]; warnings: string[]; failures: Failure[] }> {
-  const rows = selectClusters(fleet, selection).map((plan) => ({
+  const ofClusters = selectClusters(fleet, selection).map((plan) => ({
     name: plan.name,
     plan,
     row: fromInventory(plan, now),
     toStore: secretsToStore(fleet, plan),
   }));
+  const ofHub = (choosesAll(selection) ? secretsToStore(fleet) : []).map((wanted) => {
+    const row: CredentialStatus = { name: HUB_STORE, provider: wanted.provider, cas: [], due: [] };
+    return { name: HUB_STORE, plan: fleet, row, toStore: [wanted] };
+  });
+  const rows = [...ofHub, ...ofClusters];
   const warnings = new Set<string>();
-  const hubOf = async (plan: ClusterPlan): Promise<KubeClient | undefined> => {
+  const hubOf = async (plan: Pick<FleetPlan, 'hubContext'>): Promise<KubeClient | undefined> => {
     try {
       return offline ? undefined : await session.hub(plan);
     } catch (error) {

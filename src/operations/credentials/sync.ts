@@ -4,9 +4,10 @@ import { constructSpec } from '../../constructs/manifest-file';
 import { suggest } from '../../formats/nearest';
 import { count, listSome } from '../../formats/text';
 import { type KubeClient, parseManifest } from '../../kube';
-import { type SecretToStore, secretsToStore } from '../../output/ciphertext';
+import { HUB_STORE, type SecretToStore, secretsToStore } from '../../output/ciphertext';
 import { storesCiphertext } from '../../plan/provider';
 import { Renderer } from '../../output/renderer';
+import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
 import { credentialId, fillText, holesOf, mapData, type SecretText } from '../../secrets/secret';
 import { outlineOf, RECORD_VERSION, type StoredRecord } from '../../secrets/stored';
@@ -88,10 +89,13 @@ export async function syncCredentials(
   selection: Selection,
   policy: FilePolicy,
 ): Promise<SyncReport> {
-  const chosen = selectClusters(fleet, selection)
-    .filter(storesCiphertext)
-    .map((plan) => ({ name: plan.name, plan, toStore: secretsToStore(fleet, plan) }));
-  for (const { plan } of chosen) hubContextOf(plan);
+  const chosen = [
+    ...(choosesAll(selection) ? [undefined] : []),
+    ...selectClusters(fleet, selection).filter(storesCiphertext),
+  ]
+    .map((plan) => ({ name: plan?.name ?? HUB_STORE, plan, toStore: secretsToStore(fleet, plan) }))
+    .filter(({ plan, toStore }) => plan !== undefined || toStore.length > 0);
+  for (const { plan } of chosen) hubContextOf(plan ?? fleet);
   refuseUnusedFiles(
     chosen.flatMap(({ toStore }) => toStore),
     policy.files,
@@ -100,19 +104,8 @@ export async function syncCredentials(
   const unread = new Set<string>();
   const renderer = new Renderer();
 
-  const syncOne = async ({ name, plan, toStore }: (typeof chosen)[number]): Promise<string> => {
-    const [hub, cipher] = [await session.hub(plan), cipherFor(fleet, session.options)];
-    await requireHub(hub);
-    const due: { wanted: SecretToStore; reasons: string[] }[] = [];
-    for (const wanted of toStore) {
-      const reasons = await whyDue(wanted, { ...policy, cipher, hub, now: new Date() });
-      if (reasons.length > 0) due.push({ wanted, reasons });
-      else
-        for (const source of Object.keys(wanted.record?.sources ?? {}))
-          if (policy.files.has(source)) unread.add(source);
-    }
-    // A missing program, rule or certificate shows before anything is written to the hub.
-    if (due[0]) await cipher.encrypt(due[0].wanted, PROBE, []);
+  const prepareAccount = async (hub: KubeClient, plan: ClusterPlan): Promise<void> => {
+    const { name } = plan;
     const onHub = new Applier(hub, 'hub', { plan: false, force: false }, [], fleet.gitops?.tool);
     const account = renderer.render({
       id: 'account',
@@ -124,6 +117,23 @@ export async function syncCredentials(
       await revokeToken(hub, secret);
       report.revoked.push({ cluster: name, secret: secret.metadata.name });
     }
+  };
+
+  const syncOne = async ({ name, plan, toStore }: (typeof chosen)[number]): Promise<string> => {
+    const [hub, cipher] = [await session.hub(plan ?? fleet), cipherFor(fleet, session.options)];
+    // The hub's own Secrets are needed to install it.
+    if (plan) await requireHub(hub);
+    const due: { wanted: SecretToStore; reasons: string[] }[] = [];
+    for (const wanted of toStore) {
+      const reasons = await whyDue(wanted, { ...policy, cipher, hub, now: new Date() });
+      if (reasons.length > 0) due.push({ wanted, reasons });
+      else
+        for (const source of Object.keys(wanted.record?.sources ?? {}))
+          if (policy.files.has(source)) unread.add(source);
+    }
+    // A missing program, rule or certificate shows before anything is written to the hub.
+    if (due[0]) await cipher.encrypt(due[0].wanted, PROBE, []);
+    if (plan) await prepareAccount(hub, plan);
     for (const { wanted, reasons } of due) {
       const record = await encryptSecret(wanted, cipher, hub, policy, session.options.signal);
       writeRecord(wanted.path, record);

@@ -1,0 +1,30 @@
+import { textAt } from '../../formats/values';
+import { imageVersion } from '../../ocm/images';
+import { say } from '../../review/finding';
+import { isDowngrade } from '../../review/images';
+import { isAdded, type KubeObject } from '../../review/objects';
+import type { ReviewRules } from '../../review/rules';
+import { MANAGER_NAME } from './names';
+
+const isOfHub = (object: KubeObject): boolean => object.name === MANAGER_NAME && !isAdded(object);
+
+function versionIn(objects: readonly KubeObject[]): string | undefined {
+  const manager = objects.find((object) => object.kind === 'ClusterManager' && isOfHub(object));
+  return manager && imageVersion(textAt(manager.body, 'spec', 'registrationImagePullSpec') ?? '');
+}
+
+export const REVIEW_RULES: ReviewRules = {
+  wholeFolder: (old, now) => {
+    const [before, after] = [versionIn(old), versionIn(now)];
+    if (before === undefined && after !== undefined) return { phrase: say`the hub is installed, at ${after}` };
+    if (before !== undefined && after === undefined)
+      return { phrase: say`the hub is removed from Git`, risks: ['keeps-running'] };
+    return undefined;
+  },
+  risksInstead: (object, { path, old, new: now }) => {
+    const isImage = isOfHub(object) && /^image$|ImagePullSpec$/.test(path.at(-1) ?? '');
+    if (!isImage || typeof old !== 'string' || typeof now !== 'string') return undefined;
+    const [from, to] = [imageVersion(old), imageVersion(now)];
+    return from === to ? undefined : [isDowngrade(from, to) ? 'downgrade' : 'hub-upgrade'];
+  },
+};

@@ -1,0 +1,69 @@
+import { cluster, ESO, fleet, secret } from '../support/inventory';
+import { diff, output } from '../review/support';
+import { kfleet, parseObjects, refusal, scratch } from '../support/workspace';
+
+const LOCAL = cluster('local-cluster', { labels: { 'local-cluster': 'true' } });
+const PULL = { pullSecret: { name: 'mirror' } };
+
+const inventory = (install, spec = {}) => [fleet({ hub: { install }, ...spec }), cluster('edge')];
+const objectsIn = (files, folder = 'manager/') =>
+  Object.entries<string>(files).flatMap(([path, text]) => (path.startsWith(folder) ? parseObjects(text) : []));
+const managerOf = (install) => objectsIn(output(inventory(install))).at(-1);
+
+test('clusterManager keeps the default gates, and patches reach the folder', () => {
+  const gate = { feature: 'ClusterProfile', mode: 'Enable' };
+  const { metadata, spec } = managerOf({
+    registry: 'r.io',
+    clusterManager: { registrationConfiguration: { featureGates: [gate] } },
+    patches: [{ patch: { metadata: { labels: { team: 'a' } } } }],
+  });
+  expect(spec.registrationConfiguration.featureGates).toEqual([{ feature: 'DefaultClusterSet', mode: 'Enable' }, gate]);
+  expect([spec.workImagePullSpec, metadata.labels]).toEqual(['r.io/work:v1.3.1', { team: 'a' }]);
+});
+
+test.each([
+  [{ install: { clusterManager: { workConfiguration: { workDriver: 'kafka' } } } }, /:\d+.*workDriver.*kafka/s],
+  [{ install: { clusterManager: { nodePlacment: {} } } }, /nodePlacement/],
+  [{ install: {}, kind: 'acm' }, /does not go with hub.kind: acm/],
+])('%j is refused', (hub, message) => {
+  expect(String(refusal([fleet({ hub }), cluster('edge')]))).toMatch(message);
+});
+
+test('the pull Secret comes through the provider', () => {
+  const kinds = (secrets, ...more) =>
+    objectsIn(output([fleet({ hub: { install: PULL }, secrets }), ...more]), 'manager/30').map(({ kind }) => kind);
+  expect(kinds(ESO)).toEqual(['ExternalSecret']);
+  const source = secret('open-cluster-management', 'mirror', { '.dockerconfigjson': '{"auths":{}}' });
+  expect(kinds({ provider: 'plain' }, source)).toEqual(['Secret']);
+});
+
+test("synth asks for the ciphertext of the hub's pull Secret", async () => {
+  const folder = scratch({ 'fleet.yaml': [fleet({ hub: { install: PULL }, secrets: { provider: 'sops' } })] });
+  const { stderr } = await kfleet(['synth', '-f', `${folder}/fleet.yaml`, '-o', `${folder}/dist`]);
+  expect(stderr).toMatch(/fleet.yaml:\d+.*No ciphertext of Secret open-cluster-management-image-pull-credentials/);
+});
+
+test("the hub's own agent leaves the hub's namespace and pull Secret to it", () => {
+  const files = output([...inventory(PULL, { klusterlet: { operatorNamespace: 'open-cluster-management' } }), LOCAL]);
+  const shared = (name) =>
+    objectsIn(files, `clusters/${name}/`)
+      .filter(
+        ({ kind, metadata }) =>
+          /Namespace|Secret/.test(kind) && (metadata.namespace ?? metadata.name) === 'open-cluster-management',
+      )
+      .map(({ kind }) => kind);
+  expect([shared('local-cluster'), shared('edge')]).toEqual([[], ['Namespace', 'Secret']]);
+});
+
+test('diff has one line for an install, and a risk for any other step', () => {
+  const [none, old, now] = [undefined, { version: 'v1.3.0' }, { version: 'v1.3.1' }].map((each) =>
+    output(inventory(each)),
+  );
+  expect(diff(none, now)).toMatchObject({ risks: [], changes: [expect.stringContaining('the hub is installed')] });
+  const risks = (a, b) => [...new Set(diff(a, b).risks)];
+  expect([risks(old, now), risks(now, old), risks(now, none)]).toEqual([
+    ['hub-upgrade'],
+    ['downgrade'],
+    ['keeps-running'],
+  ]);
+});
