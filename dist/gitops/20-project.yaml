@@ -17,6 +17,10 @@ spec:
       group: rbac.authorization.k8s.io
     - kind: ClusterRoleBinding
       group: rbac.authorization.k8s.io
+    - kind: CustomResourceDefinition
+      group: apiextensions.k8s.io
+    - kind: ClusterManager
+      group: operator.open-cluster-management.io
     - kind: AddOnTemplate
       group: addon.open-cluster-management.io
     - kind: ClusterManagementAddOn
@@ -27,8 +31,6 @@ spec:
       group: proxy.open-cluster-management.io
     - kind: ManagedCluster
       group: cluster.open-cluster-management.io
-    - kind: CustomResourceDefinition
-      group: apiextensions.k8s.io
     - kind: PriorityClass
       group: scheduling.k8s.io
     - kind: Klusterlet
@@ -40,6 +42,8 @@ spec:
   namespaceResourceWhitelist:
     - kind: ServiceAccount
       group: ""
+    - kind: Deployment
+      group: apps
     - kind: AddOnDeploymentConfig
       group: addon.open-cluster-management.io
     - kind: Channel
@@ -82,8 +86,6 @@ spec:
       group: ""
     - kind: PushSecret
       group: external-secrets.io
-    - kind: Deployment
-      group: apps
     - kind: ExternalSecret
       group: external-secrets.io
     - kind: ConfigMap

@@ -26,6 +26,23 @@ data:
       or (find("ManagedClusterJoined", "True") and find("ManagedClusterConditionAvailable", "Unknown"))
     if lost then return health("Degraded", lost) end
     return health("Progressing", { message = "Waiting for the agent to join, or for its request to be approved" })
+  resource.customizations.health.operator.open-cluster-management.io_ClusterManager: |
+    local function find(type, status)
+      for _, condition in ipairs(obj.status and obj.status.conditions or {}) do
+        if condition.type == type and condition.status == status then return condition end
+      end
+    end
+    local function health(status, condition)
+      return { status = status, message = condition.message }
+    end
+    local failed, applied = find("Applied", "False"), find("Applied", "True")
+    if failed then return health("Degraded", failed) end
+    local waiting = { message = "Waiting for the operator" }
+    if not applied or obj.status.observedGeneration ~= obj.metadata.generation then return health("Progressing", waiting) end
+    for _, fault in ipairs({ "Progressing", "HubRegistrationDegraded", "HubPlacementDegraded" }) do
+      if not find(fault, "False") then return health("Progressing", find(fault, "True") or waiting) end
+    end
+    return health("Healthy", applied)
   resource.customizations.health.operator.open-cluster-management.io_Klusterlet: |
     local function find(type, status)
       for _, condition in ipairs(obj.status and obj.status.conditions or {}) do
