@@ -11,6 +11,7 @@ const provisioned = { clusterName, namespace: 'clusters', infrastructureRef };
 export const SAMPLES = {
   AgentNamespace: {},
   AgentPriorityClass: {},
+  BootstrapAccountPolicy: {},
   Approver: { image: 'example.com/kfleet:1' },
   BootstrapAccount: { clusterName },
   BootstrapSecret: edge,

@@ -50,3 +50,25 @@ test('a gate gets a warning at its own entry, and names only the clusters of tha
     { message: expect.stringContaining('spec.featureGates[1].feature: ClusterProperty'), clusters: ['a', 'b'] },
   ]);
 });
+
+describe('with hub.install', () => {
+  const messagesOf = (install, klusterlet) =>
+    render([fleet({ hub: { install }, klusterlet }), cluster('edge')]).warnings.map(({ message }) => message);
+
+  test.each([
+    [{ version: 'v1.2.1' }, undefined, ["The agent's release v1.3.1 is newer than the hub's, v1.2.1."]],
+    [{ version: 'v1.3.1' }, { version: 'v1.3.10' }, ["The agent's release v1.3.10 is newer than the hub's, v1.3.1."]],
+    [{ version: 'v1.3.1' }, { version: 'v1.2.9' }, []],
+    [{ version: 'v1.3.1' }, { version: '2.9.0', registry: MIRROR }, []],
+    [{ version: '1.3.1' }, undefined, ['OCM has no tag "1.3.1".']],
+  ])('the hub %j and the agent %j give %j', (install, klusterlet, expected) => {
+    expect(messagesOf(install, klusterlet)).toEqual(expected);
+  });
+
+  test("a ClusterManager's gate is held to the hub's release", () => {
+    const workConfiguration = { featureGates: [{ feature: 'CleanUpCompletedManifestWork', mode: 'Enable' }] };
+    const on = (version) => messagesOf({ version, clusterManager: { workConfiguration } }, { version });
+    expect(on('v1.0.1')).toEqual([expect.stringContaining('CleanUpCompletedManifestWork, which came with v1.1')]);
+    expect(on('v1.1.0')).toEqual([]);
+  });
+});

@@ -8,6 +8,7 @@ import { AgentScope } from '../../plan/scope';
 import type { PlanContext } from '../feature';
 import type { HubInstallSettings } from './hub';
 import { DEFAULT_MANAGER_REPLICAS, type HubImages, hubImages, MANAGER_NAMESPACE } from './names';
+import { checkHubRelease } from './release';
 import type { InstallFields } from './schema';
 
 type Install = Field<InstallFields | undefined>;
@@ -37,7 +38,8 @@ function planImages(scope: AgentScope, install: Install, version: string): HubIm
   };
 }
 
-export function planHub({ shared, clusters }: PlanContext): HubPlan | undefined {
+export function planHub(context: PlanContext): HubPlan | undefined {
+  const { shared, clusters } = context;
   const spec = shared.inventory.fleet.get('spec');
   const install: Install = (spec.get('hub') as Field<object> as Field<{ install?: InstallFields }>).get('install');
   if (!install.value) return undefined;
@@ -54,6 +56,7 @@ export function planHub({ shared, clusters }: PlanContext): HubPlan | undefined 
     const message = `hub.install writes the Namespace ${MANAGER_NAMESPACE}, and so does the cluster of that name.`;
     scope.error(install, message, 'Rename the cluster.');
   }
+  checkHubRelease(context, install, scope.warn.bind(scope));
   const version = scope.take('hub.install.version', install.get('version').orDefault(DEFAULT_VERSION));
   const reference = install.get('pullSecret').map(({ name, namespace = hubNamespace(scope) }) => ({ namespace, name }));
   scope.take('hub.install.pullSecret', reference);
