@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { ApiObjectProps } from 'cdk8s';
 import { objectsFile } from '../constructs/manifest-file';
 import { keptMetadata, prunableMetadata } from '../ocm/marks';
-import { distinctKinds, type WrittenKind } from '../ocm/kinds';
+import { distinctKinds, kinds, type WrittenKind } from '../ocm/kinds';
 import { type Folder, FOLDERS, pathOf } from '../output/folders';
 import { ARGO_HEALTH_CHECKS, ARGO_HUB_HEALTH_CHECK } from './health';
 import { agentKinds, applierKinds, type FolderPermissions, hubKinds, permissionsOf, wiringKinds } from './kinds';
@@ -12,6 +12,17 @@ import type { Application, ArgoSettings, Tool } from './types';
 const API_VERSION = 'argoproj.io/v1alpha1';
 
 const WIRING: readonly Folder[] = [FOLDERS.argoRoot, FOLDERS.shard, FOLDERS.entryPoint];
+
+// Argo CD does not prune a kind that the project does not list, so the last object of a kind would outlive its merge.
+// None of these allows more than the Deployments and ClusterRoleBindings that every project has.
+const USUAL_KINDS = [
+  ...kinds('', ['LimitRange', 'ResourceQuota', 'Service']),
+  ...kinds('apps', ['DaemonSet', 'StatefulSet']),
+  ...kinds('batch', ['CronJob', 'Job']),
+  ...kinds('networking.k8s.io', ['Ingress', 'NetworkPolicy']),
+  ...kinds('policy', ['PodDisruptionBudget']),
+  ...kinds('rbac.authorization.k8s.io', ['Role', 'RoleBinding']),
+];
 
 /** No other application may write the kinds that make clusters. */
 const provisionProject = ({ project }: ArgoSettings): string => applicationName(project, 'provision');
@@ -85,6 +96,7 @@ export function argoCd(settings: ArgoSettings, outputs: readonly FolderPermissio
     ...agentKinds(settings, permissionsOf(outputs, 'cluster')),
     ...applierKinds(settings),
     ...wiringKinds(settings),
+    ...(settings.addsObjects ? USUAL_KINDS : []),
   ];
   return {
     root: { folder: FOLDERS.argoRoot },

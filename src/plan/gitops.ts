@@ -91,7 +91,8 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
       'Split the fleet.',
     );
   }
-  const { secrets, overrides = [] } = shared.inventory.fleet.value.spec;
+  const { spec } = shared.inventory.fleet.value;
+  const { secrets, overrides = [] } = spec;
   const common = {
     fleetName: fleetName(shared.inventory),
     path: posix
@@ -103,6 +104,7 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
       gitops.get('namespace').orDefault(tool === 'argocd' ? 'argocd' : 'flux-system'),
     ),
     serviceAccountName: take(shared, 'serviceAccountName', gitops.get('serviceAccountName')),
+    addsObjects: spec.extension !== undefined || [spec, ...overrides].some(({ manifests }) => manifests),
     providers: [secrets.provider, ...overrides.flatMap((override) => override.secrets?.provider ?? [])],
   };
   if (gitops.value.mode === 'push') gitops.get('mode').use();

@@ -30,11 +30,11 @@ describe.each(Object.keys(SAMPLES))('%s', (name) => {
     const labels = chart.toJson().map(({ metadata }) => [metadata.labels?.team, metadata.labels?.patched]);
     expect(new Set(labels.map(String))).toEqual(new Set(['edge,yes']));
   });
+});
 
-  test('keeps its objects at the released paths', () => {
-    const objects = build(name).chart.node.findAll().filter(ApiObject.isApiObject);
-    expect(Object.fromEntries(objects.map(({ node, kind }) => [node.path, kind]))).toMatchObject(RELEASED_PATHS[name]);
-  });
+test.each(Object.keys(RELEASED_PATHS))('%s keeps its objects at the released paths', (name) => {
+  const objects = build(name).chart.node.findAll().filter(ApiObject.isApiObject);
+  expect(Object.fromEntries(objects.map(({ node, kind }) => [node.path, kind]))).toMatchObject(RELEASED_PATHS[name]);
 });
 
 test("an agent's members are the objects that they name", () => {

@@ -122,14 +122,14 @@ describe('an added object', () => {
     expect(inShop()).toEqual(['stays', 'data']);
   });
 
-  test('stays when it is the last of its kind, as diff has said', async () => {
+  test('is pruned when it is the last of a usual kind, even once the project has synced', async () => {
     add(...SHOP.slice(0, 2));
     const commit = await merge();
     await argo.sync(commit, 'kfleet-test');
     await argo.sync(commit, 'klusterlet-edge');
     const { stdout } = await kfleet(['diff', '--base', 'HEAD~', '-o', join(repository.root, 'dist')]);
-    expect(stdout).toContain("shop/stays is removed from Git, along with the tool's right");
-    expect(inShop()).toEqual(['stays', 'data']);
+    expect(stdout).toContain('shop/stays is removed from Git, and pruned');
+    expect(inShop()).toEqual(['data']);
   });
 
   test('holds up no upgrade while it is unhealthy or lacks its CRD, and a protected one is not pruned', async () => {

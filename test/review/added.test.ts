@@ -36,7 +36,7 @@ test.each([
 });
 
 test.each([
-  ['not-pruned', 'cluster', ARGO, undefined],
+  ['pruned', 'cluster', ARGO, undefined],
   ['pruned', 'cluster', FLUX, undefined],
   ['pruned', 'cluster', RESTRICTED, undefined],
   ['not-pruned', 'cluster', RESTRICTED, [cluster('edge', LOCAL)]],
@@ -45,6 +45,13 @@ test.each([
   ['not-pruned', 'fleet', FLUX, undefined],
 ])('the last of its kind is %s, in %s under %j', (risk, part, gitops, clusters) => {
   expect(between({ [part]: [policy()] }, {}, gitops, clusters).risks).toEqual([risk]);
+});
+
+test('the project loses an unusual kind with its last object, and the usual ones with the last manifests', () => {
+  const withPolicy = render({ cluster: [policy()] }, { gitops: { repo: REPO, ...ARGO } }).files;
+  const without = render({}, { gitops: { repo: REPO, ...ARGO }, manifests: undefined }).files;
+  expect(diff(withPolicy, without).risks).toEqual(['not-pruned']);
+  expect(between({ cluster: [mouse('a', 'b')] }, {}, ARGO).risks).toEqual(['not-pruned']);
 });
 
 test('the account is seen to lose a kind whose plural is irregular', () => {
