@@ -16,6 +16,9 @@ export const SAMPLES = {
   BootstrapAccount: { clusterName },
   BootstrapSecret: edge,
   ClusterApiCluster: provisioned,
+  ClusterManager: {},
+  ClusterManagerCrd: {},
+  ClusterManagerOperator: {},
   GcpOpenShiftCluster: {
     ...provisioned,
     infraId: 'edge-x7k2p',
@@ -27,6 +30,7 @@ export const SAMPLES = {
     publicZone: { name: 'public' },
     addresses: { api: '203.0.113.7', apiInternal: '10.0.0.2' },
   },
+  Hub: {},
   HubRegistration: { clusterName, secrets, tokenGeneration: 2 },
   JujuController: { clusterName, secrets, name: 'apps', image: 'example.com/juju:3.6' },
   Klusterlet: { clusterName },

@@ -8,8 +8,9 @@ import type * as schema from './schema';
 export const hub: Feature<plan.HubPlan> = {
   fleetFields: {
     hub: {
+      // zod looks through one `lazy` when it checks for cycles, which would load the schema for every fleet.
       install: z
-        .lazy(() => (require('./schema') as typeof schema).install)
+        .lazy(() => z.lazy(() => (require('./schema') as typeof schema).install))
         .optional()
         .describe('Installs the hub itself, from the folder manager.'),
     },
