@@ -8,9 +8,10 @@ import type * as schema from './schema';
 export const hub: Feature<plan.HubPlan> = {
   fleetFields: {
     hub: {
-      // zod looks through one `lazy` when it checks for cycles, which would load the schema for every fleet.
+      // zod looks through one `lazy` for cycles, and through `optional` for a default. Either would load it for every fleet.
       install: z
         .lazy(() => z.lazy(() => (require('./schema') as typeof schema).install))
+        .nonoptional()
         .optional()
         .describe('Installs the hub itself, from the folder manager.'),
     },
