@@ -63,10 +63,12 @@ function regroup<T>(
   return groups;
 }
 
-function planExtension({ inventory: { fleet } }: FleetScope): ExtensionPlan | undefined {
+function planExtension({ inventory: { fleet }, record }: FleetScope): ExtensionPlan | undefined {
   const field = fleet.get('spec').get('extension');
   const [path, { file = '', line } = {}] = [field.use(), field.place];
-  return path === undefined ? undefined : { file: besideFleet(fleet, path), place: { file, line } };
+  if (path === undefined) return undefined;
+  record?.({ name: 'extension', value: path, origins: field.origins });
+  return { file: besideFleet(fleet, path), place: { file, line } };
 }
 
 /** These are not made in `planFleet`, because closures there would keep the whole inventory in memory while it is rendered. */
