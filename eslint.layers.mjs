@@ -32,7 +32,7 @@ const LAYERS = [
   { files: 'init/**', imports: [...SHARED, 'inventory', 'output', 'init'] },
   // It knows nothing of OCM. The one emitter of YAML knows nothing of it either.
   { files: 'kube/**', imports: ['formats', 'kube', 'output/yaml'] },
-  { files: 'operations/**', imports: OPERATIONS },
+  { files: 'operations/**', imports: [...OPERATIONS, FEATURES] },
   // A command loads its work with import() when it runs, so that no other pays for it.
   {
     files: 'cli/**',
@@ -41,7 +41,7 @@ const LAYERS = [
   },
   { files: 'cli/cdk8s-app.ts', imports: [...SHARED, 'cli', 'inventory', 'output', 'synth'] },
 
-  { files: 'features/*.ts', imports: ['features/[^/]+$'], types: [...RENDERING, 'output', 'review', 'cli'] },
+  { files: 'features/*.ts', imports: ['features/[^/]+$'], types: [...RENDERING, 'output', 'review', 'cli', 'kube'] },
   { files: 'features/*/*.ts', imports: [...RENDERING, ...OWN_OFFLINE, 'output'], types: ['kube', 'cli'] },
   { files: 'features/*/review.ts', imports: [...SHARED, ...OWN_OFFLINE, 'output/folders', 'review'] },
   // Every run loads this file, so it loads the rest of its feature only when that is used.

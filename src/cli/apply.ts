@@ -1,34 +1,40 @@
 import type { Command } from 'commander';
 import { printableJson } from '../formats/display';
 import type { ExitCode, Io } from './io';
-import { conclude, formatSteps, liveCommand, type LiveFlags, runLive } from './live';
+import { conclude, formatSteps, liveCommand, type LiveFlags, runLive, timeoutOption } from './live';
 import { examples } from './options';
 
 interface ApplyFlags extends LiveFlags {
   plan?: boolean;
   forceConflicts?: boolean;
   changeHub?: boolean;
+  timeout: number;
 }
 
 export function addApply(program: Command, io: Io, finish: (code: ExitCode) => void): void {
   liveCommand(program, 'apply')
     .summary('apply both halves of each cluster, for its first join')
     .description(
-      "Applies a cluster's half on the hub, then its own, and makes the Secrets that its provider cannot deliver yet.",
+      "Installs the hub if the Fleet has hub.install. Applies a cluster's half on the hub, then its own, and makes the Secrets that its provider cannot deliver yet.",
     )
     .option('--plan', 'write nothing; list what would change, and exit 1 if anything would')
     .option('--force-conflicts', 'take over fields that another manager owns')
     .option('--change-hub', 'take an agent that belongs to another hub')
+    .addOption(timeoutOption('how long to wait for the hub to serve', '5m'))
     .addHelpText('after', examples('kfleet apply store-berlin --plan', 'kfleet apply -l ring=canary'))
     .action(async (names: string[], flags: ApplyFlags) => {
-      const [{ apply, WHOLE_FLEET }, { differs }] = await Promise.all([
+      const [{ apply, HUB_ITSELF, WHOLE_FLEET }, { differs }] = await Promise.all([
         import('../operations/apply.js'),
         import('../operations/steps.js'),
       ]);
       const mode = { plan: flags.plan ?? false, force: flags.forceConflicts ?? false, changeHub: flags.changeHub };
       const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
-        const report = await apply(session, fleet, selection, mode);
-        const all = [{ name: WHOLE_FLEET, steps: report.fleet }, ...report.clusters];
+        const report = await apply(session, fleet, selection, { ...mode, timeoutMs: flags.timeout });
+        const all = [
+          { name: HUB_ITSELF, steps: report.hub ?? [] },
+          { name: WHOLE_FLEET, steps: report.fleet },
+          ...report.clusters,
+        ];
         io.out(flags.format === 'json' ? printableJson(report) : formatSteps(all, mode.plan));
         return conclude(io, report.failures, mode.plan && all.some(({ steps }) => steps.some(differs)));
       });

@@ -11,15 +11,16 @@ export function addImport(program: Command, io: Io): void {
       'Reads an OCM or ACM hub, and prints its Fleet, clusters, configs and CA bundles, without any credential.',
     )
     .requiredOption('--context <NAME>', "the hub's kubeconfig context")
+    .option('--hub-objects', 'also print the sets, Placements, add-ons and policies that people have made')
     .addHelpText('after', examples('kfleet import --context hub > charts/inventory/fleet.yaml'))
-    .action(async ({ context }: { context: string }) => {
+    .action(async ({ context, hubObjects }: { context: string; hubObjects?: boolean }) => {
       const [{ KubeClient }, { importInventory }] = await Promise.all([
         import('../kube/index.js'),
         import('../operations/import/import.js'),
       ]);
       const hub = await KubeClient.forContext(context, { env: io.env });
       try {
-        const { inventory, notes } = await importInventory(hub, context);
+        const { inventory, notes } = await importInventory(hub, context, { hubObjects });
         io.out(inventory);
         for (const note of notes) io.err(`warning: ${printable(note)}\n`);
       } finally {

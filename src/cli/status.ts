@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { printable, printableJson } from '../formats/display';
-import { table } from '../formats/text';
-import type { ClusterStatus, StatusReport } from '../operations/status/report';
+import { count, table } from '../formats/text';
+import type { ClusterStatus, HubStatus, StatusReport } from '../operations/status/report';
 import type { ExitCode, Io } from './io';
 import { conclude, liveCommand, type LiveFlags, runLive, timeoutOption } from './live';
 import { examples } from './options';
@@ -16,6 +16,12 @@ interface Flags extends LiveFlags {
 const UNKNOWN = '-';
 const yesOrNo = (value: boolean | undefined): string => (value === undefined ? UNKNOWN : value ? 'yes' : 'no');
 
+const against = (version: string | undefined, wanted = UNKNOWN): string =>
+  version === wanted ? version : `${version ?? UNKNOWN} (wants ${wanted})`;
+
+const hubLine = ({ version, wantedVersion, serving, drift }: HubStatus): string =>
+  `Hub: ${against(version, wantedVersion)}, ${serving ? 'rolled out and serving' : 'not ready'}, ${count(drift.length, 'drifted object')}\n`;
+
 function row({
   name,
   accepted,
@@ -27,7 +33,7 @@ function row({
   drift,
   pendingRequests,
 }: ClusterStatus): string[] {
-  const agent = agentVersion === wantedVersion ? agentVersion : `${agentVersion ?? UNKNOWN} (wants ${wantedVersion})`;
+  const agent = against(agentVersion, wantedVersion);
   const counts = [drift, pendingRequests].map((list) => String(list?.length ?? UNKNOWN));
   return [name, ...[accepted, joined, available].map(yesOrNo), agent, serverVersion ?? UNKNOWN, ...counts];
 }
@@ -49,12 +55,16 @@ function details({ name, problems, drift = [], pendingRequests = [], nodeGroups 
   ].map((line) => `${name}: ${line}\n`);
 }
 
-function formatStatus({ clusters, fleetDrift = [], unknown, notSeen }: StatusReport): string {
+function formatStatus({ hub, clusters, fleetDrift = [], unknown, notSeen }: StatusReport): string {
   const header = ['CLUSTER', 'ACCEPTED', 'JOINED', 'AVAILABLE', 'AGENT', 'SERVER', 'DRIFT', 'PENDING'];
   const strangers = unknown.length > 0 ? `On the hub, but not in the inventory: ${unknown.join(', ')}\n` : '';
   const limits = notSeen ? `Not seen with --hub-only: ${notSeen.join(', ')}.\n` : '';
-  const all = [{ name: '(fleet)', problems: [], drift: [...fleetDrift] }, ...clusters];
-  return [table([header, ...clusters.map(row)]), all.flatMap(details).join(''), strangers + limits]
+  const all = [
+    ...(hub ? [{ name: '(hub)', ...hub }] : []),
+    { name: '(fleet)', problems: [], drift: [...fleetDrift] },
+    ...clusters,
+  ];
+  return [hub && hubLine(hub), table([header, ...clusters.map(row)]), all.flatMap(details).join(''), strangers + limits]
     .filter(Boolean)
     .join('\n');
 }
@@ -63,7 +73,7 @@ export function addStatus(program: Command, io: Io, finish: (code: ExitCode) => 
   liveCommand(program, 'status')
     .summary('show which clusters run what the inventory says, and what holds the others up')
     .description(
-      'Writes nothing. Exits 1 unless each cluster is available, has no drift, and has its operator and agent rolled out without a fault.',
+      'Writes nothing. Exits 1 unless each cluster is available, has no drift, and has its operator and agent rolled out without a fault. A hub that the Fleet installs must be so too.',
     )
     .option('--wait', 'wait until each cluster is healthy; exit 1 if one does not get there')
     .addOption(timeoutOption('how long --wait waits', '10m').implies({ wait: true }))
@@ -93,7 +103,7 @@ export function addStatus(program: Command, io: Io, finish: (code: ExitCode) => 
         return conclude(
           io,
           report.failures,
-          report.fleetDrift !== undefined || report.clusters.some(({ healthy }) => healthy === false),
+          report.fleetDrift !== undefined || [report.hub, ...report.clusters].some((each) => each?.healthy === false),
         );
       });
       finish(code);

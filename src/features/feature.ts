@@ -3,6 +3,7 @@ import type { AddCommand } from '../cli/io';
 import type { ManifestFile } from '../constructs/manifest-file';
 import type { FleetFields } from '../inventory/schema/fleet';
 import type { DocumentKind } from '../inventory/schema/kinds';
+import type { KubeClient } from '../kube';
 import type { WrittenKind } from '../ocm/kinds';
 import type { FleetFiles } from '../output/fleet-files';
 import type { Folder } from '../output/folders';
@@ -58,6 +59,8 @@ export interface Feature<Plan = unknown> {
   plan?(context: PlanContext): Plan | undefined;
   /** It is asked only when the inventory has no error. */
   output?(plan: Plan, fleet: Pick<FleetPlan, 'clusters' | 'gitops'>): FeatureOutput[];
+  /** For `import`: its fields of the Fleet's `hub`, as a running OCM hub has them. */
+  importHub?(hub: KubeClient, note: (text: string) => void): Promise<object | undefined>;
   review?(): ReviewRules;
   readonly addCommands?: AddCommand;
 }

@@ -27,7 +27,7 @@ export const TRACKING = {
 };
 
 /** On each object that a user adds: its folder, or `cluster` where one text serves every cluster's own. */
-const ADDED_TO = 'kfleet/added-to';
+export const ADDED_TO = 'kfleet/added-to';
 
 // Flux would otherwise expand ${...} in users' text, under a Kustomization that has variables.
 const VERBATIM = { 'kustomize.toolkit.fluxcd.io/substitute': 'disabled' };

@@ -61,7 +61,7 @@ export async function checkAgents(
   session: Session,
   fleet: FleetPlan,
   chosen: readonly ClusterPlan[],
-  { changeHub }: { readonly changeHub?: boolean },
+  { changeHub, mayBeBare }: { readonly changeHub?: boolean; readonly mayBeBare: boolean },
 ): Promise<AgentCheck> {
   const hubServers = hubServersOf(fleet);
   /** The clusters that would install an agent, by its server and its Klusterlet or namespace. */
@@ -95,7 +95,7 @@ export async function checkAgents(
   const unreached = new Set<string>();
   const failures = await session.forEach(chosen, async (plan) => {
     const [hub, context] = [await session.hub(plan), fleet.agentContext(plan)];
-    await requireHub(hub);
+    if (!mayBeBare) await requireHub(hub);
     await refuseRevokedToken(hub, plan);
     try {
       if (!plan.isPending) await session.withCluster(context, (client) => check(plan, hub, context, client));

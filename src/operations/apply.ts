@@ -4,12 +4,17 @@ import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { checkAgents } from './agent-check';
 import { FleetApplier } from './fleet-applier';
+import { refuseSecondOperator, waitForHub } from './install-hub';
+import { listOf } from './kinds';
 import { choosesAll, selectClusters, type Selection } from './selection';
 import { type Failure, hubContextOf, type Session } from './session';
+import type { WantedHub } from './status/cluster-manager';
 import { type ApplyMode, differs, type Step } from './steps';
 
 /** Stands where a cluster's name would, for what the hub needs as a whole. */
 export const WHOLE_FLEET = '(fleet)';
+/** Likewise for the hub's own operator and ClusterManager. */
+export const HUB_ITSELF = '(hub)';
 
 function failIfIncomplete(steps: readonly Step[], { plan }: ApplyMode): void {
   const refused = steps.filter(({ outcome }) => outcome === 'refused').map(({ object }) => object);
@@ -24,34 +29,62 @@ function failIfIncomplete(steps: readonly Step[], { plan }: ApplyMode): void {
 export interface ApplyOptions extends ApplyMode {
   /** Takes an agent that belongs to another hub. */
   readonly changeHub?: boolean;
+  /** How long the hub may take to serve. */
+  readonly timeoutMs: number;
 }
 
 export interface ApplyReport {
+  /** What was done to install the hub. Absent unless the Fleet does that. */
+  readonly hub?: readonly Step[];
   /** What was done for the hub as a whole. */
   readonly fleet: readonly Step[];
   readonly clusters: readonly { readonly name: string; readonly steps: readonly Step[] }[];
   readonly failures: readonly Failure[];
 }
 
-/** Applies the hub's half and then the cluster's. Objects for the hub as a whole go too, when every cluster is chosen. */
+/**
+ * Applies the hub's half and then the cluster's. The hub itself and its objects as a whole go first, when every cluster is
+ * chosen, or when the Fleet installs the hub and that has no cluster yet.
+ */
 export async function apply(
   session: Session,
   fleet: FleetPlan,
   selection: Selection,
-  { changeHub, ...mode }: ApplyOptions,
+  { changeHub, timeoutMs, ...mode }: ApplyOptions,
 ): Promise<ApplyReport> {
   const chosen = selectClusters(fleet, selection);
   chosen.forEach(hubContextOf);
   // Every cluster, since an object of a chosen one may clash with that of any other.
   const applier = new FleetApplier(fleet, renderLive(fleet), mode, session.options.signal);
-  const check = await checkAgents(session, fleet, chosen, { changeHub });
+  const { wantedHub, mayBeBare } = applier;
+  const isNewHub = async (): Promise<boolean> =>
+    (await listOf(await session.hub(fleet), 'ManagedCluster', { metadataOnly: true })).length === 0;
+  const isWhole = choosesAll(selection) || (wantedHub !== undefined && (await isNewHub()));
+
+  const hubSteps: Step[] = [];
+  const install = async (wanted: WantedHub): Promise<void> => {
+    const hub = await session.hub(fleet);
+    await refuseSecondOperator(hub, wanted);
+    await applier.applyManager(hub, hubSteps);
+    failIfIncomplete(hubSteps, mode);
+    if (!mode.plan) await waitForHub(hub, wanted, timeoutMs, session.options);
+  };
+  try {
+    if (wantedHub && isWhole) await install(wantedHub);
+  } catch (error) {
+    // No agent may get ahead of its hub.
+    const cause = session.options.signal?.aborted ? 'Interrupted.' : messageOf(error);
+    const failures = [{ cluster: HUB_ITSELF, error: `No cluster was applied. ${cause}` }];
+    return { hub: hubSteps, fleet: [], clusters: [], failures };
+  }
+
+  const check = await checkAgents(session, fleet, chosen, { changeHub, mayBeBare });
   const errors = new Map(check.failures.map(({ cluster, error }) => [cluster, error]));
   const allowed = chosen.filter(({ name }) => !errors.has(name) || check.unreached.has(name));
   const fleetSteps: Step[] = [];
   const fleetFailures: Failure[] = [];
   try {
-    if (choosesAll(selection) && applier.hasFleetObjects)
-      await applier.applyFleet(await session.hub(fleet), fleetSteps);
+    if (isWhole && applier.hasFleetObjects) await applier.applyFleet(await session.hub(fleet), fleetSteps);
     failIfIncomplete(fleetSteps, mode);
   } catch (error) {
     // The clusters can do without the approver, and some may have another hub.
@@ -81,5 +114,6 @@ export async function apply(
       applyOne,
     )),
   ];
-  return { fleet: fleetSteps, clusters: [...stepsOf].map(([name, steps]) => ({ name, steps })), failures };
+  const clusters = [...stepsOf].map(([name, steps]) => ({ name, steps }));
+  return { hub: wantedHub && hubSteps, fleet: fleetSteps, clusters, failures };
 }

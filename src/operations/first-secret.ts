@@ -12,7 +12,8 @@ import { findTokenSecret, obtainToken, readToken, tokenBinding, whyTokenIsDue } 
 export interface FirstSecretContext {
   readonly hub: Applier;
   readonly cluster: Applier;
-  readonly token: HubToken;
+  /** Absent for a Secret that is no cluster's. */
+  readonly token?: HubToken;
   /** The cluster's objects on the hub include a token Secret, which a dry run has not created yet. */
   readonly rendersTokenSecret: boolean;
   /** The provider's controller is on the cluster, and may write this Secret too. */
@@ -36,6 +37,7 @@ async function valueOf(
   const { hub, token, rendersTokenSecret, signal } = context;
   const current = readBootstrapKubeconfig(secretText(live, 'kubeconfig') ?? '');
   if (credential.kind === 'token') {
+    if (!token) return undefined;
     const isGood =
       current?.token !== undefined && !(await whyTokenIsDue(hub.client, readToken(current.token), token, new Date()));
     if (isGood) return current.token;

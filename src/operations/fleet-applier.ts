@@ -1,13 +1,17 @@
 import { type KubeClient, type KubeObject, parseManifest } from '../kube';
 import { isFromOutput } from '../ocm/marks';
 import type { ClusterFiles, RenderedFile } from '../output/fleet-files';
+import { FOLDERS } from '../output/folders';
 import type { LiveFiles } from '../output/render';
 import { byApplyOrder, USER_FILES } from '../output/user-objects';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
+import type { SecretsPlan } from '../plan/provider';
 import { hasHole } from '../secrets/secret';
-import { ensureSecret } from './first-secret';
+import { ensureSecret, type FirstSecretContext } from './first-secret';
+import { applyClusterManager } from './install-hub';
 import { requireHub } from './kinds';
+import type { WantedHub } from './status/cluster-manager';
 import { Applier, type ApplyMode, type Step } from './steps';
 import { outdatedTokenSecrets, revokeToken, tokenOf } from './tokens';
 
@@ -21,6 +25,12 @@ const ownFiles = (files: readonly RenderedFile[]): RenderedFile[] => files.filte
 /** The user's objects of one folder. A Namespace or a CRD in one file may be needed by the other. */
 const addedObjects = (files: readonly RenderedFile[]): KubeObject[] =>
   files.filter(isAdded).flatMap(objectsIn).sort(byApplyOrder);
+
+/** The first object of a kind, as patches and an extension have left it. */
+function firstOf(files: readonly RenderedFile[], kind: string): KubeObject | undefined {
+  const file = ownFiles(files).find(({ ids }) => ids.some((id) => id.kind === kind));
+  return file && objectsIn(file).find((object) => object.kind === kind);
+}
 
 /** Applies what `synth` would write for a fleet, from the same files. */
 export class FleetApplier {
@@ -37,10 +47,21 @@ export class FleetApplier {
     return files;
   }
 
-  /** The first of the agent's objects of a kind, as patches and an extension have left it. */
   agentObject(plan: ClusterPlan, kind: string): KubeObject | undefined {
-    const file = ownFiles(this.filesOf(plan).cluster).find(({ ids }) => ids.some((id) => id.kind === kind));
-    return file && objectsIn(file).find((object) => object.kind === kind);
+    return firstOf(this.filesOf(plan).cluster, kind);
+  }
+
+  /** Undefined unless the Fleet installs the hub. */
+  get wantedHub(): WantedHub | undefined {
+    const [clusterManager, operator] = ['ClusterManager', 'Deployment'].map((kind) =>
+      firstOf(this.files.ofManager, kind),
+    );
+    return clusterManager && operator && { clusterManager, operator };
+  }
+
+  /** A plan has not installed the hub that the real run would have by then. */
+  get mayBeBare(): boolean {
+    return this.mode.plan && this.files.ofManager.length > 0;
   }
 
   private applierFor(client: KubeClient, side: Step['side'], steps: Step[]): Applier {
@@ -55,9 +76,21 @@ export class FleetApplier {
     return this.files.ofFleet.some(({ ids }) => ids.length > 0);
   }
 
+  /** The hub's operator and ClusterManager. */
+  async applyManager(hub: KubeClient, steps: Step[]): Promise<void> {
+    const applier = this.applierFor(hub, 'hub', steps);
+    const output = this.fleet.outputs.get(undefined)?.find(({ folder }) => folder === FOLDERS.manager);
+    const provider = output?.credentials?.settings.provider ?? 'none';
+    for (const file of this.files.ofManager) {
+      const clusterManager = firstOf([file], 'ClusterManager');
+      if (clusterManager) await applyClusterManager(applier, clusterManager, steps, this.signal);
+      else await this.deliver(file, provider, { hub: applier, cluster: applier });
+    }
+  }
+
   /** What the hub needs as a whole. */
   async applyFleet(hub: KubeClient, steps: Step[]): Promise<void> {
-    await requireHub(hub);
+    if (!this.mayBeBare) await requireHub(hub);
     await this.applyFiles(this.applierFor(hub, 'hub', steps), ownFiles(this.files.ofFleet));
     await this.applyAddedToFleet(hub, steps);
   }
@@ -67,7 +100,7 @@ export class FleetApplier {
   }
 
   async applyHubHalf(plan: ClusterPlan, hub: KubeClient, steps: Step[]): Promise<void> {
-    await requireHub(hub);
+    if (!this.mayBeBare) await requireHub(hub);
     const applier = this.applierFor(hub, 'hub', steps);
     await this.applyFiles(applier, ownFiles(this.filesOf(plan).hub));
     for (const secret of await outdatedTokenSecrets(hub, tokenOf(plan))) {
@@ -79,28 +112,31 @@ export class FleetApplier {
 
   async applyClusterHalf(plan: ClusterPlan, hub: KubeClient, client: KubeClient, steps: Step[]): Promise<void> {
     const cluster = this.applierFor(client, 'cluster', steps);
-    for (const file of ownFiles(this.filesOf(plan).cluster)) {
-      if (!file.secret || file.isGitOpsOnly || plan.secrets.provider === 'plain' || !hasHole(file.secret)) {
-        await this.applyFiles(cluster, [file]);
-        continue;
-      }
-      const { provider } = plan.secrets;
-      const objects = objectsIn(file);
-      const served = await Promise.all(objects.map(({ apiVersion, kind }) => client.serves(apiVersion, kind)));
-      await ensureSecret(file.secret, {
-        hub: this.applierFor(hub, 'hub', steps),
-        cluster,
-        token: tokenOf(plan),
-        rendersTokenSecret: provider === 'external-secrets',
-        adoptionAnnotations:
-          provider === 'sealed-secrets' ? { 'sealedsecrets.bitnami.com/managed': 'true' } : undefined,
-        hasController: served.includes(true),
-        isInOutput: provider === 'sops',
-        signal: this.signal,
-      });
-      // A SOPS file is a Secret whose values are ciphertext. Only Flux may apply it.
-      if (provider !== 'sops') for (const object of objects) await cluster.apply(object);
-    }
+    const sides = { hub: this.applierFor(hub, 'hub', steps), cluster, token: tokenOf(plan) };
+    for (const file of ownFiles(this.filesOf(plan).cluster)) await this.deliver(file, plan.secrets.provider, sides);
     await cluster.applyEach(addedObjects(this.filesOf(plan).cluster));
+  }
+
+  /** Applies a file, and makes its Secret if the provider cannot do so yet. */
+  private async deliver(
+    file: RenderedFile,
+    provider: SecretsPlan['provider'],
+    sides: Pick<FirstSecretContext, 'hub' | 'cluster' | 'token'>,
+  ): Promise<void> {
+    const { cluster } = sides;
+    if (!file.secret || file.isGitOpsOnly || provider === 'plain' || !hasHole(file.secret))
+      return this.applyFiles(cluster, [file]);
+    const objects = objectsIn(file);
+    const served = await Promise.all(objects.map(({ apiVersion, kind }) => cluster.client.serves(apiVersion, kind)));
+    await ensureSecret(file.secret, {
+      ...sides,
+      rendersTokenSecret: provider === 'external-secrets',
+      adoptionAnnotations: provider === 'sealed-secrets' ? { 'sealedsecrets.bitnami.com/managed': 'true' } : undefined,
+      hasController: served.includes(true),
+      isInOutput: provider === 'sops',
+      signal: this.signal,
+    });
+    // A SOPS file is a Secret whose values are ciphertext. Only Flux may apply it.
+    if (provider !== 'sops') for (const object of objects) await cluster.apply(object);
   }
 }

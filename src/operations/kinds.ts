@@ -1,6 +1,7 @@
 import { fromBase64 } from '../formats/certificates';
 import { listAt, textAt } from '../formats/values';
 import type { KubeClient, KubeObject, ObjectRef } from '../kube';
+import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
 
 const API_VERSIONS = {
   Namespace: 'v1',
@@ -19,6 +20,7 @@ const API_VERSIONS = {
   ManagedCluster: 'cluster.open-cluster-management.io/v1',
   ManifestWork: 'work.open-cluster-management.io/v1',
   Klusterlet: 'operator.open-cluster-management.io/v1',
+  ClusterManager: 'operator.open-cluster-management.io/v1',
   KlusterletConfig: 'config.open-cluster-management.io/v1alpha1',
   ExternalSecret: 'external-secrets.io/v1',
   PushSecret: 'external-secrets.io/v1alpha1',
@@ -58,9 +60,16 @@ export function secretText(secret: KubeObject | undefined, key: string): string 
   return encoded ? fromBase64(encoded) : undefined;
 }
 
+/** Where the hub's operator runs the controllers and webhooks. */
+export const CONTROLLERS_NAMESPACE = `${DEFAULT_HUB_NAMESPACE}-hub`;
+
+/** The Deployments of the ClusterManager's operator. Every installer gives it this name. */
+export const hubOperators = (client: KubeClient, namespace?: string): Promise<KubeObject[]> =>
+  listOf(client, 'Deployment', { namespace, fieldSelector: 'metadata.name=cluster-manager' });
+
 export async function requireHub(hub: KubeClient): Promise<void> {
   if (await serves(hub, 'ManagedCluster')) return;
   throw new Error(
-    `${hub.server} is not an OCM hub: it has no ManagedCluster CRD. Install the hub, or check hub.context.`,
+    `${hub.server} is not an OCM hub: it has no ManagedCluster CRD. Check hub.context, or install the hub with hub.install and kfleet apply.`,
   );
 }

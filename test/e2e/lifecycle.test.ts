@@ -1,33 +1,54 @@
 import { whoIs } from '../integration/support/credentials';
 import { eventually } from '../integration/support/sandbox';
 import { CA, cluster, fleet } from '../support/inventory';
+import { parseObjects } from '../support/workspace';
 import { MISSING_TAG, startCluster } from './support/cluster';
-import { hubIsReady, installHub } from './support/hub';
+import { ADD_ON, PLACEMENT } from './support/hub-objects';
 import { userOf } from './support/user';
 
 const IN_AGENT_NAMESPACE = ['-n', 'open-cluster-management-agent'];
 const WAIT = ['--wait', '--timeout', '3m'];
 
 let hub, edge, user;
-const settings = { klusterlet: { version: 'v1.3.0' }, moreCa: '', generation: '1', mode: 'Singleton' };
+const settings = {
+  hubVersion: 'v1.3.0',
+  klusterlet: { version: 'v1.3.0' },
+  moreCa: '',
+  generation: '1',
+  mode: 'Singleton',
+};
 
 /** Changes the inventory, and applies it. */
 async function change(changes = {}) {
-  const { klusterlet, moreCa, generation, mode } = Object.assign(settings, changes);
+  declare(changes);
+  await user.must('apply');
+}
+
+function declare(changes = {}) {
+  const { hubVersion, klusterlet, moreCa, generation, mode } = Object.assign(settings, changes);
   user.declare([
     fleet({
-      hub: { server: hub.server, ca: hub.ca + moreCa, context: 'hub' },
+      hub: {
+        server: hub.server,
+        ca: hub.ca + moreCa,
+        context: 'hub',
+        // More replicas would only stand by.
+        install: { version: hubVersion, replicaCount: 1 },
+        confineAccounts: true,
+      },
       secrets: { provider: 'none' },
       klusterlet,
     }),
+    ...PLACEMENT,
+    ...ADD_ON,
     cluster('edge', {
+      labels: { 'cluster.open-cluster-management.io/clusterset': 'stores' },
       annotations: {
         'kfleet/token-generation': generation,
         'import.open-cluster-management.io/klusterlet-deploy-mode': mode,
       },
     }),
   ]);
-  await user.must('apply');
 }
 
 const secret = (name, key) => atob(edge.get([`secret/${name}`, ...IN_AGENT_NAMESPACE]).data[key]);
@@ -52,24 +73,50 @@ const statusSays = (pattern, ...args) =>
 
 beforeAll(async () => {
   [hub, edge] = await Promise.all([startCluster(), startCluster()]);
-  installHub(hub);
-  await hubIsReady(hub);
   user = userOf({ hub, edge });
 });
 
 // Each test goes on from the state that the one before has left.
-test('a cluster joins', async () => {
-  await change();
+test('a bare cluster becomes a hub, and a cluster joins it', async () => {
+  declare();
+  expect(await user.run('apply', '--plan')).toMatchObject({ status: 1 });
+  await user.must('apply', 'edge');
+  expect(hub.get(['validatingadmissionpolicies']).items).not.toEqual([]);
   expect(await user.run('status')).toMatchObject({ status: 1 });
   expect(await user.must('accept', ...WAIT)).toContain('edge: approved');
   expect(hub.get(['csr']).items.filter(({ status }) => status.certificate)).toHaveLength(1);
   expect(await user.must('status', ...WAIT)).toMatch(/^edge +yes +yes +yes +v1\.3\.0 /m);
 });
 
+test('a Placement from the inventory selects the cluster, and its add-on arrives there', async () => {
+  const decided = () => hub.get(['placementdecisions', '-n', 'apps']).items.flatMap(({ status }) => status.decisions);
+  await eventually(() => expect(decided()).toMatchObject([{ clusterName: 'edge' }]), { timeout: 60_000 });
+  await eventually(() => expect(edge.get(['configmap/greeting', '-n', 'default']).data).toEqual({ to: 'edge' }), {
+    timeout: 120_000,
+  });
+});
+
+test('what import finds on the hub is what runs there', async () => {
+  const inventory = await user.must('import', '--context', 'hub', '--hub-objects');
+  const [{ spec }, ...others] = parseObjects(inventory);
+  expect(spec.hub.install).toEqual({ version: 'v1.3.0', replicaCount: 1 });
+  const kindsOf = (documents) =>
+    documents
+      .map(({ kind }) => kind)
+      .filter((kind) => kind !== 'Namespace')
+      .sort();
+  expect(kindsOf(others)).toEqual(kindsOf([cluster('edge'), ...PLACEMENT, ...ADD_ON]));
+  user.declare(inventory);
+  const { hub: steps, fleet: shared } = JSON.parse((await user.run('apply', '--plan', '--format', 'json')).stdout);
+  expect(new Set([...steps, ...shared].map(({ outcome }) => outcome))).toEqual(new Set(['unchanged']));
+});
+
 test('an upgrade has replaced every pod when status --wait returns, and needs no approval', async () => {
   const before = certificate();
-  await change({ klusterlet: { version: 'v1.3.1' } });
-  await user.must('status', ...WAIT);
+  await change({ hubVersion: 'v1.3.1', klusterlet: { version: 'v1.3.1' } });
+  const { items } = hub.get(['pods', '-A']);
+  expect(new Set(items.map(({ spec }) => spec.containers[0].image.split(':')[1]))).toEqual(new Set(['v1.3.1']));
+  expect(await user.must('status', ...WAIT)).toContain('Hub: v1.3.1, rolled out and serving, 0 drifted objects');
   expect(runningImages()).toEqual(['registration-operator:v1.3.1', 'registration-operator:v1.3.1']);
   expect(certificate()).toBe(before);
 });

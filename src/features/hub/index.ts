@@ -22,4 +22,5 @@ export const hub: Feature<plan.HubPlan> = {
       : undefined,
   output: (planned, { gitops }) => [(require('./output') as typeof output).managerOutput(planned, gitops)],
   review: () => (require('./review') as typeof review).REVIEW_RULES,
+  importHub: async (client, note) => (await import('./operations/import.js')).importInstall(client, note),
 };

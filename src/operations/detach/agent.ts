@@ -5,7 +5,7 @@ import { BOOTSTRAP_SECRET, KLUSTERLET_CRD, OPERATOR_ROLES, PULL_SECRET } from '.
 import { FOLDERS, pathOf } from '../../output/folders';
 import { addedTo } from '../../output/user-objects';
 import { isHosted, namespaceOf, REGISTRATION_SECRET } from '../agent-hub';
-import { listOf, ref } from '../kinds';
+import { hubOperators, listOf, ref } from '../kinds';
 import { removeAdded } from './added';
 import { whyShared } from './namespace';
 import type { Departure } from './prepare';
@@ -71,7 +71,9 @@ async function removeNamespace(
   if (!namespace) return;
   const reason = isAgents(namespace.metadata) ? await whyShared(client, name, kept) : NOT_OURS;
   if (reason === undefined) return remover.remove(client, namespace);
-  await removeSecrets(client, name, isOurs, remover);
+  // The hub's operator reads a pull Secret of the same name.
+  const hasHub = (await hubOperators(client, name)).length > 0;
+  await removeSecrets(client, name, (secret) => isOurs(secret) && !(hasHub && isPullSecret(secret)), remover);
   remover.leave(namespace, reason);
 }
 

@@ -11,7 +11,7 @@ import { type KlusterletConfigDocument, klusterletConfigSchema } from '../../inv
 import { type ManagedClusterDocument, managedClusterSchema } from '../../inventory/schema/managed-cluster';
 import type { KubeObject } from '../../kube';
 import { CLUSTER_ANNOTATIONS, PROXY_PASSWORD_ANNOTATION, LAST_APPLIED } from '../../ocm/annotations';
-import { LAST_MARKS } from '../../ocm/marks';
+import { ADDED_TO, LAST_MARKS } from '../../ocm/marks';
 import { HUB_LABEL_PREFIX, HUB_TAINTS } from '../../plan/registration';
 import { BUNDLE_KEYS } from '../../plan/trust';
 import type { Note } from './fleet';
@@ -19,16 +19,18 @@ import type { Note } from './fleet';
 // Those that the previous GitOps tool wrote would make it claim the objects again.
 const NOT_THE_USERS = new Set([
   ...Object.keys(LAST_MARKS),
-  ...[LAST_APPLIED, CLUSTER_ANNOTATIONS.declared, 'argocd.argoproj.io/tracking-id'],
+  ...[ADDED_TO, LAST_APPLIED, CLUSTER_ANNOTATIONS.declared, 'argocd.argoproj.io/tracking-id'],
   ...['kustomize.toolkit.fluxcd.io/name', 'kustomize.toolkit.fluxcd.io/namespace'],
 ]);
 
 const HOLDS_CREDENTIAL = /eyJ[-\w]{10,}\.|sha256~|:\/\/[^\s/:@]*:[^\s@]+@/;
 
-function usersOwn(map: Labels | undefined, note: Note): Labels | undefined {
+export const holdsCredential = (text: string): boolean => holdsPrivateKey(text) || HOLDS_CREDENTIAL.test(text);
+
+export function usersOwn(map: Labels | undefined, note: Note): Labels | undefined {
   const kept = Object.entries(map ?? {}).filter(([key, value]) => {
     if (NOT_THE_USERS.has(key) || key.startsWith(HUB_LABEL_PREFIX)) return false;
-    const isCredential = holdsPrivateKey(value) || HOLDS_CREDENTIAL.test(value);
+    const isCredential = holdsCredential(value);
     if (isCredential) note(`The annotation ${key} seems to hold a credential.`);
     return !isCredential;
   });
@@ -36,16 +38,16 @@ function usersOwn(map: Labels | undefined, note: Note): Labels | undefined {
 }
 
 /** What the inventory's schema takes of a document. A newer hub may have fields that it does not know. */
-function accepted<T>(schema: z.ZodType<T>, document: object, note: Note): T | undefined {
+export function accepted<T>(schema: z.ZodType<T>, document: object, note: Note): T | undefined {
   return check(schema, JSON.parse(JSON.stringify(document)), new Place(NO_SOURCE), (_place, message) => {
     note(message);
   });
 }
 
-const leftOutOf =
+export const leftOutOf =
   ({ kind, metadata }: KubeObject, note: Note): Note =>
   (text) => {
-    note(`${kind} ${metadata.name}: ${text} That is left out.`);
+    note(`${kind} ${[metadata.namespace, metadata.name].filter(Boolean).join('/')}: ${text} That is left out.`);
   };
 
 export function importCluster(

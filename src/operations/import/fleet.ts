@@ -1,14 +1,13 @@
+import { FEATURES } from '../../features';
 import { mergeCertificates } from '../../formats/certificates';
 import { DNS_LABEL } from '../../formats/syntax';
 import { listAt, textAt } from '../../formats/values';
 import type { KubeClient } from '../../kube';
-import { DEFAULT_HUB_NAMESPACE, DEFAULT_VERSION } from '../../ocm/defaults';
-import { listOf, ref } from '../kinds';
+import { DEFAULT_VERSION } from '../../ocm/defaults';
+import { CONTROLLERS_NAMESPACE, listOf, ref } from '../kinds';
 import { discoverHub } from './discovery';
 
 export type Note = (text: string) => void;
-
-const CONTROLLERS_NAMESPACE = `${DEFAULT_HUB_NAMESPACE}-hub`;
 
 /** The images and the pull Secret that ACM's import controller gives its agents, and where it keeps its Secrets. */
 async function importController(hub: KubeClient): Promise<{ namespace?: string; klusterlet: object } | undefined> {
@@ -70,12 +69,15 @@ export async function importFleet(hub: KubeClient, context: string, usesGrpc: bo
     note(`The hub does not tell which release the agents run, so klusterlet.version is ${DEFAULT_VERSION}. Check it.`);
   const trust = caData === undefined ? { systemTrust: true } : { ca: caData };
   const grpc = usesGrpc ? await grpcServer(hub, note) : undefined;
+  const hubFields = { server, id, ...trust, kind, context, namespace: controller?.namespace, grpc };
+  // On ACM, its own operator installs the hub.
+  if (kind === 'ocm') for (const feature of FEATURES) Object.assign(hubFields, await feature.importHub?.(hub, note));
   return {
     apiVersion: 'kfleet/v1',
     kind: 'Fleet',
     metadata: { name: DNS_LABEL.pattern.test(context) ? context : 'fleet' },
     spec: {
-      hub: { server, id, ...trust, kind, context, namespace: controller?.namespace, grpc },
+      hub: hubFields,
       klusterlet: controller?.klusterlet ?? { version: DEFAULT_VERSION },
       secrets: { provider: 'none' },
     },

@@ -4,11 +4,17 @@ import { toYaml } from '../../output/yaml';
 import { listOf, ref, requireHub } from '../kinds';
 import { importBundle, importCluster, importConfig } from './documents';
 import { importFleet } from './fleet';
+import { importHubObjects } from './hub-objects';
 
 /** An inventory for a running hub, without server-set fields or credentials, and what its reader should know. */
 export async function importInventory(
   hub: KubeClient,
   context: string,
+  {
+    hubObjects = false,
+  }: {
+    /** Adds the sets, Placements, add-ons and the like that people have made. */ readonly hubObjects?: boolean;
+  } = {},
 ): Promise<{ inventory: string; notes: string[] }> {
   await requireHub(hub);
   const notes: string[] = [];
@@ -39,5 +45,6 @@ export async function importInventory(
     configs.some(({ spec }) => spec?.registrationDriver?.authType === 'grpc'),
     note,
   );
-  return { inventory: toYaml([fleet, ...configs, ...bundles, ...clusters]), notes };
+  const objects = hubObjects ? await importHubObjects(hub, note) : [];
+  return { inventory: toYaml([fleet, ...configs, ...bundles, ...clusters, ...objects]), notes };
 }

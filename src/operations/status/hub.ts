@@ -14,8 +14,8 @@ export interface HubView {
   readonly requests: ReadonlyMap<string, KubeObject[]>;
 }
 
-export async function viewOf(hub: KubeClient): Promise<HubView> {
-  await requireHub(hub);
+export async function viewOf(hub: KubeClient, mayBeBare: boolean): Promise<HubView> {
+  if (!mayBeBare) await requireHub(hub);
   const [managed, requests] = await Promise.all([listOf(hub, 'ManagedCluster'), requestsByCluster(hub)]);
   return { hub, managed: new Map(managed.map((object) => [object.metadata.name, object])), requests };
 }

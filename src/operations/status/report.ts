@@ -22,7 +22,21 @@ export interface ClusterStatus {
   nodeGroups?: Record<string, string[]>;
 }
 
+/** Of the hub's operator and ClusterManager. */
+export interface HubStatus {
+  readonly wantedVersion?: string;
+  /** The version that the ClusterManager asks for. */
+  readonly version?: string;
+  readonly serving: boolean;
+  readonly healthy: boolean;
+  /** What keeps it from being healthy, besides drift. */
+  readonly problems: string[];
+  readonly drift: Step[];
+}
+
 export interface StatusReport {
+  /** Absent unless the Fleet installs the hub. */
+  readonly hub?: HubStatus;
   readonly clusters: readonly ClusterStatus[];
   /** The user's objects for the hub as a whole that `apply` would write. Absent when there are none. */
   readonly fleetDrift?: readonly Step[];

@@ -8,6 +8,7 @@ import { chooserOf, choosesAll, selectClusters, type Selection } from '../select
 import { hubContextOf, type Session } from '../session';
 import { differs, type Step } from '../steps';
 import { inspectAgent, wantedImage } from './agent';
+import { inspectHub } from './cluster-manager';
 import { type HubView, inspectOnHub, viewOf } from './hub';
 import type { ClusterStatus, StatusReport } from './report';
 
@@ -29,9 +30,11 @@ export async function status(
   const planner = new FleetApplier(fleet, renderLive(fleet, chosen), { plan: true, force: true });
   const views = new Map<string, Promise<HubView>>();
   const viewFor = (owner: Pick<FleetPlan, 'hubContext'>): Promise<HubView> =>
-    remember(views, hubContextOf(owner), async () => viewOf(await session.hub(owner)));
+    remember(views, hubContextOf(owner), async () => viewOf(await session.hub(owner), planner.mayBeBare));
   const { hub, managed } = await viewFor(fleet.hubContext === undefined ? (chosen[0] ?? fleet) : fleet);
-  const fleetSteps: Step[] = [];
+  const [hubSteps, fleetSteps]: [Step[], Step[]] = [[], []];
+  await planner.applyManager(hub, hubSteps);
+  const hubStatus = planner.wantedHub && (await inspectHub(hub, planner.wantedHub, hubSteps));
   if (choosesAll(selection)) await planner.applyAddedToFleet(hub, fleetSteps);
   const fleetDrift = fleetSteps.filter(differs);
   const rows = chosen.map((plan) => {
@@ -75,6 +78,7 @@ export async function status(
     ({ metadata: { name, labels = {} } }) => !declared.has(name) && isChosen({ name, labels }),
   );
   return {
+    hub: hubStatus,
     clusters: rows.map(({ row }) => row),
     fleetDrift: fleetDrift.length > 0 ? fleetDrift : undefined,
     unknown: unknown.map(({ metadata }) => metadata.name),

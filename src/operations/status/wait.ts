@@ -1,13 +1,14 @@
 import { listSome, messageOf } from '../../formats/text';
 import { poll } from '../../kube/waiting';
 import type { FleetPlan } from '../../plan/fleet';
-import { WHOLE_FLEET } from '../apply';
+import { HUB_ITSELF, WHOLE_FLEET } from '../apply';
 import type { Selection } from '../selection';
 import { Session } from '../session';
 import type { StatusReport } from './report';
 import { status, type StatusOptions } from './status';
 
-const laggardsOf = ({ clusters, fleetDrift, failures }: StatusReport): string[] => [
+const laggardsOf = ({ hub, clusters, fleetDrift, failures }: StatusReport): string[] => [
+  ...(hub?.healthy === false ? [HUB_ITSELF] : []),
   ...(fleetDrift ? [WHOLE_FLEET] : []),
   ...clusters.filter(({ healthy }) => healthy === false).map(({ name }) => name),
   ...failures.map(({ cluster }) => cluster),
@@ -32,10 +33,16 @@ export async function waitForHealth(
     // A session of its own, so that a round prints no line for each cluster, and inherits no failed connection.
     const round = new Session({ ...session.options, progress: () => undefined });
     try {
-      const again = report.fleetDrift ? selection : { names };
-      const { clusters, fleetDrift, failures } = await status(round, fleet, again, options);
+      const again = report.fleetDrift || report.hub?.healthy === false ? selection : { names };
+      const { hub, clusters, fleetDrift, failures } = await status(round, fleet, again, options);
       const fresh = new Map(clusters.map((row) => [row.name, row]));
-      report = { ...report, clusters: report.clusters.map((row) => fresh.get(row.name) ?? row), fleetDrift, failures };
+      report = {
+        ...report,
+        hub,
+        clusters: report.clusters.map((row) => fresh.get(row.name) ?? row),
+        fleetDrift,
+        failures,
+      };
     } catch (error) {
       // The hub answered at first, so it may only be restarting.
       const clusters = report.clusters.map((row) => (names.includes(row.name) ? { ...row, healthy: undefined } : row));

@@ -7,7 +7,8 @@ import { scratch, writeFiles } from '../../support/workspace';
 export function userOf(contexts) {
   const folder = scratch();
   const env = { KUBECONFIG: kubeconfigOf(contexts) };
-  const start = (...args) => startKfleet([...args, '-f', join(folder, 'fleet.yaml')], env);
+  const inventory = ['-f', join(folder, 'fleet.yaml')];
+  const start = (...args) => startKfleet(args[0] === 'import' ? args : [...args, ...inventory], env);
   async function run(...args) {
     const running = start(...args);
     return { status: await running.ended, stdout: running.stdout, stderr: running.stderr };

@@ -1,0 +1,59 @@
+import { printable } from '../formats/display';
+import { messageOf } from '../formats/text';
+import type { KubeClient, KubeObject } from '../kube';
+import { pause, poll } from '../kube/waiting';
+import { hubOperators } from './kinds';
+import type { SessionOptions } from './session';
+import { type WantedHub, whyNotServing } from './status/cluster-manager';
+import { type Applier, differs, type Step } from './steps';
+
+/** Both would write the same ClusterManager's Deployments, and the first would lose its role binding. */
+export async function refuseSecondOperator(hub: KubeClient, { operator }: WantedHub): Promise<void> {
+  const namespaces = (await hubOperators(hub)).map(({ metadata }) => metadata.namespace);
+  if (namespaces.length === 0 || namespaces.includes(operator.metadata.namespace)) return;
+  throw new Error(
+    `The hub's operator runs in the namespace ${printable(namespaces.join(', '))}, and a second one would start in ${operator.metadata.namespace ?? ''}. Remove hub.install, or first delete the Deployment cluster-manager there: the hub runs on without it.`,
+  );
+}
+
+const SCHEMA_DELAY_MS = 2000;
+
+/**
+ * An upgrade brings fields that the live CRD lacks. A plan has not replaced that, and the server takes a moment to notice.
+ * @param earlier the steps before this one
+ */
+export async function applyClusterManager(
+  applier: Applier,
+  object: KubeObject,
+  earlier: readonly Step[],
+  signal?: AbortSignal,
+): Promise<void> {
+  try {
+    await applier.apply(object);
+  } catch (error) {
+    const crd = earlier.find((step) => step.object.startsWith('CustomResourceDefinition') && differs(step));
+    if (!crd || !messageOf(error).includes('field not declared in schema')) throw error;
+    if (crd.outcome === 'conflict') applier.note(object, 'skipped', 'it needs the new CRD');
+    else if (applier.mode.plan) applier.note(object, 'changed', 'its fields can be compared only under the new CRD');
+    else await pause(SCHEMA_DELAY_MS, signal).then(() => applier.apply(object));
+  }
+}
+
+export async function waitForHub(
+  hub: KubeClient,
+  wanted: WantedHub,
+  timeoutMs: number,
+  { progress, signal }: SessionOptions,
+): Promise<void> {
+  let problems: string[] = [];
+  const isServing = async (): Promise<boolean> => {
+    const isFirst = problems.length === 0;
+    problems = await whyNotServing(hub, wanted);
+    if (isFirst && problems.length > 0) progress('Waiting for the hub.');
+    return problems.length === 0;
+  };
+  if (await poll(isServing, timeoutMs, signal)) return;
+  throw new Error(
+    `It does not serve after ${timeoutMs / 1000} s: ${problems.join('; ')}. Run the command again to wait longer.`,
+  );
+}
