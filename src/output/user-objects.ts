@@ -1,7 +1,5 @@
 import { remember } from '../formats/memo';
-import { compareText, isMap } from '../formats/text';
-import { dig, listAt, textAt } from '../formats/values';
-import { isEmpty } from '../inventory/field';
+import { compareText } from '../formats/text';
 import type { UserObject } from '../inventory/manifests';
 import { type Problems, showPosition } from '../inventory/problems';
 import type { Position } from '../inventory/source';
@@ -14,6 +12,7 @@ import { THE_HUB, whereAgentRuns } from '../plan/neighbours';
 import { AddedKinds } from './added-kinds';
 import { type Folder, FOLDERS, pathOf } from './folders';
 import { idOf, type Manifest, type ObjectId } from './manifest';
+import { holdsSecretData, urlWithPassword } from './plain-credentials';
 import type { ObjectsFile } from './renderer';
 
 /** A cluster's folder, its folder on the hub, or the fleet's. */
@@ -49,27 +48,6 @@ export function byApplyOrder(first: Manifest, second: Manifest): number {
 /** Where a user's object goes, as its annotation says it. */
 export const addedTo = (folder: Folder, cluster?: Pick<ClusterPlan, 'name' | 'host'>): string =>
   folder === FOLDERS.cluster && cluster?.host === undefined ? 'cluster' : pathOf({ folder, name: cluster?.name });
-
-/** A policy's Secret mostly has templates for values, which the hub or the cluster fills in. */
-function policyHoldsSecretData(policy: unknown): boolean {
-  const definitions = (object: unknown, list: string): unknown[] =>
-    listAt(object, 'spec', list).map((each) => dig(each, 'objectDefinition'));
-  return definitions(policy, 'policy-templates')
-    .flatMap((each) => definitions(each, 'object-templates'))
-    .filter((each) => textAt(each, 'apiVersion') === 'v1' && textAt(each, 'kind') === 'Secret')
-    .flatMap((secret) => [dig(secret, 'data'), dig(secret, 'stringData')])
-    .flatMap((data) => (isMap(data) ? Object.values(data) : []))
-    .some((value) => typeof value === 'string' && value !== '' && !value.includes('{{'));
-}
-
-function holdsSecretData(object: unknown): boolean {
-  const kind = textAt(object, 'apiVersion') === 'v1' ? textAt(object, 'kind') : undefined;
-  if (kind === 'Secret') return !isEmpty(dig(object, 'data')) || !isEmpty(dig(object, 'stringData'));
-  if (policyHoldsSecretData(object)) return true;
-  // A ManifestWork and an AddOnTemplate carry objects.
-  const carriers = [dig(object, 'spec'), dig(object, 'spec', 'agentSpec'), dig(object, 'spec', 'manifestWorkTemplate')];
-  return carriers.some((spec) => listAt(spec, 'workload', 'manifests').some(holdsSecretData));
-}
 
 /** Makes the objects that users add, by whatever means, fit for the output. What is wrong goes to `problems`. */
 export class UserObjects {
@@ -134,11 +112,17 @@ export class UserObjects {
     if (id.name === '') error(`This ${id.kind} has no name.`, 'Add metadata.name.');
     if (id.namespace === undefined && this.kinds.isNamespaced(id))
       error(`${describeId(id)} has no namespace.`, 'Add metadata.namespace.');
-    if (holdsSecretData(object) && (cluster?.secrets.provider ?? this.plan.manifests.provider) !== 'plain') {
+    const isPlain = (cluster?.secrets.provider ?? this.plan.manifests.provider) === 'plain';
+    if (!isPlain && holdsSecretData(object)) {
       error(
         `This ${id.kind} holds a Secret's data, which would go into Git in plain text.`,
         'Add an ExternalSecret or a SealedSecret in its place. Only the provider plain takes it as it is.',
       );
+    }
+    const url = isPlain ? undefined : urlWithPassword(object);
+    if (url) {
+      const message = `${url} of this ${id.kind} has a password in it, which would go into Git in plain text.`;
+      error(message, 'Take it out, or apply this object by other means. Only the provider plain takes it as it is.');
     }
     const hook = isProtected(id) && hookMark(object.metadata);
     if (hook) error(`With ${hook}, Argo CD would delete this ${id.kind} at each sync.`, 'Remove the annotation.');
