@@ -49,7 +49,7 @@ export function releaseOf(settings: ImageSettings, warn: Warn): Release | undefi
   return { tag, version, field };
 }
 
-function fieldsAt(field: Field<unknown>, [key, ...rest]: readonly string[]): Field<unknown>[] {
+export function fieldsAt(field: Field<unknown>, [key, ...rest]: readonly string[]): Field<unknown>[] {
   if (field.value === undefined) return [];
   if (key === undefined) return [field];
   if (Array.isArray(field.value))

@@ -8,9 +8,21 @@ import { MANAGER_NAME } from './names';
 
 const isOfHub = (object: KubeObject): boolean => object.name === MANAGER_NAME && !isAdded(object);
 
+const APPROVING = ['autoApproveUsers', 'autoApprovedIdentities'];
+
 function versionIn(objects: readonly KubeObject[]): string | undefined {
   const manager = objects.find((object) => object.kind === 'ClusterManager' && isOfHub(object));
   return manager && imageVersion(textAt(manager.body, 'spec', 'registrationImagePullSpec') ?? '');
+}
+
+/** Whether a change names someone new whose requests to join the hub approves by itself. */
+function approvesMore(old: unknown, now: unknown, path: readonly string[]): boolean {
+  const namesIn = (value: unknown, isApproved: boolean): unknown[] => {
+    if (typeof value !== 'object' || value === null) return isApproved && value !== undefined ? [value] : [];
+    return Object.entries(value).flatMap(([key, inner]) => namesIn(inner, isApproved || APPROVING.includes(key)));
+  };
+  const isApproved = path.some((key) => APPROVING.includes(key));
+  return namesIn(now, isApproved).some((name) => !namesIn(old, isApproved).includes(name));
 }
 
 export const REVIEW_RULES: ReviewRules = {
@@ -22,6 +34,7 @@ export const REVIEW_RULES: ReviewRules = {
     return undefined;
   },
   risksInstead: (object, { path, old, new: now }) => {
+    if (isOfHub(object) && approvesMore(old, now, path)) return ['wider-rbac'];
     const isImage = isOfHub(object) && /^image$|ImagePullSpec$/.test(path.at(-1) ?? '');
     if (!isImage || typeof old !== 'string' || typeof now !== 'string') return undefined;
     const [from, to] = [imageVersion(old), imageVersion(now)];
