@@ -4,6 +4,7 @@ import { Construct } from 'constructs';
 import { assertSyntax, DNS_LABEL } from '../formats/syntax';
 import { DEFAULT_AGENT_NAMESPACE } from '../ocm/defaults';
 import { keptMetadata } from '../ocm/marks';
+import type { Labels } from '../formats/selector';
 
 export interface AgentNamespaceProps {
   /** @default 'open-cluster-management-agent' */
@@ -14,6 +15,8 @@ export interface AgentNamespaceProps {
    * @default false
    */
   readonly managementWorkload?: boolean;
+  /** More labels and annotations. */
+  readonly metadata?: { readonly labels?: Labels; readonly annotations?: Labels };
 }
 
 /** A namespace for the agent or its operator. */
@@ -25,7 +28,11 @@ export class AgentNamespace extends Construct {
     super(scope, id);
     const name = props.name ?? DEFAULT_AGENT_NAMESPACE;
     assertSyntax('The namespace', name, DNS_LABEL);
-    const annotations = props.managementWorkload ? { 'workload.openshift.io/allowed': 'management' } : undefined;
-    this.apiObject = ApiObject.of(new Namespace(this, 'Resource', { metadata: keptMetadata({ name, annotations }) }));
+    const annotations = {
+      ...props.metadata?.annotations,
+      ...(props.managementWorkload && { 'workload.openshift.io/allowed': 'management' }),
+    };
+    const metadata = keptMetadata({ name, labels: props.metadata?.labels, annotations });
+    this.apiObject = ApiObject.of(new Namespace(this, 'Resource', { metadata }));
   }
 }

@@ -55,6 +55,8 @@ export interface Feature<Plan = unknown> {
   readonly document?: DocumentKind;
   /** The fields that it adds to the Fleet. */
   readonly fleetFields?: FleetFields;
+  /** The Namespace that it writes on the hub with these settings. A document of that name is left for it to merge. */
+  hubNamespace?(hub: object): string | undefined;
   /** Makes its choices, and reports what is wrong. Undefined means that the inventory does not use it. */
   plan?(context: PlanContext): Plan | undefined;
   /** It is asked only when the inventory has no error. */

@@ -87,6 +87,8 @@ export function classify(object: RawObject, kinds: DocumentKinds): Verdict {
   if (hubKindOf({ group, kind }) || (kind === 'Namespace' && group === '')) return { is: 'for the hub' };
   if (CONTROLLER_KINDS.some((each) => each.kind === kind && each.group === group)) return { is: 'ignored' };
   const message = `The kind ${show(kind)}${group && ` of ${show(group)}`} is not inventory, and is skipped.`;
+  if (kind === 'ClusterManager' && isLikeOcm(group))
+    return { is: 'warning', place: at, message, remedy: 'Put its spec under hub.install.clusterManager in the Fleet.' };
   const hint = isLikeOcm(group) ? hubKindHint(kind) : undefined;
   return { is: 'warning', place: at, message, remedy: hint ? `${hint} ${USE_MANIFESTS}` : USE_MANIFESTS };
 }

@@ -67,6 +67,10 @@ export const CLUSTER_SET_LABEL = `cluster.${OCM}/clusterset`;
 /** The hub makes these itself. */
 export const BUILT_IN_SETS: readonly string[] = ['default', 'global'];
 
+/** Kubernetes, OpenShift and OCM's operators make these. */
+const SYSTEM_NAMESPACE =
+  /^(default|kube-(system|public|node-lease)|openshift(-(infra|node))?|open-cluster-management-(hub|agent|agent-addon))$/;
+
 /** Controllers put these on their copies of a policy or a ManifestWorkReplicaSet, and ACM's installer on what it brings. */
 const CONTROLLER_LABELS = [`policy.${OCM}/root-policy`, `work.${OCM}/manifestworkreplicaset`, 'installer.name'];
 
@@ -90,6 +94,7 @@ export function isGenerated(object: unknown, placed: readonly string[]): boolean
   // The hub makes each add-on a child of its ClusterManagementAddOn, also one that a person wrote.
   if (owners.some((owner) => owner !== 'ClusterManagementAddOn' || placed.includes(name))) return true;
   if (textAt(metadata, 'uid') === undefined) return false;
+  if (kind === 'Namespace') return SYSTEM_NAMESPACE.test(name);
   if (kind === 'ManagedClusterSet') return BUILT_IN_SETS.includes(name);
   // ACM binds the set `global` there, and gives it a Placement.
   const isGlobal = name === 'global' && textAt(metadata, 'namespace') === 'open-cluster-management-global-set';

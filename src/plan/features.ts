@@ -1,6 +1,7 @@
 import { FEATURES } from '../features';
 import type { Feature, FeatureOutput, PlanContext } from '../features/feature';
 import { remember } from '../formats/memo';
+import type { Inventory } from '../inventory/load';
 import { documentKinds } from '../inventory/schema/kinds';
 import type { FleetPlan } from './fleet';
 
@@ -11,6 +12,9 @@ export const DOCUMENT_KINDS = documentKinds(
   FEATURES.flatMap(({ fleetFields }) => fleetFields ?? []),
   FEATURE_DOCUMENTS,
 );
+
+export const featureNamespaces = ({ fleet }: Inventory): string[] =>
+  FEATURES.flatMap((feature) => feature.hubNamespace?.(fleet.value.spec.hub) ?? []);
 
 export function planFeatures(context: PlanContext): FleetPlan['features'] {
   const plans = FEATURES.map((feature): [Feature, unknown] => [feature, feature.plan?.(context)]);

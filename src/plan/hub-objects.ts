@@ -9,6 +9,7 @@ import { show } from '../inventory/wording';
 import { hubKindOf, PER_CLUSTER_KINDS } from '../ocm/hub-kinds';
 import { groupOf } from '../ocm/kinds';
 import { contradictsMarks } from '../ocm/marks';
+import { featureNamespaces } from './features';
 
 type NamespaceMetadata = BootstrapAccountProps['namespaceMetadata'];
 
@@ -16,21 +17,26 @@ type NamespaceMetadata = BootstrapAccountProps['namespaceMetadata'];
 export interface HubObjects {
   /** Those in a cluster's namespace. */
   readonly byCluster: ReadonlyMap<string, readonly HubObject[]>;
-  /** What each cluster's Namespace document adds to ours. */
+  /** What the document of a cluster's Namespace, or of a feature's, adds to ours. */
   readonly namespaces: ReadonlyMap<string, NamespaceMetadata>;
   readonly fleet: readonly HubObject[];
 }
 
-function mergeNamespace([first, ...others]: readonly HubObject[], name: string, problems: Problems): NamespaceMetadata {
+function mergeNamespace(
+  [first, ...others]: readonly HubObject[],
+  name: string,
+  problems: Problems,
+  cluster?: string,
+): NamespaceMetadata {
   if (!first) return undefined;
   const { value, place } = first;
   for (const other of others) {
     const message = `Namespace ${name} is also defined at ${showPosition(place)}.`;
-    problems.add('error', other.place, message, 'Keep one of them.', name);
+    problems.add('error', other.place, message, 'Keep one of them.', cluster);
   }
   const ignore = (path: string[], what: string): void => {
-    const message = `${what} has no effect on a cluster's Namespace, which kfleet applies first and never prunes.`;
-    problems.add('warning', place.descendant(path), message, 'Remove it.', name);
+    const message = `${what} has no effect on this Namespace, which kfleet applies first and never prunes.`;
+    problems.add('warning', place.descendant(path), message, 'Remove it.', cluster);
   };
   const { labels, annotations = {} } = value.metadata ?? {};
   const dropped = Object.keys(annotations).filter((key) => contradictsMarks(key, annotations[key] ?? ''));
@@ -43,14 +49,17 @@ function mergeNamespace([first, ...others]: readonly HubObject[], name: string, 
   };
 }
 
-export function sortHubObjects({ hubObjects, documents, isComplete }: Inventory, problems: Problems): HubObjects {
+export function sortHubObjects(inventory: Inventory, problems: Problems): HubObjects {
+  const { hubObjects, documents, isComplete } = inventory;
+  const ofFeatures = featureNamespaces(inventory);
   const clusters = documents.ManagedCluster;
   const [byCluster, namespaces] = [new Map<string, HubObject[]>(), new Map<string, HubObject[]>()];
   const fleet: HubObject[] = [];
   for (const object of hubObjects) {
     const { apiVersion, kind, metadata: { name = '', namespace = '' } = {} } = object.value;
     const isNamespaced = hubKindOf({ group: groupOf(apiVersion), kind })?.isNamespaced;
-    if (kind === 'Namespace' && clusters.has(name)) remember(namespaces, name, () => []).push(object);
+    if (kind === 'Namespace' && (clusters.has(name) || ofFeatures.includes(name)))
+      remember(namespaces, name, () => []).push(object);
     else if (isNamespaced && clusters.has(namespace)) remember(byCluster, namespace, () => []).push(object);
     else fleet.push(object);
     if (isComplete && PER_CLUSTER_KINDS.includes(kind) && namespace && !clusters.has(namespace)) {
@@ -62,7 +71,12 @@ export function sortHubObjects({ hubObjects, documents, isComplete }: Inventory,
   }
   return {
     byCluster,
-    namespaces: new Map([...namespaces].map(([name, all]) => [name, mergeNamespace(all, name, problems)])),
+    namespaces: new Map(
+      [...namespaces].map(([name, all]) => [
+        name,
+        mergeNamespace(all, name, problems, clusters.has(name) ? name : undefined),
+      ]),
+    ),
     fleet,
   };
 }

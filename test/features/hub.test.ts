@@ -1,6 +1,6 @@
 import { cluster, ESO, fleet, secret } from '../support/inventory';
 import { diff, output } from '../review/support';
-import { kfleet, parseObjects, refusal, scratch } from '../support/workspace';
+import { kfleet, parseObjects, refusal, render, scratch } from '../support/workspace';
 
 const LOCAL = cluster('local-cluster', { labels: { 'local-cluster': 'true' } });
 const PULL = { pullSecret: { name: 'mirror' } };
@@ -65,5 +65,36 @@ test('diff has one line for an install, and a risk for any other step', () => {
     ['hub-upgrade'],
     ['downgrade'],
     ['keeps-running'],
+  ]);
+});
+
+test("a document of the hub's Namespace merges into ours, and is carried like any other without hub.install", () => {
+  const metadata = { name: 'open-cluster-management', labels: { team: 'a' }, annotations: { b: 'c' } };
+  const own = { apiVersion: 'v1', kind: 'Namespace', metadata };
+  const files = output([...inventory({}), own]);
+  expect(objectsIn(files)[0].metadata).toMatchObject(metadata);
+  expect(objectsIn(files, 'fleet/')).toEqual([]);
+  expect(objectsIn(output([...inventory(undefined), own]), 'fleet/')).toMatchObject([own]);
+});
+
+test("the hub's own agent gets a warning if its operator would replace its pull Secret", () => {
+  const warningsOf = (klusterlet) => render([...inventory(PULL, { klusterlet }), LOCAL]).warnings;
+  const beside = { operatorNamespace: 'open-cluster-management' };
+  for (const own of [{}, { pullSecret: { name: 'other' } }])
+    expect(warningsOf({ ...beside, ...own })).toMatchObject([{ message: expect.stringContaining('will copy') }]);
+  expect([warningsOf({ ...beside, ...PULL }), warningsOf({})]).toEqual([[], []]);
+});
+
+test.each([
+  (names) => ({ autoApproveUsers: names }),
+  (names) => ({ registrationDrivers: [{ authType: 'csr', csr: names && { autoApprovedIdentities: names } }] }),
+])('diff calls it a risk when the hub approves someone new by itself (%#)', (approving) => {
+  const [none, one, two] = [undefined, ['a'], ['a', 'b']].map((names) =>
+    output(inventory({ clusterManager: { registrationConfiguration: approving(names) } })),
+  );
+  expect([diff(none, one).risks, diff(one, two).risks, diff(two, one).risks]).toEqual([
+    ['wider-rbac'],
+    ['wider-rbac'],
+    [],
   ]);
 });

@@ -54,6 +54,9 @@ describe("the hub's own kinds", () => {
     const items = [
       ...written.slice(0, 2),
       ...[clusterSet('default'), clusterSet('global')],
+      ...['default', 'kube-system', 'open-cluster-management-hub', 'open-cluster-management-agent'].map((name) =>
+        namespace(name),
+      ),
       ...['logs', 'placed'].map((name) => withMetadata(addOn(name, 'a'), owned)),
       withMetadata(work('deploy', 'a', {}), { ownerReferences: [{ kind: 'ManagedClusterAddOn' }] }),
       withMetadata(governancePolicy('p.q', 'a', {}), {
@@ -68,6 +71,41 @@ describe("the hub's own kinds", () => {
     const withValue = (token) => [...BASE, governancePolicy('p', 'apps', secret('n', 's', { token }))];
     expect(() => read(withValue('hunter2'))).toThrow(/Policy holds a Secret's data/);
     expect(read(withValue('{{hub fromSecret "" "s" "token" hub}}')).said).toEqual([]);
+  });
+
+  test("keep a Secret's data out of Git in a policy's raw templates too", () => {
+    const withValue = (token) => {
+      const lines = ['{{- range $n := list 1 }}', '- objectDefinition:', '    apiVersion: v1', '    kind: Secret'];
+      const raw = [
+        ...lines,
+        '    metadata:',
+        '      name: s{{ $n }}',
+        '    data:',
+        `      token: ${token}`,
+        '{{- end }}',
+      ];
+      const objectDefinition = { spec: { 'object-templates-raw': raw.join('\n') } };
+      return [...BASE, { ...governancePolicy('p', 'apps'), spec: { 'policy-templates': [{ objectDefinition }] } }];
+    };
+    expect(() => read(withValue('aHVudGVyMg=='))).toThrow(/Policy holds a Secret's data/);
+    expect(read(withValue('{{ fromSecret "n" "s" "token" }}')).said).toEqual([]);
+  });
+
+  test.each([
+    [
+      'addon',
+      'v1alpha1',
+      'AddOnDeploymentConfig',
+      (user) => ({ proxyConfig: { httpsProxy: `http://${user}@proxy:3128` } }),
+    ],
+    ['agent', 'v1', 'KlusterletAddonConfig', (user) => ({ proxyConfig: { httpProxy: `${user}@proxy:3128` } })],
+    ['apps', 'v1', 'Channel', (user) => ({ pathname: `https://${user}@git.example.com/a.git` })],
+  ])('keep the password of a URL out of Git and of the message: %s/%s %s', (group, version, kind, specOf) => {
+    const object = withMetadata(stub(`${group}.open-cluster-management.io/${version}`, kind), { namespace: 'a' });
+    const withPassword = () => read([...BASE, { ...object, spec: specOf('me:hunter2') }]);
+    expect(withPassword).toThrow('has a password in it');
+    expect(withPassword).not.toThrow('hunter2');
+    expect(read([...BASE, { ...object, spec: specOf('me') }]).said).toEqual([]);
   });
 
   test('have a file mode read as kubectl does', () => {
@@ -144,6 +182,11 @@ describe('another kind', () => {
     const { files, said } = read([...BASE, stub(apiVersion, kind), stub(apiVersion, kind)]);
     expect(files).toEqual(output(BASE));
     expect(said).toEqual([expect.stringMatching(/is skipped\. To apply it, .*manifests/)]);
+  });
+
+  test('points to hub.install if it is a ClusterManager', () => {
+    const { said } = read([...BASE, stub('operator.open-cluster-management.io/v1', 'ClusterManager')]);
+    expect(said).toEqual([expect.stringContaining('hub.install.clusterManager')]);
   });
 
   test("is skipped silently if it is a controller's, or an empty list", () => {

@@ -1,7 +1,7 @@
 import type { ApiObject } from 'cdk8s';
 import { Construct } from 'constructs';
 import { buildFiles, constructSpec, type ManifestFile } from '../../constructs/manifest-file';
-import { AgentNamespace } from '../../constructs/namespace';
+import { AgentNamespace, type AgentNamespaceProps } from '../../constructs/namespace';
 import { describePullSecret, type PullSecretSource } from '../../constructs/secrets';
 import { objectIn, objectsIn } from '../../formats/api-objects';
 import { keptMetadata } from '../../ocm/marks';
@@ -31,6 +31,8 @@ export interface HubInstallSettings {
    * @default - no pull Secret
    */
   readonly pullSecret?: PullSecretSource;
+  /** More labels and annotations for the operator's namespace. */
+  readonly namespaceMetadata?: AgentNamespaceProps['metadata'];
   /** Laid over the ClusterManager's spec. */
   readonly clusterManager?: Readonly<Record<string, unknown>>;
 }
@@ -54,8 +56,9 @@ export function managerFiles(
   provider: SecretsProvider = new NoSecrets(),
 ): ManifestFile[] {
   const { version, images = hubImages(version), replicaCount, pullSecret, clusterManager: spec } = settings;
+  const namespace = { name: MANAGER_NAMESPACE, metadata: settings.namespaceMetadata };
   return [
-    { id: '10-namespace', constructs: [constructSpec(AgentNamespace, { name: MANAGER_NAMESPACE })] },
+    { id: '10-namespace', constructs: [constructSpec(AgentNamespace, namespace)] },
     { id: '20-crd', constructs: [constructSpec(ClusterManagerCrd, {})] },
     ...(pullSecret ? [{ id: '30-pull-secret', secret: describeHubPullSecret(pullSecret), provider }] : []),
     {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Feature } from '../feature';
+import type * as names from './names';
 import type * as output from './output';
 import type * as plan from './plan';
 import type * as review from './review';
@@ -16,6 +17,8 @@ export const hub: Feature<plan.HubPlan> = {
         .describe('Installs the hub itself, from the folder manager.'),
     },
   },
+  hubNamespace: (settings) =>
+    'install' in settings ? (require('./names') as typeof names).MANAGER_NAMESPACE : undefined,
   plan: (context) =>
     'install' in context.shared.inventory.fleet.value.spec.hub
       ? (require('./plan') as typeof plan).planHub(context)

@@ -1,6 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
+import { operatorOf } from '../../constructs/agent';
+import type { PullSecretSource } from '../../constructs/secrets';
 import { Field } from '../../inventory/field';
 import { DEFAULT_REGISTRY, DEFAULT_VERSION } from '../../ocm/defaults';
 import { hubNamespace } from '../../plan/annotations';
+import type { ClusterPlan } from '../../plan/cluster';
 import { pullSecretSource } from '../../plan/images';
 import { type Patch, patchesIn } from '../../plan/patches';
 import { planSecrets, type SecretsPlan } from '../../plan/provider';
@@ -38,6 +42,19 @@ function planImages(scope: AgentScope, install: Install, version: string): HubIm
   };
 }
 
+/** The agent's operator copies the Secret in its own namespace over that in the agent's, and Git would put it back. */
+function warnOfRivalPullSecret(
+  scope: AgentScope,
+  field: Field<unknown>,
+  ofHub: PullSecretSource,
+  { name, agent }: ClusterPlan,
+): void {
+  if (agent.pullSecret === false || operatorOf(agent)?.namespace !== MANAGER_NAMESPACE) return;
+  if (isDeepStrictEqual(agent.pullSecret, ofHub)) return;
+  const message = `The operator of the cluster ${name} runs in ${MANAGER_NAMESPACE}, and will copy the hub's pull Secret over its agent's own.`;
+  scope.warn(field, message, 'Give that cluster the same pullSecret, or another operatorNamespace.');
+}
+
 export function planHub(context: PlanContext): HubPlan | undefined {
   const { shared, clusters } = context;
   const spec = shared.inventory.fleet.get('spec');
@@ -61,6 +78,7 @@ export function planHub(context: PlanContext): HubPlan | undefined {
   const reference = install.get('pullSecret').map(({ name, namespace = hubNamespace(scope) }) => ({ namespace, name }));
   scope.take('hub.install.pullSecret', reference);
   const pullSecret = pullSecretSource(scope, reference);
+  if (pullSecret && local) warnOfRivalPullSecret(scope, install.get('pullSecret'), pullSecret, local);
   const unrecorded = new AgentScope(shared, scope.cluster, fleet, undefined);
   return {
     settings: {
@@ -71,6 +89,7 @@ export function planHub(context: PlanContext): HubPlan | undefined {
         install.get('replicaCount').orDefault(DEFAULT_MANAGER_REPLICAS),
       ),
       pullSecret,
+      namespaceMetadata: shared.manifests.inInventory.namespaces.get(MANAGER_NAMESPACE),
       clusterManager: scope.take('hub.install.clusterManager', install.get('clusterManager')),
     },
     secrets: pullSecret && (local?.secrets ?? planSecrets(unrecorded, 'local-cluster')),
