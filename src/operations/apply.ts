@@ -4,7 +4,7 @@ import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { checkAgents } from './agent-check';
 import { FleetApplier } from './fleet-applier';
-import { refuseSecondOperator, waitForHub } from './install-hub';
+import { refuseManagedCluster, refuseSecondOperator, waitForHub } from './install-hub';
 import { listOf } from './kinds';
 import { choosesAll, selectClusters, type Selection } from './selection';
 import { type Failure, hubContextOf, type Session } from './session';
@@ -64,6 +64,7 @@ export async function apply(
   const hubSteps: Step[] = [];
   const install = async (wanted: WantedHub): Promise<void> => {
     const hub = await session.hub(fleet);
+    await refuseManagedCluster(hub, fleet, wanted);
     await refuseSecondOperator(hub, wanted);
     await applier.applyManager(hub, hubSteps);
     failIfIncomplete(hubSteps, mode);

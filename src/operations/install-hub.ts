@@ -1,8 +1,10 @@
 import { printable } from '../formats/display';
 import { messageOf } from '../formats/text';
+import { textAt } from '../formats/values';
 import type { KubeClient, KubeObject } from '../kube';
 import { pause, poll } from '../kube/waiting';
-import { hubOperators } from './kinds';
+import type { FleetPlan } from '../plan/fleet';
+import { hubOperators, listOf } from './kinds';
 import type { SessionOptions } from './session';
 import { type WantedHub, whyNotServing } from './status/cluster-manager';
 import { type Applier, differs, type Step } from './steps';
@@ -13,6 +15,17 @@ export async function refuseSecondOperator(hub: KubeClient, { operator }: Wanted
   if (namespaces.length === 0 || namespaces.includes(operator.metadata.namespace)) return;
   throw new Error(
     `The hub's operator runs in the namespace ${printable(namespaces.join(', '))}, and a second one would start in ${operator.metadata.namespace ?? ''}. Remove hub.install, or first delete the Deployment cluster-manager there: the hub runs on without it.`,
+  );
+}
+
+/** A wrong `hub.context` would make a hub of one of the fleet's clusters, and nothing uninstalls a hub. */
+export async function refuseManagedCluster(hub: KubeClient, fleet: FleetPlan, wanted: WantedHub): Promise<void> {
+  if (await hub.exists(wanted.clusterManager)) return;
+  const agents = (await listOf(hub, 'Klusterlet')).map((each) => textAt(each, 'spec', 'clusterName'));
+  const found = fleet.clusters.find((plan) => agents.includes(plan.name) && !plan.isLocal && plan.host === undefined);
+  if (!found) return;
+  throw new Error(
+    `${hub.server} is no hub, but has the agent of the cluster ${found.name}. Check hub.context. If that cluster is to be the hub, give it the label local-cluster: "true".`,
   );
 }
 

@@ -84,6 +84,15 @@ describe('a bare cluster', () => {
     expect(hub.kubectl(['get', 'namespaces,crds', '-o', 'name'])).not.toMatch(/open-cluster|edge/);
   });
 
+  test("a context that reaches one of the fleet's clusters gets no hub", async () => {
+    hub.installCrds('ocm/klusterlets.yaml');
+    create([ocmObject('operator/v1', 'Klusterlet', { name: 'klusterlet' }, { clusterName: 'edge' })]);
+    const { status, stderr } = await run(inventory(), 'apply', '--timeout', '1s');
+    hub.kubectl(['delete', 'crd', 'klusterlets.operator.open-cluster-management.io']);
+    expect([status, stderr]).toEqual([2, expect.stringContaining('has the agent of the cluster edge')]);
+    expect(hub.kubectl(['get', 'namespaces,crds', '-o', 'name'])).not.toContain('open-cluster');
+  });
+
   test('a hub that does not come up holds the clusters back, and the message says why', async () => {
     create([namespace(OPERATORS), secret(OPERATORS, 'pull', { '.dockerconfigjson': '{"auths":{"canary":{}}}' })]);
     const { status, stdout, stderr } = await run(inventory(), 'apply', 'edge', '--timeout', '1s');
