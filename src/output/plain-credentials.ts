@@ -34,6 +34,7 @@ function policyHoldsSecretData(policy: unknown): boolean {
 export function holdsSecretData(object: unknown): boolean {
   const kind = textAt(object, 'apiVersion') === 'v1' ? textAt(object, 'kind') : undefined;
   if (kind === 'Secret') return !isEmpty(dig(object, 'data')) || !isEmpty(dig(object, 'stringData'));
+  if (kind === 'List') return listAt(object, 'items').some(holdsSecretData);
   if (policyHoldsSecretData(object)) return true;
   // A ManifestWork and an AddOnTemplate carry objects.
   const carriers = [dig(object, 'spec'), dig(object, 'spec', 'agentSpec'), dig(object, 'spec', 'manifestWorkTemplate')];

@@ -108,6 +108,11 @@ describe("the hub's own kinds", () => {
     expect(read([...BASE, { ...object, spec: specOf('me') }]).said).toEqual([]);
   });
 
+  test("keep a Secret's data out of Git in a List that a work carries", () => {
+    const list = { apiVersion: 'v1', kind: 'List', items: [secret('n', 's', { token: 'hunter2' })] };
+    expect(() => read([...BASE, work('w', 'a', list)])).toThrow(/ManifestWork holds a Secret's data/);
+  });
+
   test('have a file mode read as kubectl does', () => {
     const { find } = render([...BASE, work('w', 'a', { defaultMode: '0440', mode: '0440' })]);
     expect(find('hub/a', 'ManifestWork').spec.workload.manifests).toEqual([{ defaultMode: 288, mode: '0440' }]);
