@@ -3,7 +3,7 @@ import { isFromOutput } from '../ocm/marks';
 import type { ClusterFiles, RenderedFile } from '../output/fleet-files';
 import { FOLDERS } from '../output/folders';
 import type { LiveFiles } from '../output/render';
-import { byApplyOrder, USER_FILES } from '../output/user-objects';
+import { USER_FILES } from '../output/user-objects';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import type { SecretsPlan } from '../plan/provider';
@@ -22,15 +22,15 @@ const isAdded = ({ id }: RenderedFile): boolean => USER_FILES.includes(id);
 
 const ownFiles = (files: readonly RenderedFile[]): RenderedFile[] => files.filter((file) => !isAdded(file));
 
-/** The user's objects of one folder. A Namespace or a CRD in one file may be needed by the other. */
-const addedObjects = (files: readonly RenderedFile[]): KubeObject[] =>
-  files.filter(isAdded).flatMap(objectsIn).sort(byApplyOrder);
+const comesFirst = ({ kind }: KubeObject): number =>
+  Number(kind === 'Namespace' || kind === 'CustomResourceDefinition');
 
-/** The first object of a kind, as patches and an extension have left it. */
-function firstOf(files: readonly RenderedFile[], kind: string): KubeObject | undefined {
-  const file = ownFiles(files).find(({ ids }) => ids.some((id) => id.kind === kind));
-  return file && objectsIn(file).find((object) => object.kind === kind);
-}
+/** The user's objects of one folder, in their order. A Namespace or a CRD in one file may be needed by the other. */
+const addedObjects = (files: readonly RenderedFile[]): KubeObject[] =>
+  files
+    .filter(isAdded)
+    .flatMap(objectsIn)
+    .sort((a, b) => comesFirst(b) - comesFirst(a));
 
 /** Applies what `synth` would write for a fleet, from the same files. */
 export class FleetApplier {
@@ -92,10 +92,6 @@ export class FleetApplier {
   async applyFleet(hub: KubeClient, steps: Step[]): Promise<void> {
     if (!this.mayBeBare) await requireHub(hub);
     await this.applyFiles(this.applierFor(hub, 'hub', steps), ownFiles(this.files.ofFleet));
-    await this.applyAddedToFleet(hub, steps);
-  }
-
-  async applyAddedToFleet(hub: KubeClient, steps: Step[]): Promise<void> {
     await this.applierFor(hub, 'hub', steps).applyEach(addedObjects(this.files.ofFleet));
   }
 

@@ -13,7 +13,7 @@ beforeAll(async () => {
   repository = await startRepository();
   // No pod runs here, and no wave is to wait for one.
   const settings = { 'resource.customizations.health.apps_Deployment': 'return { status = "Healthy" }' };
-  argo = await startArgoCd(live.hub, { settings });
+  argo = await startArgoCd(live.hub, repository, { settings });
   argo.addCluster('edge', live.cluster);
 });
 afterAll(async () => {

@@ -15,7 +15,7 @@ let hub, repository, argo;
 beforeAll(async () => {
   [hub, repository] = await Promise.all([startControlPlane(), startRepository()]);
   const settings = { 'application.sync.impersonation.enabled': 'true', ...ARGO_HUB_HEALTH_CHECK };
-  argo = await startArgoCd(hub, { settings });
+  argo = await startArgoCd(hub, repository, { settings });
 });
 afterAll(() => Promise.all([argo?.stop(), repository?.stop(), hub?.stop()]));
 

@@ -15,7 +15,7 @@ beforeAll(async () => {
   edge = live.cluster;
   edge.installCrds('external-secrets');
   repository = await startRepository();
-  argo = await startArgoCd(edge, { settings: { 'application.sync.impersonation.enabled': 'true' } });
+  argo = await startArgoCd(edge, repository, { settings: { 'application.sync.impersonation.enabled': 'true' } });
 });
 afterAll(() => Promise.all([argo?.stop(), repository?.stop(), live?.stop()]));
 

@@ -21,7 +21,7 @@ beforeAll(async () => {
   ({ hub, cluster: edge } = live);
   for (const plane of [hub, edge]) plane.installCrds('external-secrets');
   repository = await startRepository();
-  argo = await startArgoCd(hub);
+  argo = await startArgoCd(hub, repository);
 });
 afterAll(() => Promise.all([argo?.stop(), repository?.stop(), live?.stop()]));
 

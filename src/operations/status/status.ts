@@ -35,7 +35,7 @@ export async function status(
   const [hubSteps, fleetSteps]: [Step[], Step[]] = [[], []];
   await planner.applyManager(hub, hubSteps);
   const hubStatus = planner.wantedHub && (await inspectHub(hub, planner.wantedHub, hubSteps));
-  if (choosesAll(selection)) await planner.applyAddedToFleet(hub, fleetSteps);
+  if (choosesAll(selection)) await planner.applyFleet(hub, fleetSteps);
   const fleetDrift = fleetSteps.filter(differs);
   const rows = chosen.map((plan) => {
     const klusterlet = planner.agentObject(plan, 'Klusterlet');

@@ -66,7 +66,7 @@ const argoObject = (kind, name, rest, labels = {}) => ({
  * Argo CD's application controller and repo server, and Redis, for one control plane. `settings` go into `argocd-cm`.
  * It polls Git as seldom as it does in production, so a test calls `refresh` or `sync`, as a webhook would.
  */
-export async function startArgoCd(plane, { settings = {} } = {}) {
+export async function startArgoCd(plane, repository, { settings = {} } = {}) {
   if (Object.keys(networkInterfaces()).some((name) => name !== 'lo')) {
     throw new Error("Argo CD's metrics listen on every address. Run this under scripts/loopback-only.sh.");
   }
@@ -81,6 +81,13 @@ export async function startArgoCd(plane, { settings = {} } = {}) {
     argoObject('ConfigMap', 'argocd-cm', { data: settings }),
     // The controller waits for this key, which Argo CD's API server would make.
     argoObject('Secret', 'argocd-secret', { stringData: { 'server.secretkey': 'test' } }),
+    // What `argocd repo add` writes. Without the type, Argo CD takes every new commit for self-healing, and backs off.
+    argoObject(
+      'Secret',
+      'repository',
+      { stringData: { type: 'git', url: repository.url } },
+      { 'argocd.argoproj.io/secret-type': 'repository' },
+    ),
   );
 
   const [redisPort, repoPort, repoMetricsPort, metricsPort] = await freePorts(4);
