@@ -32,6 +32,12 @@ const addedObjects = (files: readonly RenderedFile[]): KubeObject[] =>
     .flatMap(objectsIn)
     .sort((a, b) => comesFirst(b) - comesFirst(a));
 
+/** The first object of a kind, as patches and an extension have left it. */
+function firstOf(files: readonly RenderedFile[], kind: string): KubeObject | undefined {
+  const file = ownFiles(files).find(({ ids }) => ids.some((id) => id.kind === kind));
+  return file && objectsIn(file).find((object) => object.kind === kind);
+}
+
 /** Applies what `synth` would write for a fleet, from the same files. */
 export class FleetApplier {
   constructor(
