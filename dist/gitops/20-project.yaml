@@ -96,27 +96,5 @@ spec:
       group: argoproj.io
     - kind: AppProject
       group: argoproj.io
-    - kind: LimitRange
-      group: ""
-    - kind: ResourceQuota
-      group: ""
-    - kind: Service
-      group: ""
-    - kind: DaemonSet
-      group: apps
-    - kind: StatefulSet
-      group: apps
-    - kind: CronJob
-      group: batch
-    - kind: Ingress
-      group: networking.k8s.io
-    - kind: NetworkPolicy
-      group: networking.k8s.io
-    - kind: PodDisruptionBudget
-      group: policy
-    - kind: Role
-      group: rbac.authorization.k8s.io
-    - kind: RoleBinding
-      group: rbac.authorization.k8s.io
   sourceRepos:
     - https://git.example.com/platform/fleet.git

@@ -96,7 +96,7 @@ export function argoCd(settings: ArgoSettings, outputs: readonly FolderPermissio
     ...agentKinds(settings, permissionsOf(outputs, 'cluster')),
     ...applierKinds(settings),
     ...wiringKinds(settings),
-    ...(settings.addsObjects ? USUAL_KINDS : []),
+    ...(settings.hasManifests ? USUAL_KINDS : []),
   ];
   return {
     root: { folder: FOLDERS.argoRoot },

@@ -10,8 +10,8 @@ interface CommonSettings {
   readonly serviceAccountName?: string;
   /** The providers that any cluster can have, which decide the kinds that may be written. */
   readonly providers: readonly string[];
-  /** The Fleet has `manifests` or an extension, even if they add nothing now. */
-  readonly addsObjects: boolean;
+  /** The Fleet or an override has `manifests`, even if they name no file now. */
+  readonly hasManifests: boolean;
 }
 
 export interface Repository {

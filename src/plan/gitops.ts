@@ -104,7 +104,7 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
       gitops.get('namespace').orDefault(tool === 'argocd' ? 'argocd' : 'flux-system'),
     ),
     serviceAccountName: take(shared, 'serviceAccountName', gitops.get('serviceAccountName')),
-    addsObjects: spec.extension !== undefined || [spec, ...overrides].some(({ manifests }) => manifests),
+    hasManifests: [spec, ...overrides].some(({ manifests }) => manifests),
     providers: [secrets.provider, ...overrides.flatMap((override) => override.secrets?.provider ?? [])],
   };
   if (gitops.value.mode === 'push') gitops.get('mode').use();
