@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { agentSecrets, KlusterletAgent } from '../constructs/agent';
 import { HubRegistration } from '../constructs/hub-registration';
 import type { UserObject } from '../inventory/manifests';
@@ -12,6 +11,7 @@ import type { SecretDelivery, SecretsProvider } from '../secrets/provider';
 import { fillText, hasHole, mapData, type SecretDescription } from '../secrets/secret';
 import type { ExtensionCluster } from './define';
 import { Failures } from './failures';
+import { limitHeapGrowth } from './heap';
 import { HookRun, type Outcome } from './hook-run';
 import { type LoadedExtension, loadExtension } from './load';
 
@@ -48,8 +48,7 @@ export class ExtensionRunner {
     private readonly plan: FleetPlan,
     problems: Problems,
   ) {
-    // Each cluster's charts are garbage at once, but V8 would let the heap grow to four times what is in use.
-    setFlagsFromString('--heap-growing-percent=40');
+    limitHeapGrowth();
     this.failures = new Failures(problems);
     this.extension = loadExtension(source, problems);
   }

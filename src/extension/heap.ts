@@ -1,0 +1,12 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+
+/**
+ * Each cluster's charts are garbage at once, but V8 would let the heap grow to four times what is in use. It sets the next
+ * limit only when it collects, so one collection is asked for now. This holds for the whole process.
+ */
+export function limitHeapGrowth(): void {
+  setFlagsFromString('--heap-growing-percent=40');
+  setFlagsFromString('--expose-gc');
+  runInNewContext('gc()');
+}
