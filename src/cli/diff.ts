@@ -36,7 +36,7 @@ export function addDiff(program: Command, io: Io, finish: (code: ExitCode) => vo
       const { formatReview, readFolder, readRevision, review } = await import('../review/report.js');
       const now = readFolder(newFolder ?? output);
       const result = review(isBase ? readRevision(base, output, now) : readFolder(oldFolder ?? output, now), now);
-      io.out(formatReview(result, format, io.isColoured));
+      io.out(formatReview(result, format, { isColoured: io.isColoured }));
       finish(result.groups.length > 0 ? EXIT.differences : EXIT.success);
     });
 }

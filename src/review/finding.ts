@@ -1,4 +1,7 @@
 import { display } from '../formats/display';
+import type { RiskKind } from '../inventory/risks';
+
+export type { RiskKind };
 
 /** Our own words, with users' values between them. Each format decides how a value is set off. */
 export interface Phrase {
@@ -42,33 +45,6 @@ export const listOf = (items: readonly string[], separator = ', '): Phrase =>
 export function joinPhrase({ words, values }: Phrase, setOff: (value: string) => string = (value) => value): string {
   return words.map((word, index) => word + (index < values.length ? setOff(values[index] ?? '') : '')).join('');
 }
-
-/** In the order in which a reviewer should see them. */
-export const RISKS = {
-  removed: 'Removed from Git. The agent stays installed until you run kfleet detach',
-  'keeps-running': 'Removed from Git, but not shut down. It runs until you delete it yourself',
-  pruned: 'Removed from Git, so Argo CD or Flux deletes it. kfleet apply does not',
-  'not-pruned': 'Removed from Git, but the tool cannot be relied on to prune it. Delete it yourself',
-  'no-old-ca': 'No old CA is kept. The agent is cut off unless the hub already serves a certificate from a new one',
-  'ca-swapped': "A CA is replaced in one step. If it is the hub's, the agent is cut off until the hub has switched too",
-  'registers-again': 'The agent must register again, and is cut off until its new request is approved',
-  'locked-out': 'The hub stops accepting the agent',
-  'plain-secret': 'A credential enters Git in plain text',
-  'token-revived': 'The token generation goes down, which makes a revoked token valid again',
-  'token-not-revoked': 'The token generation goes up, but the merge alone leaves the old token valid',
-  'wider-rbac': 'Wider permissions',
-  immutable: 'An immutable field changes. The object cannot be applied until it is deleted',
-  moved: 'The agent or its operator moves. Git removes nothing from the old place',
-  'new-cluster':
-    'Cluster API creates a cluster. If one runs under this name already, it stays, and both claim the name',
-  machines: 'Machines are replaced or deleted',
-  unprotected: 'An object loses its protection against pruning',
-  'hub-upgrade':
-    'The hub is upgraded. Every cluster depends on it, and a revert does not undo a migration of its objects',
-  downgrade: 'A downgrade',
-} as const;
-
-export type RiskKind = keyof typeof RISKS;
 
 /** One thing that changed. */
 export interface Finding {

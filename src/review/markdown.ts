@@ -33,9 +33,11 @@ function fit(lists: readonly (readonly string[])[], bytes: number): { shown: num
 }
 
 /** A comment for a pull request. */
-export function toMarkdown({ headline, risks, changes }: Summary): string {
+export function toMarkdown({ verdict, headline, notes = [], risks, changes }: Summary): string {
   const bullets = (phrases: readonly Phrase[]): string[] => phrases.map((phrase) => `- ${joinPhrase(phrase, code)}`);
-  const sections = [
+  const sections: { heading?: string; lines: string[]; isAlwaysShown?: boolean }[] = [
+    { heading: verdict && `### ${verdict.headline}`, lines: bullets(verdict?.lines ?? []), isAlwaysShown: true },
+    { heading: `### ${headline}`, lines: bullets(notes), isAlwaysShown: true },
     ...risks.map(({ title, lines }, index) => ({
       heading: `${index === 0 ? '#### Risks\n\n' : ''}**${title}.**`,
       lines: bullets(lines),
@@ -45,12 +47,12 @@ export function toMarkdown({ headline, risks, changes }: Summary): string {
   const lists = sections.map(({ lines }) => lines);
   const first = fit(lists.slice(0, -1), MOST_BYTES - KEPT_FOR_CHANGES);
   const shown = [...first.shown, ...fit(lists.slice(-1), first.room + KEPT_FOR_CHANGES).shown];
-  const blocks = sections.flatMap(({ heading, lines }, index) => {
-    if (lines.length === 0) return [];
+  const blocks = sections.flatMap(({ heading = '', lines, isAlwaysShown }, index) => {
+    if (lines.length === 0) return isAlwaysShown && heading ? heading : [];
     const kept = lines.slice(0, shown[index]);
     const hidden = lines.length - kept.length;
     const note = `- _${count(hidden, 'more change')} left out to fit a comment. \`kfleet diff\` in a terminal lists them all._`;
     return [heading, '', ...kept, ...(hidden > 0 ? [note] : [])].join('\n');
   });
-  return `${[`### ${headline}`, ...blocks].join('\n\n')}\n`;
+  return `${blocks.join('\n\n')}\n`;
 }

@@ -1,7 +1,7 @@
 import { printableJson } from '../formats/display';
 import { reviewData } from './json';
 import { toMarkdown } from './markdown';
-import { summarize } from './summary';
+import { type Additions, summarize } from './summary';
 import type { Review } from './review';
 import { toText } from './text';
 
@@ -9,7 +9,12 @@ export { review } from './review';
 export { readRevision } from './revision';
 export { readFolder } from './snapshot';
 
-export function formatReview(review: Review, format: 'text' | 'markdown' | 'json', isColoured = false): string {
-  if (format === 'json') return printableJson(reviewData(review));
-  return format === 'markdown' ? toMarkdown(summarize(review)) : toText(summarize(review), isColoured);
+export function formatReview(
+  review: Review,
+  format: 'text' | 'markdown' | 'json',
+  { isColoured = false, ...additions }: Additions & { readonly isColoured?: boolean } = {},
+): string {
+  if (format === 'json') return printableJson(reviewData(review, additions));
+  const summary = summarize(review, additions);
+  return format === 'markdown' ? toMarkdown(summary) : toText(summary, isColoured);
 }

@@ -6,6 +6,7 @@ import { hasHeader } from '../output/header';
 import { imageVersion } from '../ocm/images';
 import { clusterOf, clustersIn } from '../output/folders';
 import { Pruning } from './added';
+import { type ClusterFacts, Facts } from './facts';
 import { type Finding, say } from './finding';
 import { type Group, groupFindings, type Observation } from './groups';
 import { objectFindings, plainSecretFinding } from './object-findings';
@@ -25,6 +26,9 @@ export interface Review {
   readonly restarts: readonly string[];
   /** Empty exactly when both hold the same objects. */
   readonly groups: readonly Group[];
+  /** Undefined for a cluster that this side lacks. It reads files, so ask only for what a rule needs. */
+  readonly before: (cluster: string) => ClusterFacts | undefined;
+  readonly after: (cluster: string) => ClusterFacts | undefined;
 }
 
 /** A file that somebody put there by hand makes no cluster, unless it holds the ManagedCluster itself. */
@@ -76,6 +80,7 @@ export function review(old: Snapshot, now: Snapshot): Review {
   };
   const read = (snapshot: Snapshot, paths: string[]): KubeObject[] =>
     paths.flatMap((path) => reader.read(snapshot, path));
+  const [oldFacts, newFacts] = [new Facts(old, reader), new Facts(now, reader)];
   const pruning = new Pruning(old, now, reader);
   const findingsIn = ([path = '']: string[], pair: Pair): Finding[] => {
     if (pair.old && !pair.new && isAdded(pair.old)) return [pruning.findingFor(pair.old, path)];
@@ -117,5 +122,7 @@ export function review(old: Snapshot, now: Snapshot): Review {
     unchanged: sorted(after, (name) => !touched.has(name)),
     restarts: sorted(after, (name) => restarting.has(name)),
     groups: groupFindings(observations),
+    before: (cluster) => (before.has(cluster) ? oldFacts.of(cluster) : undefined),
+    after: (cluster) => (after.has(cluster) ? newFacts.of(cluster) : undefined),
   };
 }

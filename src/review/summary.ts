@@ -1,10 +1,28 @@
 import { count } from '../formats/text';
-import { joinPhrase, listOf, literal, type Phrase, type RiskKind, RISKS, say } from './finding';
+import { RISK_KINDS, type RiskKind, RISKS } from '../inventory/risks';
+import { joinPhrase, listOf, literal, type Phrase, say } from './finding';
 import type { Group } from './groups';
 import type { Review } from './review';
 
+/** What a policy says of a review. It stands above the summary. */
+export interface Verdict {
+  readonly isPassed: boolean;
+  /** Our own words. */
+  readonly headline: string;
+  readonly lines: readonly Phrase[];
+  /** The JSON's `verdict`. */
+  readonly data: object;
+}
+
+/** What a command adds to a review. */
+export interface Additions {
+  readonly verdict?: Verdict;
+  /** What a reader should know about the comparison itself. They stand under the headline. */
+  readonly notes?: readonly Phrase[];
+}
+
 /** A review in the order in which it is read, for any format. */
-export interface Summary {
+export interface Summary extends Additions {
   readonly headline: string;
   readonly risks: readonly { readonly title: string; readonly lines: readonly Phrase[] }[];
   readonly changes: readonly Phrase[];
@@ -67,16 +85,14 @@ function joinEqual(groups: readonly Group[]): Group[] {
 
 /** The risks that apply, the gravest first, each with its groups. */
 export function risksOf({ groups }: Review): { kind: RiskKind; title: string; groups: Group[] }[] {
-  return (Object.keys(RISKS) as RiskKind[])
-    .map((kind) => ({
-      kind,
-      title: RISKS[kind],
-      groups: joinEqual(groups.filter(({ risks }) => risks.includes(kind))),
-    }))
-    .filter((risk) => risk.groups.length > 0);
+  return RISK_KINDS.map((kind) => ({
+    kind,
+    title: RISKS[kind],
+    groups: joinEqual(groups.filter(({ risks }) => risks.includes(kind))),
+  })).filter((risk) => risk.groups.length > 0);
 }
 
-export function summarize(review: Review): Summary {
+export function summarize(review: Review, additions: Additions): Summary {
   const staying = [...review.changed, ...review.unchanged];
   const line = (group: Group): Phrase => {
     const [what, whom] = [shorten(group.phrase), describeClusters(group, staying)];
@@ -87,6 +103,7 @@ export function summarize(review: Review): Summary {
     };
   };
   return {
+    ...additions,
     headline: headline(review),
     risks: risksOf(review).map(({ title, groups }) => ({ title, lines: groups.map(line) })),
     changes: review.groups.filter(({ risks }) => risks.length === 0).map(line),

@@ -2,11 +2,12 @@ import { createColors } from 'picocolors';
 import { joinPhrase, type Phrase } from './finding';
 import type { Summary } from './summary';
 
-export function toText({ headline, risks, changes }: Summary, isColoured: boolean): string {
-  const { bold, red, cyan } = createColors(isColoured);
+export function toText({ verdict, headline, notes = [], risks, changes }: Summary, isColoured: boolean): string {
+  const { bold, red, green, cyan } = createColors(isColoured);
   const line = (indent: string) => (phrase: Phrase) => indent + joinPhrase(phrase, cyan);
   const sections = [
-    [bold(headline)],
+    verdict ? [bold((verdict.isPassed ? green : red)(verdict.headline)), ...verdict.lines.map(line('  '))] : [],
+    [bold(headline), ...notes.map(line(''))],
     risks.length > 0
       ? [bold('Risks'), ...risks.flatMap(({ title, lines }) => [red(`  ${title}:`), ...lines.map(line('    '))])]
       : [],
