@@ -1,11 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { durationSeconds } from '../formats/duration';
-import { remember } from '../formats/memo';
 import { listSome, table } from '../formats/text';
 import type { Selection } from '../operations/selection';
 import type { Failure, Session } from '../operations/session';
 import type { Step } from '../operations/steps';
 import type { FleetPlan } from '../plan/fleet';
+import { groupAlike } from './alike';
 import { EXIT, type ExitCode, type Io } from './io';
 import { formatOption, inventoryOption } from './options';
 import { readFleet } from './read-fleet';
@@ -74,9 +74,8 @@ export async function runLive(
 
 /** Names the clusters that failed, at the end, and gives the exit status. */
 export function conclude(io: Io, failures: readonly Failure[], foundDifferences = false): ExitCode {
-  const byError = new Map<string, string[]>();
-  for (const { cluster, error } of failures) remember(byError, error, () => []).push(cluster);
-  for (const [error, clusters] of byError) io.err(`error: ${listSome(clusters, 20)}: ${error}\n`);
+  for (const { clusters, text } of groupAlike(failures.map(({ cluster, error }) => ({ cluster, text: error }))))
+    io.err(`error: ${listSome(clusters, 20)}: ${text}\n`);
   if (failures.length > 0) return EXIT.error;
   return foundDifferences ? EXIT.differences : EXIT.success;
 }

@@ -1,72 +1,15 @@
 import { type Command, Option } from 'commander';
-import { printable, printableJson } from '../formats/display';
-import { count, table } from '../formats/text';
-import type { ClusterStatus, HubStatus, StatusReport } from '../operations/status/report';
+import { printableJson } from '../formats/display';
 import type { ExitCode, Io } from './io';
 import { conclude, liveCommand, type LiveFlags, runLive, timeoutOption } from './live';
 import { examples } from './options';
+import { formatStatus } from './status-text';
 
 interface Flags extends LiveFlags {
   hubOnly?: boolean;
   nodeGroups?: boolean;
   wait?: boolean;
   timeout: number;
-}
-
-const UNKNOWN = '-';
-const yesOrNo = (value: boolean | undefined): string => (value === undefined ? UNKNOWN : value ? 'yes' : 'no');
-
-const against = (version: string | undefined, wanted = UNKNOWN): string =>
-  version === wanted ? version : `${version ?? UNKNOWN} (wants ${wanted})`;
-
-const hubLine = ({ version, wantedVersion, serving, drift }: HubStatus): string =>
-  `Hub: ${against(version, wantedVersion)}, ${serving ? 'rolled out and serving' : 'not ready'}, ${count(drift.length, 'drifted object')}\n`;
-
-function row({
-  name,
-  accepted,
-  joined,
-  available,
-  agentVersion,
-  wantedVersion,
-  serverVersion,
-  drift,
-  pendingRequests,
-}: ClusterStatus): string[] {
-  const agent = against(agentVersion, wantedVersion);
-  const counts = [drift, pendingRequests].map((list) => String(list?.length ?? UNKNOWN));
-  return [name, ...[accepted, joined, available].map(yesOrNo), agent, serverVersion ?? UNKNOWN, ...counts];
-}
-
-type Details = Pick<ClusterStatus, 'name' | 'problems' | 'drift' | 'pendingRequests' | 'nodeGroups'>;
-
-function details({ name, problems, drift = [], pendingRequests = [], nodeGroups = {} }: Details): string[] {
-  const verbs: Record<string, string> = { created: 'is missing', deleted: 'should be gone', refused: 'is refused' };
-  return [
-    ...problems,
-    ...drift.map(
-      ({ side, object, outcome, detail }) =>
-        `${object} on the ${side} ${verbs[outcome] ?? 'differs'}${detail ? ` (${detail})` : ''}`,
-    ),
-    ...pendingRequests.map((request) => `request ${request.name} is pending, filed by ${request.requester}`),
-    ...Object.entries(nodeGroups).map(([group, versions]) =>
-      printable(`${group ? `node group ${group}` : 'nodes in no group'}: ${versions.join(', ')}`),
-    ),
-  ].map((line) => `${name}: ${line}\n`);
-}
-
-function formatStatus({ hub, clusters, fleetDrift = [], unknown, notSeen }: StatusReport): string {
-  const header = ['CLUSTER', 'ACCEPTED', 'JOINED', 'AVAILABLE', 'AGENT', 'SERVER', 'DRIFT', 'PENDING'];
-  const strangers = unknown.length > 0 ? `On the hub, but not in the inventory: ${unknown.join(', ')}\n` : '';
-  const limits = notSeen ? `Not seen with --hub-only: ${notSeen.join(', ')}.\n` : '';
-  const all = [
-    ...(hub ? [{ name: '(hub)', ...hub }] : []),
-    { name: '(fleet)', problems: [], drift: [...fleetDrift] },
-    ...clusters,
-  ];
-  return [hub && hubLine(hub), table([header, ...clusters.map(row)]), all.flatMap(details).join(''), strangers + limits]
-    .filter(Boolean)
-    .join('\n');
 }
 
 export function addStatus(program: Command, io: Io, finish: (code: ExitCode) => void): void {
@@ -99,7 +42,7 @@ export function addStatus(program: Command, io: Io, finish: (code: ExitCode) => 
           nodeGroups: flags.nodeGroups ?? false,
           timeoutMs: flags.timeout,
         });
-        io.out(flags.format === 'json' ? printableJson(report) : formatStatus(report));
+        io.out(flags.format === 'json' ? printableJson(report) : formatStatus(report, names.length > 0));
         return conclude(
           io,
           report.failures,

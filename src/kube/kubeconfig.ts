@@ -50,11 +50,18 @@ function entriesOf(path: string): Map<string, Entry> | undefined {
   return entries;
 }
 
-export function contextTarget(context: string, env: NodeJS.ProcessEnv): Target {
-  const label = `Context "${context}"`;
+function pathsOf(env: NodeJS.ProcessEnv): string[] {
   const home = env.HOME ?? env.USERPROFILE;
   const listed = env.KUBECONFIG?.split(delimiter).filter(Boolean) ?? [];
-  const paths = listed.length || !home ? listed : [join(home, '.kube', 'config')];
+  return listed.length || !home ? listed : [join(home, '.kube', 'config')];
+}
+
+export const hasContext = (context: string, env: NodeJS.ProcessEnv): boolean =>
+  pathsOf(env).some((path) => entriesOf(resolve(path))?.has(`context/${context}`));
+
+export function contextTarget(context: string, env: NodeJS.ProcessEnv): Target {
+  const label = `Context "${context}"`;
+  const paths = pathsOf(env);
   // Text or base64 is an easy mistake in CI, and the error about a missing file would print the credentials in it.
   if (/[\n{]|^[a-z][a-z\d+/=]{200,}$/i.test(env.KUBECONFIG ?? ''))
     throw new KubeError(`${label}: KUBECONFIG must hold paths, not a file's text`);

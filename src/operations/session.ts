@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import { remember } from '../formats/memo';
 import { messageOf } from '../formats/text';
 import { KubeClient } from '../kube';
+import { hasContext } from '../kube/kubeconfig';
 import type { FleetPlan } from '../plan/fleet';
 
 export interface SessionOptions {
@@ -42,6 +43,11 @@ export class Session {
     );
   }
 
+  /** Whether the kubeconfig has this context. It connects to nothing. */
+  hasContext(context: string): boolean {
+    return hasContext(context, this.options.env);
+  }
+
   /** A cluster's connection lasts only as long as its work, so that thousands do not stay open. */
   async withCluster<T>(context: string, work: (client: KubeClient) => Promise<T>): Promise<T> {
     const client = await KubeClient.forContext(context, this.options);
@@ -52,17 +58,22 @@ export class Session {
     }
   }
 
-  /** One cluster's failure does not stop the others. After an interruption, no more are started. */
+  /**
+   * One cluster's failure does not stop the others. After an interruption, no more are started.
+   * @param mostLines of progress. With more clusters than that, only some get one.
+   */
   async forEach<C extends { readonly name: string }>(
     clusters: readonly C[],
     work: (cluster: C) => Promise<string>,
+    mostLines = Infinity,
   ): Promise<Failure[]> {
     const { concurrency, signal, progress } = this.options;
+    const stride = Math.max(1, Math.ceil(clusters.length / mostLines));
     let finished = 0;
     const attempt = async (cluster: C): Promise<Failure[]> => {
       const interrupted = [{ cluster: cluster.name, error: 'Interrupted. Run the command again to finish.' }];
       const report = (outcome: string): void => {
-        progress(`[${++finished}/${clusters.length}] ${cluster.name}: ${outcome}`);
+        if (++finished % stride === 0) progress(`[${finished}/${clusters.length}] ${cluster.name}: ${outcome}`);
       };
       try {
         signal?.throwIfAborted();

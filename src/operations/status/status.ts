@@ -18,6 +18,7 @@ export interface StatusOptions {
   readonly nodeGroups: boolean;
 }
 
+const PROGRESS_LINES = 10;
 const ONLY_ON_CLUSTERS = ['the rollout of operator and agent', "the Klusterlet's conditions", 'drift on the clusters'];
 
 export async function status(
@@ -70,7 +71,7 @@ export async function status(
     row.healthy = isFaultless;
     return isFaultless ? 'healthy' : 'not healthy';
   };
-  const failures = await session.forEach(rows, inspect);
+  const failures = await session.forEach(rows, inspect, PROGRESS_LINES);
 
   const declared = new Set(fleet.clusters.map(({ name }) => name));
   const isChosen = chooserOf(selection);

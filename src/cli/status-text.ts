@@ -1,0 +1,108 @@
+import { printable } from '../formats/display';
+import { remember } from '../formats/memo';
+import { count, listSome, table } from '../formats/text';
+import type { ClusterStatus, HubStatus, StatusReport } from '../operations/status/report';
+import type { Step } from '../operations/steps';
+import { groupAlike } from './alike';
+
+const HEADER = ['CLUSTER', 'ACCEPTED', 'JOINED', 'AVAILABLE', 'AGENT', 'SERVER', 'DRIFT', 'PENDING'];
+/** What fits a screen. */
+const MOST = { lines: 40, rows: 12, details: 20, drift: 3 };
+
+const UNKNOWN = '-';
+const yesOrNo = (value: boolean | undefined): string => (value === undefined ? UNKNOWN : value ? 'yes' : 'no');
+
+const against = (version: string | undefined, wanted = UNKNOWN): string =>
+  version === wanted ? version : `${version ?? UNKNOWN} (wants ${wanted})`;
+
+const hubLine = ({ version, wantedVersion, serving, drift }: HubStatus): string =>
+  `Hub: ${against(version, wantedVersion)}, ${serving ? 'rolled out and serving' : 'not ready'}, ${count(drift.length, 'drifted object')}\n`;
+
+function row({
+  name,
+  accepted,
+  joined,
+  available,
+  agentVersion,
+  wantedVersion,
+  serverVersion,
+  drift,
+  pendingRequests,
+}: ClusterStatus): string[] {
+  const agent = against(agentVersion, wantedVersion);
+  const counts = [drift, pendingRequests].map((list) => String(list?.length ?? UNKNOWN));
+  return [name, ...[accepted, joined, available].map(yesOrNo), agent, serverVersion ?? UNKNOWN, ...counts];
+}
+
+type Details = Pick<ClusterStatus, 'name' | 'problems' | 'drift' | 'pendingRequests' | 'nodeGroups'>;
+
+const VERBS: Record<string, string> = { created: 'is missing', deleted: 'should be gone', refused: 'is refused' };
+
+const driftLine = ({ side, object, outcome, detail }: Step): string =>
+  `${object} on the ${side} ${VERBS[outcome] ?? 'differs'}${detail ? ` (${detail})` : ''}`;
+
+const details = ({ problems, drift = [], pendingRequests = [], nodeGroups = {} }: Details): string[] => [
+  ...problems,
+  ...drift.map(driftLine),
+  ...pendingRequests.map((request) => `request ${request.name} is pending, filed by ${request.requester}`),
+  ...Object.entries(nodeGroups).map(([group, versions]) =>
+    printable(`${group ? `node group ${group}` : 'nodes in no group'}: ${versions.join(', ')}`),
+  ),
+];
+
+/** Counts what would make a long list, and leaves out the names of requests, which no two clusters share. */
+function briefDetails({ drift = [], ...cluster }: Details): string[] {
+  const driftLines = (['hub', 'cluster'] as const).flatMap((side) => {
+    const steps = drift.filter((step) => step.side === side);
+    if (steps.length <= MOST.drift) return steps.map(driftLine);
+    const areMissing = steps.every(({ outcome }) => outcome === 'created');
+    return `${steps.length} objects on the ${side} ${areMissing ? 'are missing' : 'differ'}`;
+  });
+  const lines = details(cluster).map((line) => line.replace(/^(its )?request \S+/, (_, its = 'a ') => `${its}request`));
+  return [...new Set(lines), ...driftLines];
+}
+
+const cut = (lines: string[], most: number): string[] =>
+  lines.length <= most ? lines : [...lines.slice(0, most), `... and ${count(lines.length - most, 'more line')}\n`];
+
+function inFull(clusters: readonly ClusterStatus[], all: readonly Details[]): string[] {
+  const lines = all.flatMap((each) => details(each).map((line) => `${each.name}: ${line}\n`));
+  return [table([HEADER, ...clusters.map(row)]), lines.join('')];
+}
+
+/** One row for each state, and one line for each problem. Rows of healthy clusters are the first to be cut. */
+function inBrief(clusters: readonly ClusterStatus[], all: readonly Details[]): string[] {
+  const states = new Map<string, { names: string[]; cells: string[] }>();
+  for (const cluster of clusters.toSorted((a, b) => Number(a.healthy === true) - Number(b.healthy === true))) {
+    const cells = row(cluster).slice(1);
+    remember(states, cells.join(), () => ({ names: [], cells })).names.push(cluster.name);
+  }
+  const rows = [...states.values()].map(({ names, cells }) => [listSome(names, 2), ...cells]);
+  const lines = groupAlike(all.flatMap((each) => briefDetails(each).map((text) => ({ cluster: each.name, text }))));
+  const healthy = clusters.filter((cluster) => cluster.healthy).length;
+  return [
+    cut(table([HEADER, ...rows]).split(/(?<=\n)/), MOST.rows + 1).join(''),
+    cut(
+      lines.map(({ clusters: names, text }) => `${listSome(names, 2)}: ${text}\n`),
+      MOST.details,
+    ).join(''),
+    `Healthy: ${healthy} of ${count(clusters.length, 'cluster')}. For all detail, name a cluster, or pass --format json.\n`,
+  ];
+}
+
+/** @param areNamed the clusters were chosen by name, so nothing is left out */
+export function formatStatus(
+  { hub, clusters, fleetDrift = [], unknown, notSeen }: StatusReport,
+  areNamed: boolean,
+): string {
+  const strangers = unknown.length > 0 ? `On the hub, but not in the inventory: ${listSome(unknown, 20)}\n` : '';
+  const limits = notSeen ? `Not seen with --hub-only: ${notSeen.join(', ')}.\n` : '';
+  const all = [
+    ...(hub ? [{ name: '(hub)', ...hub }] : []),
+    { name: '(fleet)', problems: [], drift: [...fleetDrift] },
+    ...clusters,
+  ];
+  const fits = clusters.length < 2 || clusters.length + all.flatMap(details).length <= MOST.lines;
+  const body = (areNamed || fits ? inFull : inBrief)(clusters, all);
+  return [hub && hubLine(hub), ...body, strangers + limits].filter(Boolean).join('\n');
+}
