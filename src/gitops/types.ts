@@ -10,6 +10,8 @@ interface CommonSettings {
   readonly serviceAccountName?: string;
   /** The providers that any cluster can have, which decide the kinds that may be written. */
   readonly providers: readonly string[];
+  /** The Fleet or an override has the mode `manifestwork`. */
+  readonly hasWorks: boolean;
   /** The Fleet or an override has `manifests`, even if they name no file now. */
   readonly hasManifests: boolean;
 }
@@ -41,7 +43,9 @@ export type Destination =
   /** Argo CD's name or address of the cluster, or the Secret with Flux's kubeconfig. */
   | { readonly kind: 'push'; readonly target: string }
   /** The cluster that runs the tool itself. */
-  | { readonly kind: 'pull'; readonly cluster: string };
+  | { readonly kind: 'pull'; readonly cluster: string }
+  /** The cluster in whose namespace on the hub the ManifestWorks lie. */
+  | { readonly kind: 'work'; readonly cluster: string };
 
 /** One folder of the output that a tool keeps applied. */
 export interface Application {

@@ -71,7 +71,7 @@ function* agentAppliers(
   const bySite = new Map<string | undefined, FeatureOutput[]>();
   for (const cluster of clusters) {
     const { destination } = cluster;
-    if (!destination || destination.kind === 'push') continue;
+    if (!destination || destination.kind === 'push' || destination.kind === 'work') continue;
     const site = destination.kind === 'pull' ? destination.cluster : undefined;
     remember(bySite, site, () => []).push(...outputsOf(cluster));
   }
@@ -97,7 +97,7 @@ function* clusterApplications(
       waitsOnlyFor: added.has(FOLDERS.hub, name) ? name : undefined,
     }),
   ];
-  if (destination && !isPending) {
+  if (destination && destination.kind !== 'work' && !isPending) {
     const hasMore = added.has(FOLDERS.cluster, name) || outputs.some(({ folder }) => folder === FOLDERS.cluster);
     const agent = tool.application({
       name: applicationName('klusterlet', name),

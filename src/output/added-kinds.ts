@@ -56,6 +56,12 @@ export class AddedKinds implements Additions {
     return isNamespacedKind(type) ?? this.crds.get(nameOf(type))?.isNamespaced;
   }
 
+  /** With its plural, if an added CRD tells it. */
+  kindOf({ group, kind, namespace }: GroupKind & { readonly namespace?: string }): WrittenKind {
+    const resource = this.crds.get(nameOf({ group, kind }))?.resource;
+    return { group, kind, resource, isNamespaced: namespace !== undefined, isPrunable: !isProtected({ group, kind }) };
+  }
+
   /** Has the wiring permit these objects in every folder of this sort. */
   permit(folder: Folder, added: readonly Pick<UserObject, 'value'>[]): void {
     const objects = added.map(({ value }) => value);

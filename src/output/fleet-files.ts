@@ -24,6 +24,7 @@ import { onDemand } from './on-demand';
 import { Patcher } from './patches';
 import { type ObjectsFile, type Rendered, Renderer } from './renderer';
 import { EXTENSION_FILE, MANIFESTS_FILE, UserObjects } from './user-objects';
+import type { Works } from './works';
 
 export interface RenderedFile extends Rendered {
   readonly id: string;
@@ -33,7 +34,7 @@ export interface RenderedFile extends Rendered {
   readonly isGitOpsOnly?: boolean;
 }
 
-/** A cluster's two folders. */
+/** A cluster's two folders. Where ManifestWorks carry `cluster`, it is not written, and `hub` has those works. */
 export type ClusterFiles = Readonly<Record<'cluster' | 'hub', readonly RenderedFile[]>>;
 
 /** The GitOps tool would refuse a kind that its feature did not declare, and only after the merge. */
@@ -53,6 +54,7 @@ export class FleetFiles {
   private readonly renderers = new Map<readonly Patch[], Renderer>();
   private readonly extension?: ExtensionRunner;
   private stored?: Ciphertext;
+  private packer?: Works;
 
   constructor(readonly plan: FleetPlan) {
     this.userObjects = new UserObjects(plan, this.problems);
@@ -79,14 +81,18 @@ export class FleetFiles {
         cluster,
       );
     const revocations = render(revocationFiles(cluster.registration, tokenProvider), 'hub');
+    const agent = cluster.isPending
+      ? []
+      : render(this.besideManager(agentFiles(cluster.agent, provider), cluster), 'cluster');
+    const own = cluster.isPending ? [] : complete(agent, 'cluster');
+    const hasWorks = cluster.destination?.kind === 'work' && !cluster.isPending;
     return {
-      cluster: cluster.isPending
-        ? []
-        : complete(render(this.besideManager(agentFiles(cluster.agent, provider), cluster), 'cluster'), 'cluster'),
+      cluster: own,
       hub: complete(
         [
           ...render(hubFiles(cluster.registration, tokenProvider), 'hub'),
           ...revocations.map((file) => ({ ...file, isGitOpsOnly: true })),
+          ...(hasWorks ? this.works.of(cluster, agent, own.slice(agent.length)) : []),
         ],
         'hub',
       ),
@@ -118,10 +124,12 @@ export class FleetFiles {
       patches.length > 0
         ? remember(this.renderers, patches, () => new Renderer(patches, this.patcher))
         : this.unpatched;
-    const { text, ids, problems } = renderer.render(file);
+    const rendered = renderer.render(file);
+    const { text, ids, problems } = rendered;
     for (const { severity, place, message, remedy } of problems)
       this.problems.add(severity, place, message, remedy, cluster?.name);
-    return { id: file.id, text, ids, problems, secret: 'secret' in file ? file.secret : undefined };
+    const secret = 'secret' in file ? file.secret : undefined;
+    return { id: file.id, text, ids, problems, secret, objects: rendered.objects };
   }
 
   /** Only once every cluster is rendered. */
@@ -162,6 +170,10 @@ export class FleetFiles {
         metadata.namespace === namespace && manager.some(({ secret }) => secret?.metadata.name === metadata.name);
       return isTwin ? [] : [file];
     });
+  }
+
+  private get works(): Works {
+    return (this.packer ??= new (onDemand.works().Works)(this.userObjects.kinds));
   }
 
   private get ciphertext(): Ciphertext {

@@ -14,7 +14,7 @@ function* foldersOf(files: FleetFiles, progress?: Progress): Generator<[Location
   for (const [done, cluster] of clusters.entries()) {
     progress?.('Rendering clusters', done, clusters.length);
     const [{ name }, own] = [cluster, files.cluster(cluster)];
-    yield [{ folder: FOLDERS.cluster, name }, own.cluster];
+    if (cluster.destination?.kind !== 'work') yield [{ folder: FOLDERS.cluster, name }, own.cluster];
     yield [{ folder: FOLDERS.hub, name }, own.hub];
     yield [{ folder: FOLDERS.provision, name }, files.provision(cluster)];
   }

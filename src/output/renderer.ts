@@ -7,7 +7,7 @@ import { hasHole, type SecretDescription } from '../secrets/secret';
 import { HEADER } from './header';
 import { idOf, type Manifest, type ObjectId } from './manifest';
 import { Patcher, type PatchProblem } from './patches';
-import { toYaml } from './yaml';
+import { fromYaml, toYaml } from './yaml';
 
 /** A file whose objects are finished, such as a user's. Its text is kept for as long as the same array is in use. */
 export interface ObjectsFile {
@@ -20,11 +20,13 @@ export interface ObjectsFile {
 export interface Rendered {
   /** Undefined when there is nothing to write. */
   readonly text?: string;
+  /** Patched, as the text has them. They may be shared with other clusters. */
+  readonly objects: readonly Manifest[];
   readonly ids: readonly ObjectId[];
   readonly problems: readonly PatchProblem[];
 }
 
-const NOTHING: Rendered = { ids: [], problems: [] };
+const NOTHING: Rendered = { objects: [], ids: [], problems: [] };
 
 export const objectsOf = (constructs: readonly ConstructSpec[]): Manifest[] =>
   synthObjects((chart) => {
@@ -59,7 +61,15 @@ export class Renderer {
         name,
         namespace,
       };
-      return { text: HEADER + delivery.text, ids: [id], problems: this.patcher.skipStored(id, this.patches) };
+      return {
+        text: HEADER + delivery.text,
+        // Only a work needs them, and parsing is slow.
+        get objects() {
+          return fromYaml(delivery.text) as Manifest[];
+        },
+        ids: [id],
+        problems: this.patcher.skipStored(id, this.patches),
+      };
     }
     const isUnique = hasHole(secret, 'token');
     return this.renderConstructs([{ type: provider, props: secret, isUnique, build: delivery.build }], true);
@@ -77,6 +87,7 @@ export class Renderer {
       const each = constructs.map((spec) => this.renderConstructs([spec], deliversSecret));
       return {
         text: [HEADER, ...each.map(({ text = '' }) => text.slice(HEADER.length))].join(''),
+        objects: each.flatMap(({ objects }) => objects),
         ids: each.flatMap(({ ids }) => ids),
         problems: each.flatMap(({ problems }) => problems),
       };
@@ -97,6 +108,6 @@ export class Renderer {
   private serialize(objects: readonly Manifest[], deliversSecret: boolean): Required<Rendered> {
     const problems: PatchProblem[] = [];
     const patched = objects.map((object) => this.patcher.apply(object, this.patches, deliversSecret, problems));
-    return { text: toYaml(patched, HEADER), ids: objects.map(idOf), problems };
+    return { text: toYaml(patched, HEADER), objects: patched, ids: objects.map(idOf), problems };
   }
 }

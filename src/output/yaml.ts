@@ -1,5 +1,14 @@
 // Version 4 emits more than twice as fast as version 5, which reads the inventory because it can tell positions.
-import { DEFAULT_SCHEMA, dump, type DumpOptions, Schema, type SchemaDefinition, Type } from 'js-yaml-4';
+import {
+  CORE_SCHEMA,
+  DEFAULT_SCHEMA,
+  dump,
+  type DumpOptions,
+  loadAll,
+  Schema,
+  type SchemaDefinition,
+  Type,
+} from 'js-yaml-4';
 import { compareText } from '../formats/text';
 import { goWouldMisread } from '../formats/yaml-scalars';
 
@@ -42,3 +51,6 @@ export function toYaml(objects: readonly object[], header = ''): string {
   // One join gives one string. Concatenation would keep the emitter's hundreds of pieces alive, for every file.
   return [header, ...objects.flatMap((object) => ['---\n', dump(object, OPTIONS)])].join('');
 }
+
+/** The objects in a text that a program wrote, such as kubeseal. */
+export const fromYaml = (text: string): unknown[] => loadAll(text, null, { schema: CORE_SCHEMA }).filter(Boolean);

@@ -105,6 +105,7 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
     ),
     serviceAccountName: take(shared, 'serviceAccountName', gitops.get('serviceAccountName')),
     hasManifests: [spec, ...overrides].some(({ manifests }) => manifests),
+    hasWorks: [spec, ...overrides].some((layer) => layer.gitops?.mode === 'manifestwork'),
     providers: [secrets.provider, ...overrides.flatMap((override) => override.secrets?.provider ?? [])],
   };
   if (gitops.value.mode === 'push') gitops.get('mode').use();
@@ -134,20 +135,24 @@ export function planDestination(scope: ClusterScope, identity: Identity): Destin
   const gitops = gitopsOf(scope.shared);
   const own = scope.annotation('destination');
   if (!gitops.value) {
-    if (!gitops.hasError) scope.ignore(own, 'the Fleet has no gitops');
+    for (const field of gitops.hasError ? [] : [own, scope.fleet.get('gitops').get('mode')])
+      scope.ignore(field, 'the Fleet has no gitops');
     return undefined;
   }
   const isArgo = gitops.value.tool === 'argocd';
-  const isPull = gitops.value.mode === 'pull';
   const runsOn = identity.host ?? scope.name;
   const metadata = scope.shared.inventory.documents.ManagedCluster.get(runsOn)?.get('metadata');
   const hosts = metadata?.get('annotations').get(CLUSTER_ANNOTATIONS.destination);
   const annotation: Field<string | undefined> = hosts ? own.or(hosts) : own;
-  if (isPull) scope.ignore(own, 'in pull mode each cluster applies its own folder');
+  // One cluster has one way in, so a hosted agent arrives as its host's does.
+  const settings = metadata ? scope.shared.layers.fleetFor(metadata.value.labels ?? {}) : scope.fleet;
+  const mode = settings.get('gitops').get('mode').orDefault('push');
+  if (mode.value === 'pull') scope.ignore(own, 'in pull mode each cluster applies its own folder');
+  if (mode.value === 'manifestwork') scope.ignore(own, 'in manifestwork mode the tool applies to the hub only');
   checkDestination(scope, own, isArgo);
-  if (isLocalCluster(metadata?.value.labels) && (isPull || !annotation.value)) return { kind: 'hub' };
-  if (scope.take('gitops.mode', gitops.get('mode').orDefault('push')) === 'pull')
-    return { kind: 'pull', cluster: runsOn };
+  if (isLocalCluster(metadata?.value.labels) && (mode.value !== 'push' || !annotation.value)) return { kind: 'hub' };
+  if (scope.take('gitops.mode', mode) !== 'push')
+    return { kind: mode.value === 'pull' ? 'pull' : 'work', cluster: runsOn };
 
   const name = scope.take('gitops.destination', annotation.orDefault(runsOn));
   if (isArgo && (name === 'in-cluster' || name === OWN_SERVER)) return { kind: 'hub' };

@@ -14,7 +14,7 @@ import {
   text,
   textOrEmpty,
 } from './fields';
-import { gitops } from './gitops';
+import { gitops, mode } from './gitops';
 import { patches } from './patches';
 import { affinity, labelSelector, resources } from './pods';
 
@@ -143,6 +143,7 @@ const settings = {
   hub: fields(hub).superRefine(oneCa).optional(),
   klusterlet: klusterlet.optional(),
   secrets: fields(secrets).optional(),
+  gitops: fields({ mode }).optional(),
   patches: patches.optional(),
   manifests: fields(clusterManifests).optional().describe("More objects of your own, beside the Fleet's."),
 };

@@ -5,6 +5,11 @@ import { fields, objectName, perClusterName, text } from './fields';
 // A user alone is normal with ssh. Over http it is a token, and a password always is a credential.
 const REPOSITORY = /^(?:https?:\/\/[^\s/@?#]+\/|ssh:\/\/(?:[-\w.]+@)?[^\s/@?#]+\/|[-\w.]+@[-\w.]+:(?!\/\/))[^\s@?#*]+$/;
 
+export const mode = z
+  .enum(['push', 'pull', 'manifestwork'])
+  .optional()
+  .describe('pull when each cluster runs the tool itself, and manifestwork when OCM carries its objects from the hub.');
+
 export const gitops = fields({
   tool: z.enum(['argocd', 'flux']),
   repo: z
@@ -22,7 +27,7 @@ export const gitops = fields({
     .regex(/^(?!\/)(?!(.*\/)?\.\.(\/|$))[^\\;*\n]+$/, 'a path from the top of the repository, such as dist')
     .optional()
     .describe('Where the output folder is in the repository.'),
-  mode: z.enum(['push', 'pull']).optional().describe('pull when each cluster runs the tool itself.'),
+  mode,
   namespace: text(DNS_LABEL).optional().describe("The tool's namespace."),
   project: text(DNS_LABEL)
     .refine((name) => name !== 'default', "another name than that of Argo CD's own project, which would be overwritten")

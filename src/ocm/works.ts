@@ -1,0 +1,79 @@
+import { kinds, PRUNABLE } from './kinds';
+import { type AgentNaming, agentNames } from './names';
+import type { ObjectReference } from './types';
+
+export const WORK_GROUP = 'work.open-cluster-management.io';
+export const WORK_TYPE = { apiVersion: `${WORK_GROUP}/v1`, kind: 'ManifestWork' };
+export const WORK_KINDS = kinds(WORK_GROUP, [WORK_TYPE.kind], PRUNABLE);
+
+/** The hub's webhook refuses a work whose manifests have more bytes than this, as JSON. */
+export const MOST_WORK_BYTES = 500 * 1024;
+
+/** The agent and its operator, the objects that users and features add, and the Secrets of the provider `hub`. */
+export type WorkPart = 'agent' | 'manifests' | 'credentials';
+
+/** On each work: the cluster that it is for, which is not its namespace when that cluster is hosted. */
+export const WORK_CLUSTER_LABEL = 'kfleet/cluster';
+/** On each work: its `WorkPart`. */
+export const WORK_PART_LABEL = 'kfleet/work';
+
+export interface WorkOwner {
+  readonly name: string;
+  readonly host?: string;
+}
+
+/** A hosted cluster's works go to its host, with its own name as a suffix. */
+export const workOf = (part: WorkPart, { name, host }: WorkOwner): ObjectReference => ({
+  name: host === undefined ? `kfleet-${part}` : `kfleet-${part}-${name}`,
+  namespace: host ?? name,
+});
+
+export const workMetadata = (part: WorkPart, cluster: WorkOwner) => ({
+  ...workOf(part, cluster),
+  labels: { [WORK_CLUSTER_LABEL]: cluster.name, [WORK_PART_LABEL]: part },
+});
+
+/**
+ * On the Klusterlet and the operator's Deployment inside a work: a hash of that object, which comes back as the feedback
+ * `revision`. The agent applies and reports in separate loops, so the work's own generation cannot date its feedback.
+ */
+export const REVISION = 'kfleet/revision';
+
+const ofEveryObject = {
+  revision: `.metadata.annotations.${REVISION}`,
+  generation: '.metadata.generation',
+  observedGeneration: '.status.observedGeneration',
+};
+
+/** The JSON path of each feedback value, by its name. A value that is absent, such as a count of 0, is not reported. */
+export const DEPLOYMENT_FEEDBACK = {
+  ...ofEveryObject,
+  image: '.spec.template.spec.containers[0].image',
+  desiredReplicas: '.spec.replicas',
+  replicas: '.status.replicas',
+  updatedReplicas: '.status.updatedReplicas',
+  availableReplicas: '.status.availableReplicas',
+};
+
+const condition = (type: string, field: string): string => `.status.conditions[?(@.type=="${type}")].${field}`;
+
+export const KLUSTERLET_FEEDBACK = {
+  ...ofEveryObject,
+  applied: condition('Applied', 'status'),
+  appliedMessage: condition('Applied', 'message'),
+  available: condition('Available', 'status'),
+  availableMessage: condition('Available', 'message'),
+  hubConnectionDegraded: condition('HubConnectionDegraded', 'status'),
+  hubConnectionReason: condition('HubConnectionDegraded', 'reason'),
+  hubConnectionMessage: condition('HubConnectionDegraded', 'message'),
+};
+
+/** The Deployments that the operator makes for an agent. A work names them as `ReadOnly`, for their feedback. */
+export function agentDeployments(naming: AgentNaming): ObjectReference[] {
+  const { klusterlet, agentNamespace } = agentNames(naming);
+  const isSingleton = (naming.mode ?? 'Singleton').startsWith('Singleton');
+  return (isSingleton ? ['agent'] : ['registration-agent', 'work-agent']).map((part) => ({
+    name: `${klusterlet}-${part}`,
+    namespace: agentNamespace,
+  }));
+}
