@@ -5,6 +5,7 @@ import { examples, formatOption, outputOption } from './options';
 interface Flags {
   base?: string;
   output: string;
+  groupBy?: string;
   format: 'text' | 'markdown' | 'json';
 }
 
@@ -16,18 +17,19 @@ export function addDiff(program: Command, io: Io, finish: (code: ExitCode) => vo
     .argument('[OLD]', 'the earlier output folder')
     .argument('[NEW]', 'the later one')
     .option('--base <REF>', 'compare the output folder with what it held at this Git revision')
+    .option('--group-by <LABEL>', 'also count the clusters for each value of this label')
     .addOption(outputOption())
     .addOption(formatOption('markdown'))
     .addHelpText(
       'after',
       examples(
-        'kfleet diff --base HEAD',
+        'kfleet diff --base HEAD --group-by ring',
         'kfleet diff --base origin/main --format markdown',
         'kfleet synth -o next && kfleet diff dist next',
       ),
     )
     .action(async (oldFolder: string | undefined, newFolder: string | undefined, flags: Flags, command: Command) => {
-      const { base, output, format } = flags;
+      const { base, output, format, groupBy } = flags;
       const isBase = base !== undefined && oldFolder === undefined;
       const isFolders =
         base === undefined && newFolder !== undefined && command.getOptionValueSource('output') === 'default';
@@ -36,7 +38,7 @@ export function addDiff(program: Command, io: Io, finish: (code: ExitCode) => vo
       const { formatReview, readFolder, readRevision, review } = await import('../review/report.js');
       const now = readFolder(newFolder ?? output);
       const result = review(isBase ? readRevision(base, output, now) : readFolder(oldFolder ?? output, now), now);
-      io.out(formatReview(result, format, { isColoured: io.isColoured }));
+      io.out(formatReview(result, format, { isColoured: io.isColoured, groupBy }));
       finish(result.groups.length > 0 ? EXIT.differences : EXIT.success);
     });
 }

@@ -44,3 +44,9 @@ export function safeSecretPath(path: readonly Key[]): Key[] {
     USUAL_DATA_KEY.test(key) || (!(isData && depth > 0) && /^[A-Za-z]{1,20}$/.test(key));
   return path.map((key, depth) => (typeof key === 'number' || isSafe(key, depth) ? key : '***'));
 }
+
+/** The message and the remedy, for any object's annotation. */
+export const credentialInAnnotation = (key: string): [string, string] => [
+  `The annotation ${show(key)} seems to hold a credential, which goes into Git in plain text.`,
+  'Keep it in a Secret, and replace it if it has been committed.',
+];

@@ -1,8 +1,9 @@
 import type { HubSettings } from '../constructs/hub-registration';
 import { holdsPrivateKey } from '../formats/certificates';
+import { showsCredential } from '../formats/masking';
 import type { Labels } from '../formats/selector';
 import type { Field } from '../inventory/field';
-import { show } from '../inventory/wording';
+import { credentialInAnnotation, show } from '../inventory/wording';
 import { DISABLE_AUTO_IMPORT_ANNOTATION, LAST_APPLIED } from '../ocm/annotations';
 import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import { LAST_MARKS } from '../ocm/marks';
@@ -53,6 +54,8 @@ function planAnnotations(scope: ClusterScope): Labels {
         `The annotation ${show(key)} holds a private key.`,
         'Remove it, and replace the key.',
       );
+    } else if (showsCredential(value, key)) {
+      scope.warn(annotations.get(key), ...credentialInAnnotation(key));
     }
   }
   if (Buffer.byteLength(kept.flat().join('')) > MAX_ANNOTATION_BYTES) {

@@ -1,6 +1,6 @@
 import { CONNECTION_ANNOTATIONS, readCertificateLines } from '../ocm/connection';
 import type { Labels } from '../formats/selector';
-import { type Finding, literal, type Phrase, type RiskKind, say } from './finding';
+import { type Finding, literal, type RiskKind, say, transition } from './finding';
 
 const { server, id, proxy, caFile, grpcServer, ca, grpcCa } = CONNECTION_ANNOTATIONS;
 const NAMES = {
@@ -11,20 +11,23 @@ const NAMES = {
   [grpcServer]: 'gRPC address',
 };
 
-const registersAgain = (phrase: Phrase, graver: RiskKind[] = []): Finding => ({
-  phrase,
+const registersAgain = (finding: Finding, graver: RiskKind[] = []): Finding => ({
+  ...finding,
   risks: [...graver, 'registers-again'],
   restartsAgent: true,
 });
 
+const fieldOf = (annotation: string): string => `metadata.annotations.${annotation}`;
+
 function trustFindings(what: 'CA' | 'gRPC CA', old: string | undefined, now: string | undefined): Finding[] {
   if (old === now) return [];
+  const detail = { field: fieldOf(what === 'CA' ? ca : grpcCa), old, new: now };
   const [before, after] = [readCertificateLines(old), readCertificateLines(now)];
   const only = (these: typeof before, others: typeof before): typeof before =>
     these.filter(({ fingerprint }) => !others.some((other) => other.fingerprint === fingerprint));
   const [added, removed] = [only(after, before), only(before, after)];
   if (added.length + removed.length === 0)
-    return [registersAgain(say`${literal(what)} certificates are in a new order`)];
+    return [registersAgain({ ...detail, phrase: say`${literal(what)} certificates are in a new order` })];
   // The CA that is kept may be only the proxy's.
   const swapped: RiskKind[] = added.length > 0 && removed.length > 0 ? ['ca-swapped'] : [];
   // Without a CA, the agent trusts the system's store; without a gRPC CA, it has no such connection to lose.
@@ -34,7 +37,11 @@ function trustFindings(what: 'CA' | 'gRPC CA', old: string | undefined, now: str
     (verb: string) =>
     ({ subject, expires, fingerprint }: (typeof before)[number]) =>
       registersAgain(
-        say`${literal(`${what} ${verb}`)}: ${subject}, expires ${expires.slice(0, 10)} (sha256 ${fingerprint.slice(0, 12)})`,
+        {
+          ...detail,
+          phrase: say`${literal(`${what} ${verb}:`)} ${subject}, expires ${expires.slice(0, 10)} (sha256 ${fingerprint.slice(0, 12)})`,
+          subject: literal(`${what} ${verb}:`),
+        },
         graver,
       );
   return [...added.map(describe('added')), ...removed.map(describe('removed'))];
@@ -44,7 +51,9 @@ function trustFindings(what: 'CA' | 'gRPC CA', old: string | undefined, now: str
 export function connectionFindings(old: Labels, now: Labels): Finding[] {
   const changed = Object.entries(NAMES).filter(([key]) => old[key] !== now[key]);
   return [
-    ...changed.map(([key, name]) => registersAgain(say`${literal(name)} ${old[key]} -> ${now[key]}`)),
+    ...changed.map(([key, name]) =>
+      registersAgain({ ...transition(literal(name), old[key], now[key]), field: fieldOf(key) }),
+    ),
     ...trustFindings('CA', old[ca], now[ca]),
     ...trustFindings('gRPC CA', old[grpcCa], now[grpcCa]),
   ];

@@ -1,14 +1,22 @@
 import { canonicalJson } from '../formats/display';
+import { MASK, masked } from '../formats/masking';
 import { textAt } from '../formats/values';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import type { Difference } from './compare';
-import { type Finding, literal, type Phrase, type RiskKind, say } from './finding';
-import { imageFindings } from './images';
+import { leavesOf, risksOfDirection } from './direction';
+import { type Finding, literal, type Phrase, type RiskKind, say, transition } from './finding';
+import { imageFindings, isContainerImage } from './images';
+import type { KubeObject } from './objects';
 import { FEATURE_RULES, type Meaning } from './rules';
+import { mayHoldCredential } from './secrets';
 
 const POD = 'Deployment spec.template.spec';
 const REGISTRATION = 'Klusterlet spec.registrationConfiguration';
 const IMMUTABLE: Meaning = { risks: ['immutable'] };
+const GITOPS_SOURCE: Meaning = { risks: ['gitops-source'] };
+const GITOPS_REPOSITORY = { ...GITOPS_SOURCE, name: 'GitOps repository' };
+const GITOPS_REVISION = { ...GITOPS_SOURCE, name: 'GitOps revision' };
+const GITOPS_PATH = { ...GITOPS_SOURCE, name: 'GitOps path' };
 const MOVES_AGENT: RiskKind[] = ['moved', 'registers-again'];
 
 /** By kind and path. An entry also covers all that lies below it, and the longest wins. */
@@ -42,6 +50,18 @@ const MEANINGS = new Map<string, Meaning>([
   [`ManagedCluster metadata.annotations.${CLUSTER_ANNOTATIONS.config}`, { name: 'KlusterletConfig' }],
   [`ManagedCluster metadata.annotations.${CLUSTER_ANNOTATIONS.tokenGeneration}`, { name: 'token generation' }],
   ['ExternalSecret spec.data.proxyPassword', { name: 'source of the proxy password', risks: ['registers-again'] }],
+  ['ExternalSecret spec.secretStoreRef', { name: 'secret store', risks: ['secrets-provider'] }],
+  ['AddOnDeploymentConfig spec.registries', { risks: ['image-source'] }],
+  ['Application spec.source', GITOPS_SOURCE],
+  ['Application spec.sources', GITOPS_SOURCE],
+  ['Application spec.source.repoURL', GITOPS_REPOSITORY],
+  ['Application spec.source.targetRevision', GITOPS_REVISION],
+  ['Application spec.source.path', GITOPS_PATH],
+  ['AppProject spec.sourceRepos', GITOPS_SOURCE],
+  ['GitRepository spec.url', GITOPS_REPOSITORY],
+  ['GitRepository spec.ref', GITOPS_REVISION],
+  ['Kustomization spec.sourceRef', GITOPS_SOURCE],
+  ['Kustomization spec.path', GITOPS_PATH],
   ['Application spec.destination', { risks: ['moved'] }],
   ['Kustomization spec.kubeConfig.secretRef.name', { risks: ['moved'] }],
   ['ClusterRole aggregationRule', { risks: ['wider-rbac'] }],
@@ -66,56 +86,84 @@ function meaningOf(kind: string, path: readonly string[]): Meaning & { rest: rea
   return { rest: path };
 }
 
-/** Risks that depend on the direction of a change. */
-function risksOf(kind: string, { path, old, new: now }: Difference): RiskKind[] {
-  const key = path.at(-1) ?? '';
-  if (kind === 'ManagedCluster' && key === 'hubAcceptsClient' && now !== true) return ['locked-out'];
-  if (key === CLUSTER_ANNOTATIONS.tokenGeneration && Number(now ?? 1) < Number(old ?? 1)) return ['token-revived'];
-  if (key.startsWith('rbac.authorization.k8s.io/aggregate-to-') && now === 'true') return ['wider-rbac'];
-  const protects = (value: unknown): boolean => typeof value === 'string' && /^disabled$|Prune=false/.test(value);
-  return /\/(prune|sync-options)$/.test(key) && protects(old) && !protects(now) ? ['unprotected'] : [];
-}
-
 const SHORT_LIST = 100;
 
-function describeValues(subject: Phrase, { path, old, new: now }: Difference): Phrase[] {
+function describeValues(subject: Phrase, difference: Difference): Finding[] {
+  const { path } = difference;
+  // Only here is the key known that may tell a credential.
+  const key = path.at(path.at(-1) === 'value' ? -2 : -1);
+  const [old, now] = [masked(difference.old, key), masked(difference.new, key)];
   if (path.at(-2) === 'featureGates')
-    return [say`${subject} ${textAt(old, 'mode') ?? old} -> ${textAt(now, 'mode') ?? now}`];
+    return [transition(subject, textAt(old, 'mode') ?? old, textAt(now, 'mode') ?? now)];
   if (Array.isArray(old) && Array.isArray(now) && canonicalJson([old, now]).length > SHORT_LIST) {
     const only = (these: unknown[], others: unknown[]): unknown[] => {
       const texts = new Set(others.map(canonicalJson));
       return these.filter((item) => !texts.has(canonicalJson(item)));
     };
-    const phrases = [
-      ...only(now, old).map((item) => say`${subject} gains ${item}`),
-      ...only(old, now).map((item) => say`${subject} loses ${item}`),
+    const findings = [
+      ...only(now, old).map((item) => ({ phrase: say`${subject} gains ${item}`, subject, new: item })),
+      ...only(old, now).map((item) => ({ phrase: say`${subject} loses ${item}`, subject, old: item })),
     ];
-    if (phrases.length > 0) return phrases;
+    if (findings.length > 0) return findings;
   }
   // "1" and 1 would otherwise read the same.
   const isRetyped = old !== undefined && now !== undefined && typeof old !== typeof now;
-  const [from, to] = isRetyped ? [canonicalJson(old), canonicalJson(now)] : [old, now];
-  return [say`${subject} ${from} -> ${to}`];
+  if (isRetyped) return [{ ...transition(subject, canonicalJson(old), canonicalJson(now)), old, new: now }];
+  return [transition(subject, old, now)];
+}
+
+/** Two paths without the folders in which both end, so that a moved output reads the same for every application. */
+function withoutCommonEnd(old: string, now: string): [string, string] {
+  const [from, to] = [old.split('/'), now.split('/')];
+  let common = 0;
+  while (common < Math.min(from.length, to.length) - 1 && from.at(-1 - common) === to.at(-1 - common)) common++;
+  return [from.slice(0, from.length - common).join('/'), to.slice(0, to.length - common).join('/')];
+}
+
+function describe(subject: Phrase, name: string | undefined, difference: Difference, isAdded: boolean): Finding[] {
+  const { path, old, new: now } = difference;
+  if (typeof old !== 'string' || typeof now !== 'string') return describeValues(subject, difference);
+  if (isContainerImage(path)) return imageFindings(subject, old, now, !isAdded);
+  return name === GITOPS_PATH.name && !isAdded
+    ? [transition(subject, ...withoutCommonEnd(old, now))]
+    : describeValues(subject, difference);
+}
+
+const registriesIn = (difference: Difference): string[] =>
+  [...leavesOf(difference)].flatMap(({ path, new: image }) =>
+    typeof image === 'string' && isContainerImage(path) ? image.slice(0, image.lastIndexOf('/') + 1) : [],
+  );
+
+/** Whether a new container comes from where the object had no image, or the operator is left to choose an image. */
+function changesSource(before: KubeObject, difference: Difference): boolean {
+  const { path, old, new: now } = difference;
+  if (old !== undefined) return now === undefined && isContainerImage(path);
+  return registriesIn(difference).some((each) => !registriesIn({ path: [], new: before.body }).includes(each));
 }
 
 /** What one differing field of an object means. `label` names the object. */
-export function fieldFindings(kind: string, label: Phrase, difference: Difference, isAdded = false): Finding[] {
-  const { name: ourName, risks = [], rest } = meaningOf(kind, difference.path);
+export function fieldFindings(before: KubeObject, label: Phrase, difference: Difference, isAdded: boolean): Finding[] {
+  const { kind } = before;
+  const { name: ourName, risks: always = [], rest } = meaningOf(kind, difference.path);
   // The names are for the agent's objects, of which a cluster has one each.
   const name = isAdded ? undefined : ourName;
+  const field = difference.path.join('.');
   const named =
     name === undefined ? undefined : rest.length > 0 ? say`${literal(name)} ${rest.join('.')}` : literal(name);
-  const subject = named ?? say`${label} ${difference.path.join('.')}`;
-  const { old, new: now } = difference;
-  const isImage = difference.path[0] === 'spec' && /^image$|[iI]magePullSpec$/.test(difference.path.at(-1) ?? '');
-  if (isImage && typeof old === 'string' && typeof now === 'string')
-    return imageFindings(subject, old, now).map((each) => ({ ...each, risks: [...risks, ...(each.risks ?? [])] }));
-  return describeValues(subject, difference).map((phrase) => ({
-    phrase,
-    risks: [
-      ...risks,
-      ...risksOf(kind, difference),
-      ...FEATURE_RULES.flatMap((rules) => rules.risksOf?.(kind, difference) ?? []),
-    ],
+  const subject = named ?? say`${label} ${field}`;
+  const risks: RiskKind[] = [
+    ...always,
+    ...risksOfDirection(kind, difference),
+    ...(changesSource(before, difference) ? (['image-source'] as const) : []),
+    ...FEATURE_RULES.flatMap((rules) => rules.risksOf?.(kind, difference) ?? []),
+  ];
+  if (mayHoldCredential(kind, difference)) {
+    const [old, now] = [difference.old, difference.new].map((value) => (value === undefined ? undefined : MASK));
+    return [{ phrase: say`${label} ${field} changed`, field, old, new: now, risks }];
+  }
+  return describe(subject, name, difference, isAdded).map((finding) => ({
+    ...finding,
+    field,
+    risks: [...risks, ...(finding.risks ?? [])],
   }));
 }

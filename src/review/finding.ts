@@ -4,14 +4,7 @@ import type { RiskKind } from '../inventory/risks';
 export type { RiskKind };
 
 /** Our own words, with users' values between them. Each format decides how a value is set off. */
-export interface Phrase {
-  readonly words: readonly string[];
-  readonly values: readonly string[];
-}
-
-const isPhrase = (value: unknown): value is Phrase => value instanceof Words;
-
-class Words implements Phrase {
+export class Phrase {
   constructor(
     readonly words: readonly string[],
     readonly values: readonly string[],
@@ -23,7 +16,8 @@ export function say(strings: readonly string[], ...parts: readonly unknown[]): P
   const [words, values] = [[] as string[], [] as string[]];
   let open = strings[0] ?? '';
   parts.forEach((part, index) => {
-    const inner = isPhrase(part) ? part : part === undefined ? literal('none') : new Words(['', ''], [display(part)]);
+    const inner =
+      part instanceof Phrase ? part : part === undefined ? literal('none') : new Phrase(['', ''], [display(part)]);
     open += inner.words[0] ?? '';
     inner.values.forEach((value, position) => {
       words.push(open);
@@ -32,23 +26,41 @@ export function say(strings: readonly string[], ...parts: readonly unknown[]): P
     });
     open += strings[index + 1] ?? '';
   });
-  return new Words([...words, open], values);
+  return new Phrase([...words, open], values);
 }
 
 /** Text that no user wrote. */
-export const literal = (text: string): Phrase => new Words([text], []);
+export const literal = (text: string): Phrase => new Phrase([text], []);
 
 /** Each item is a value of its own, so that none is lost where long values are cut. */
-export const listOf = (items: readonly string[], separator = ', '): Phrase =>
+export const listOf = (items: readonly (string | Phrase)[], separator = ', '): Phrase =>
   say(['', ...items.slice(1).map(() => separator), ''], ...items);
 
 export function joinPhrase({ words, values }: Phrase, setOff: (value: string) => string = (value) => value): string {
   return words.map((word, index) => word + (index < values.length ? setOff(values[index] ?? '') : '')).join('');
 }
 
+/** A change as data. Its values are masked only when they are printed. */
+export interface Detail {
+  readonly object?: { readonly kind: string; readonly namespace?: string; readonly name: string };
+  readonly field?: string;
+  readonly old?: unknown;
+  readonly new?: unknown;
+}
+
 /** One thing that changed. */
-export interface Finding {
+export interface Finding extends Detail {
   readonly phrase: Phrase;
+  /** The start of `phrase`, if that names a field. Changes of one field share a line, whatever their values. */
+  readonly subject?: Phrase;
   readonly risks?: readonly RiskKind[];
   readonly restartsAgent?: boolean;
 }
+
+/** A field goes from one value to another. */
+export const transition = (subject: Phrase, old: unknown, now: unknown): Finding => ({
+  phrase: say`${subject} ${old} -> ${now}`,
+  subject,
+  old,
+  new: now,
+});

@@ -1,11 +1,14 @@
 import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
-import { type Finding, joinPhrase, type Phrase, type RiskKind } from './finding';
-import { wordings } from './own-names';
+import { type Detail, type Finding, joinPhrase, type Phrase, type RiskKind } from './finding';
+import { inCommon, wordings } from './own-names';
 
 /** One change, and all the clusters that have it. Without clusters, it is a change to the fleet as a whole. */
 export interface Group {
   readonly phrase: Phrase;
+  /** The start of `phrase` that names a field, in the wording that it shares with other groups. */
+  readonly subject?: Phrase;
+  readonly detail: Detail;
   readonly risks: readonly RiskKind[];
   readonly clusters: readonly string[];
 }
@@ -15,29 +18,58 @@ export interface Observation {
   readonly finding: Finding;
 }
 
-/** Puts equal changes together, the most common first. */
-export function groupFindings(observations: readonly Observation[]): Group[] {
-  const owners = new Map<string, Set<string>>();
-  const candidates = observations.map(({ cluster, finding }) =>
-    wordings(finding.phrase, cluster).map((phrase) => {
+/** For each phrase, the wording that most others share. One that nobody shares keeps its real names. */
+function sharedWordings(said: readonly { cluster?: string; phrase: Phrase }[]): { phrase: Phrase; key: string }[] {
+  const owners = new Map<string, { phrase: Phrase; key: string; sharedBy: Set<string> }>();
+  const candidates = said.map(({ cluster, phrase: own }) =>
+    wordings(own, cluster).map((phrase) => {
       const key = `${String(cluster === undefined)} ${joinPhrase(phrase)}`;
-      const owner = cluster ?? joinPhrase(finding.phrase);
-      return { phrase, key, sharedBy: remember(owners, key, () => new Set()).add(owner) };
+      const wording = remember(owners, key, () => ({ phrase, key, sharedBy: new Set<string>() }));
+      wording.sharedBy.add(cluster ?? joinPhrase(own));
+      return wording;
     }),
   );
-  const groups = new Map<string, { phrase: Phrase; risks: readonly RiskKind[]; clusters: Set<string> }>();
-  observations.forEach(({ cluster, finding: { risks = [] } }, index) => {
-    // The wording that most others share. A change that nobody shares keeps its real names.
-    const best = candidates[index]?.reduce((most, next) => (next.sharedBy.size > most.sharedBy.size ? next : most));
-    if (!best) return;
-    const group = remember(groups, `${best.key} ${risks.join()}`, () => ({
-      phrase: best.phrase,
-      risks,
-      clusters: new Set<string>(),
-    }));
-    if (cluster !== undefined) group.clusters.add(cluster);
+  return candidates.map((each) => each.reduce((most, next) => (next.sharedBy.size > most.sharedBy.size ? next : most)));
+}
+
+/** Where several fields say the same, as the Deployment's image and the Klusterlet's do, the last in a folder counts. */
+function detailOf(members: readonly Observation[]): Detail {
+  const last = members.at(-1);
+  const other = members.findLast(({ cluster }) => cluster !== last?.cluster);
+  const { object, field, old, new: now } = last?.finding ?? {};
+  const detail = { object, field, old, new: now };
+  if (last?.cluster === undefined || other?.cluster === undefined) return detail;
+  return inCommon(detail, last.cluster, other.finding, other.cluster) as Detail;
+}
+
+export const rarestFirst = (a: Pick<Group, 'clusters'>, b: Pick<Group, 'clusters'>): number =>
+  a.clusters.length - b.clusters.length || compareText(a.clusters[0] ?? '', b.clusters[0] ?? '');
+
+/** Puts equal changes together, the rarest first. */
+export function groupFindings(observations: readonly Observation[]): Group[] {
+  const shared = sharedWordings(observations.map(({ cluster, finding }) => ({ cluster, phrase: finding.phrase })));
+  const byKey = new Map<string, { phrase: Phrase; first: Observation; members: Observation[] }>();
+  observations.forEach((observation, index) => {
+    const { phrase = observation.finding.phrase, key = '' } = shared[index] ?? {};
+    const { risks = [] } = observation.finding;
+    const start = (): { phrase: Phrase; first: Observation; members: [] } => ({
+      phrase,
+      first: observation,
+      members: [],
+    });
+    remember(byKey, `${key} ${risks.join()}`, start).members.push(observation);
   });
-  return [...groups.values()]
-    .map(({ phrase, risks, clusters }) => ({ phrase, risks, clusters: [...clusters].sort(compareText) }))
-    .sort((a, b) => b.clusters.length - a.clusters.length || compareText(a.clusters[0] ?? '', b.clusters[0] ?? ''));
+  const equal = [...byKey.values()];
+  const subjects = sharedWordings(
+    equal.map(({ first: { cluster, finding } }) => ({ cluster, phrase: finding.subject ?? finding.phrase })),
+  );
+  return equal
+    .map(({ phrase, first: { finding }, members }, index) => ({
+      phrase,
+      subject: finding.subject && subjects[index]?.phrase,
+      detail: detailOf(members),
+      risks: finding.risks ?? [],
+      clusters: [...new Set(members.flatMap(({ cluster }) => cluster ?? []))].sort(compareText),
+    }))
+    .sort(rarestFirst);
 }

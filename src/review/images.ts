@@ -1,26 +1,56 @@
-import { splitImage } from '../ocm/images';
-import { type Finding, type Phrase, say } from './finding';
+import { imageVersion, splitImage } from '../ocm/images';
+import { type Finding, type Phrase, type RiskKind, transition } from './finding';
 
-export function isDowngrade(from: string, to: string): boolean {
-  const [old, now] = [from, to].map((tag) => /^v?(\d+)\.(\d+)(?:\.(\d+))?(?:-([^@]+))?/.exec(tag));
-  if (!old || !now) return false;
-  const step = [1, 2, 3].map((index) => Number(now[index] ?? 0) - Number(old[index] ?? 0)).find((each) => each !== 0);
-  if (step !== undefined) return step < 0;
-  // A pre-release comes before its release.
-  return now[4] !== undefined && (old[4] === undefined || now[4].localeCompare(old[4], 'en', { numeric: true }) < 0);
+const PRE_RELEASE = /^(alpha|beta|rc|pre|preview|dev|snapshot|nightly)(?![a-z])/i;
+
+function parseTag(tag: string): { numbers: number[]; suffix: string } | undefined {
+  const [, numbers, suffix = ''] = /^v?(\d+\.\d+(?:\.\d+)?)(?:-([^@]+))?/.exec(tag) ?? [];
+  return numbers === undefined ? undefined : { numbers: numbers.split('.').map(Number), suffix };
 }
 
-/** The version apart from the repository, so that one upgrade reads the same behind every mirror. */
-export function imageFindings(label: Phrase, oldImage: string, newImage: string): Finding[] {
+export function isDowngrade(from: string, to: string): boolean {
+  const [old, now] = [parseTag(from), parseTag(to)];
+  if (!old || !now) return false;
+  const step = now.numbers.map((number, index) => number - (old.numbers[index] ?? number)).find((each) => each !== 0);
+  if (step !== undefined) return step < 0;
+  // A pre-release comes before its release. Any other suffix, such as -fips, is a build of the same one.
+  const [wasEarly, isEarly] = [PRE_RELEASE.test(old.suffix), PRE_RELEASE.test(now.suffix)];
+  if (wasEarly !== isEarly) return isEarly;
+  const isSameSeries = isEarly || old.suffix.replace(/\d+/g, '0') === now.suffix.replace(/\d+/g, '0');
+  return isSameSeries && now.suffix.localeCompare(old.suffix, 'en', { numeric: true }) < 0;
+}
+
+function skipsMinor(from: string, to: string): boolean {
+  const [old, now] = [parseTag(from), parseTag(to)];
+  if (!old || !now) return false;
+  const [[oldMajor = 0, oldMinor = 0], [major = 0, minor = 0]] = [old.numbers, now.numbers];
+  return major === oldMajor ? minor > oldMinor + 1 : major > oldMajor + 1 || (major > oldMajor && minor > 0);
+}
+
+/** For OCM and Kubernetes, which are upgraded one minor version at a time. */
+export const versionRisks = (from: string, to: string): RiskKind[] =>
+  isDowngrade(from, to) ? ['downgrade'] : skipsMinor(from, to) ? ['skipped-minor'] : [];
+
+/** Whether it has no digest, and its tag holds no whole version, commit or date. */
+export const isFloating = (image: string): boolean =>
+  !/sha\d+:|\d+\.\d+\.\d+|\d{4}-\d\d-\d\d|(?=[a-f]*\d)[0-9a-f]{7}/.test(imageVersion(image));
+
+export const isContainerImage = (path: readonly string[]): boolean =>
+  /^spec\.(.*[iI]magePullSpec|(.*\.)?(c|initC)ontainers\..*image)$/.test(path.join('.'));
+
+/**
+ * The version apart from the repository, so that one upgrade reads the same behind every mirror.
+ * @param isOcm false for a user's own image, which may go up by any number of versions
+ */
+export function imageFindings(subject: Phrase, oldImage: string, newImage: string, isOcm: boolean): Finding[] {
   const [old, now] = [splitImage(oldImage), splitImage(newImage)];
   const findings: Finding[] = [];
   if (old.repository !== now.repository)
-    findings.push({ phrase: say`${label} ${old.repository} -> ${now.repository}` });
+    findings.push({ ...transition(subject, old.repository, now.repository), risks: ['image-source'] });
   if (old.version !== now.version) {
-    findings.push({
-      phrase: say`${label} ${old.version} -> ${now.version}`,
-      risks: isDowngrade(old.version, now.version) ? ['downgrade'] : [],
-    });
+    const risks = versionRisks(old.version, now.version).filter((risk) => isOcm || risk === 'downgrade');
+    if (isFloating(newImage)) risks.push('floating-tag');
+    findings.push({ ...transition(subject, old.version, now.version), risks });
   }
-  return findings.length > 0 ? findings : [{ phrase: say`${label} ${oldImage} -> ${newImage}` }];
+  return findings.length > 0 ? findings : [transition(subject, oldImage, newImage)];
 }

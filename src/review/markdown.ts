@@ -4,8 +4,11 @@ import type { Summary } from './summary';
 
 // GitHub takes 65,536 characters in a comment. This leaves room for the headings and the notes on what is left out.
 const MOST_BYTES = 60_000;
-// Risks get their room first, but leave this much for the most common of the other changes.
+// Risks get their room first, but leave this much for the other changes.
 const KEPT_FOR_CHANGES = 5_000;
+
+// A list that is cut keeps its end too, where the most common changes are.
+const KEPT_AT_END = 3;
 
 /** Inside a code span nothing is markup, a link or a mention. A version number is none of those anyway. */
 function code(value: string): string {
@@ -33,7 +36,7 @@ function fit(lists: readonly (readonly string[])[], bytes: number): { shown: num
 }
 
 /** A comment for a pull request. */
-export function toMarkdown({ verdict, headline, notes = [], risks, changes }: Summary): string {
+export function toMarkdown({ verdict, headline, notes = [], risks, counts, changes }: Summary): string {
   const bullets = (phrases: readonly Phrase[]): string[] => phrases.map((phrase) => `- ${joinPhrase(phrase, code)}`);
   const sections: { heading?: string; lines: string[]; isAlwaysShown?: boolean }[] = [
     { heading: verdict && `### ${verdict.headline}`, lines: bullets(verdict?.lines ?? []), isAlwaysShown: true },
@@ -42,17 +45,20 @@ export function toMarkdown({ verdict, headline, notes = [], risks, changes }: Su
       heading: `${index === 0 ? '#### Risks\n\n' : ''}**${title}.**`,
       lines: bullets(lines),
     })),
+    { heading: '#### By label', lines: bullets(counts) },
     { heading: risks.length > 0 ? '#### Other changes' : '#### Changes', lines: bullets(changes) },
   ];
-  const lists = sections.map(({ lines }) => lines);
+  const lists = sections.map(({ lines }) => [...lines.slice(-KEPT_AT_END).reverse(), ...lines.slice(0, -KEPT_AT_END)]);
   const first = fit(lists.slice(0, -1), MOST_BYTES - KEPT_FOR_CHANGES);
   const shown = [...first.shown, ...fit(lists.slice(-1), first.room + KEPT_FOR_CHANGES).shown];
   const blocks = sections.flatMap(({ heading = '', lines, isAlwaysShown }, index) => {
     if (lines.length === 0) return isAlwaysShown && heading ? heading : [];
-    const kept = lines.slice(0, shown[index]);
-    const hidden = lines.length - kept.length;
+    const hidden = lines.length - (shown[index] ?? 0);
+    const end = lines.length - Math.min(KEPT_AT_END, shown[index] ?? 0);
     const note = `- _${count(hidden, 'more change')} left out to fit a comment. \`kfleet diff\` in a terminal lists them all._`;
-    return [heading, '', ...kept, ...(hidden > 0 ? [note] : [])].join('\n');
+    return [heading, '', ...lines.slice(0, end - hidden), ...(hidden > 0 ? [note] : []), ...lines.slice(end)].join(
+      '\n',
+    );
   });
   return `${blocks.join('\n\n')}\n`;
 }

@@ -1,24 +1,19 @@
 import type { Labels } from '../formats/selector';
-import { count } from '../formats/text';
-import { textAt } from '../formats/values';
+import { count, isMap } from '../formats/text';
+import { listAt, textAt } from '../formats/values';
 import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
 import { AGENT_COPY_LABEL } from '../ocm/annotations';
 import { isRevoked } from '../ocm/tokens';
 import { compare, type Difference } from './compare';
 import { connectionFindings } from './connection';
+import { leavesOf, risksOfDirection } from './direction';
 import { fieldFindings } from './fields';
-import { type Finding, literal, type Phrase, say } from './finding';
+import { type Finding, literal, type Phrase, type RiskKind, say } from './finding';
+import { isContainerImage } from './images';
 import { annotationOf, isAdded, isTokenSecret, type KubeObject, OTHER_FILE, type Pair } from './objects';
 import { isRbac, rbacFindings } from './rbac';
 import { FEATURE_RULES } from './rules';
-import {
-  contentFindings,
-  holdsSecret,
-  isAgentKubeconfig,
-  isPlainSecret,
-  isSecretContent,
-  mayHoldCredential,
-} from './secrets';
+import { contentFindings, holdsSecret, isAgentKubeconfig, isPlainSecret, isSecretContent } from './secrets';
 
 const CONNECTION_KEYS: readonly string[] = Object.values(CONNECTION_ANNOTATIONS);
 const ONE_PER_CLUSTER = ['Klusterlet', 'ManagedCluster'];
@@ -36,10 +31,13 @@ function connectionOf(klusterlet: KubeObject): Labels {
   return Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== undefined));
 }
 
-export const plainSecretFinding = (secret: KubeObject): Finding => ({
-  phrase: say`${labelOf(secret)} is written in plain text`,
-  risks: ['plain-secret'],
+export const about = ({ kind, namespace, name }: KubeObject, finding: Finding): Finding => ({
+  object: { kind, namespace, name },
+  ...finding,
 });
+
+export const plainSecretFinding = (secret: KubeObject): Finding =>
+  about(secret, { phrase: say`${labelOf(secret)} is written in plain text`, risks: ['plain-secret'] });
 
 /** The operator puts nearly all of a Klusterlet's spec into the agent's pods, but each mode runs only its own images. */
 function restartsAgent({ kind, body }: KubeObject, { path: [top, field] }: Difference): boolean {
@@ -79,19 +77,38 @@ function changed(old: KubeObject, now: KubeObject): Finding[] {
   for (const difference of differences.filter((each) => !isSchema(each) && !isDescribedElsewhere(kind, each))) {
     const fetchesAnother = kind === 'ExternalSecret' && difference.path[1] === 'data' && isAgentKubeconfig(now);
     const restarts = fetchesAnother || restartsAgent(now, difference);
-    const described: Finding[] = mayHoldCredential(kind, difference)
-      ? [{ phrase: say`${label} ${difference.path.join('.')} changed` }]
-      : fieldFindings(kind, label, difference, isAdded(now));
-    const instead = FEATURE_RULES.map((rules) => rules.risksInstead?.(now, difference)).find(Boolean);
-    findings.push(
-      ...described.map((finding) => ({ ...finding, risks: instead ?? finding.risks, restartsAgent: restarts })),
-    );
+    const risksOf = ({ risks = [] }: Finding): Finding['risks'] =>
+      FEATURE_RULES.map((rules) => rules.risksInstead?.(now, difference, risks)).find(Boolean) ?? risks;
+    for (const finding of fieldFindings(old, label, difference, isAdded(now)))
+      findings.push({ ...finding, risks: risksOf(finding), restartsAgent: restarts });
   }
   return findings;
 }
 
-/** All that changed in one object. */
-export function objectFindings({ old, new: now }: Pair): Finding[] {
+/** The risks that lie in what an object says, rather than in the step from one state to another. */
+export const RISKS_OF_CONTENT: readonly RiskKind[] = [
+  'image-source',
+  'floating-tag',
+  'privileged-pod',
+  'cascading-delete',
+  'plain-secret',
+  'wider-rbac',
+];
+
+/** What is risky in the fields of a new object, and was not so in the one whose place it takes. */
+function riskyFields(object: KubeObject, replaced: KubeObject | undefined): Finding[] {
+  // A list of maps would repeat what is said of its items' fields.
+  const differences = [...compare(replaced?.body, object.body)]
+    .flatMap((difference) => [...leavesOf(difference)])
+    .filter((leaf) => leaf.new !== undefined && !listAt(leaf, 'new').some(isMap) && !isSchema(leaf));
+  return differences
+    .filter((leaf) => risksOfDirection(object.kind, leaf).length > 0 || (replaced && isContainerImage(leaf.path)))
+    .flatMap((leaf) => fieldFindings(replaced ?? object, labelOf(object), leaf, true))
+    .map((finding) => ({ ...finding, risks: finding.risks?.filter((risk) => RISKS_OF_CONTENT.includes(risk)) ?? [] }))
+    .filter(({ risks }) => risks.length > 0);
+}
+
+function describePair({ old, new: now, replaced }: Pair): Finding[] {
   const isCopy = textAt(now?.body, 'metadata', 'labels', AGENT_COPY_LABEL) !== undefined;
   if (old && now && isCopy && isPlainSecret(old) === isPlainSecret(now)) {
     // The same change shows on the cluster's own objects, and does not reach a cluster that exists already.
@@ -117,5 +134,12 @@ export function objectFindings({ old, new: now }: Pair): Finding[] {
   const restarts = holdsSecret(now.kind) && isAgentKubeconfig(now);
   if (isPlainSecret(now)) return [{ ...plainSecretFinding(now), restartsAgent: restarts }];
   const granted = isRbac(now.kind) ? rbacFindings(labelOf(now), undefined, now) : [];
-  return granted.length > 0 ? granted : [{ phrase: say`${labelOf(now)} is added`, restartsAgent: restarts }];
+  const added = granted.length > 0 ? granted : [{ phrase: say`${labelOf(now)} is added`, restartsAgent: restarts }];
+  return [...added, ...riskyFields(now, replaced)];
+}
+
+/** All that changed in one object. */
+export function objectFindings(pair: Pair): Finding[] {
+  const object = pair.new ?? pair.old;
+  return object ? describePair(pair).map((finding) => about(object, finding)) : [];
 }

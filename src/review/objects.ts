@@ -71,14 +71,16 @@ export class ObjectReader {
   }
 
   /** Whether the same pair can come again. */
-  keeps({ old, new: now }: Pair): boolean {
-    return [old, now].every((object) => object === undefined || this.kept.has(object));
+  keeps({ old, new: now, replaced }: Pair): boolean {
+    return !replaced && [old, now].every((object) => object === undefined || this.kept.has(object));
   }
 }
 
 export interface Pair {
   readonly old?: KubeObject;
   readonly new?: KubeObject;
+  /** For a new Job: one that leaves at the same time. A Job cannot be changed, so each change gives it a new name. */
+  readonly replaced?: KubeObject;
 }
 
 export const isTokenSecret = (object: KubeObject): boolean =>
@@ -108,5 +110,7 @@ export function pairObjects(before: readonly KubeObject[], after: readonly KubeO
       return !pair;
     });
   }
-  return [...pairs, ...unpaired.map((old) => ({ old }))];
+  const withReplaced = (pair: Pair): Pair =>
+    pair.old ? pair : { ...pair, replaced: unpaired.find(({ kind }) => kind === 'Job' && kind === pair.new?.kind) };
+  return [...pairs.map(withReplaced), ...unpaired.map((old) => ({ old }))];
 }

@@ -1,7 +1,9 @@
 import { printable } from '../formats/display';
+import { isMap } from '../formats/text';
+import { dig } from '../formats/values';
 import { applicationName } from '../gitops/layout';
 import { bootstrapAccountName } from '../ocm/names';
-import type { Phrase } from './finding';
+import { Phrase } from './finding';
 
 const PLACEHOLDER = '<cluster>';
 // No value holds a line break, so the values of a phrase can be worked on as one text.
@@ -48,5 +50,30 @@ export function wordings(phrase: Phrase, cluster: string | undefined): Phrase[] 
     cluster === undefined
       ? [text.replace(/(?<=shard-|shards\/)[0-9a-f]\b/g, '<n>')]
       : withPlaceholders(text, printable(cluster));
-  return [phrase, ...others.map((each) => ({ words: phrase.words, values: each.split(BETWEEN) }))];
+  return [phrase, ...others.map((each) => new Phrase(phrase.words, each.split(BETWEEN)))];
 }
+
+/** The wording of two clusters' texts that is the same for both, if they differ only by those clusters' names. */
+export function commonWording(text: string, cluster: string, other: string, otherCluster: string): string | undefined {
+  const others = withPlaceholders(other, otherCluster);
+  return withPlaceholders(text, cluster).find((each) => others.includes(each));
+}
+
+/** A value in which `merge` has decided on each text that is not the same at its place in `other`. */
+export function mergeTexts(
+  value: unknown,
+  other: unknown,
+  merge: (text: string, otherText: string) => string,
+): unknown {
+  if (typeof value === 'string') return typeof other === 'string' && other !== value ? merge(value, other) : value;
+  if (Array.isArray(value))
+    return value.map((item, index) => mergeTexts(item, Array.isArray(other) ? other[index] : undefined, merge));
+  if (!isMap(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, mergeTexts(item, dig(other, key), merge)]),
+  );
+}
+
+/** One cluster's value, with a placeholder where another cluster's has its own name too. */
+export const inCommon = (value: unknown, cluster: string, other: unknown, otherCluster: string): unknown =>
+  mergeTexts(value, other, (text, otherText) => commonWording(text, cluster, otherText, otherCluster) ?? text);

@@ -45,24 +45,25 @@ export const isRbac = (kind: string): boolean => /^(Cluster)?Role(Binding)?$/.te
 
 /** Compares by what is allowed and to whom, however the rules are grouped. */
 export function rbacFindings(label: Phrase, old: KubeObject | undefined, now: KubeObject): Finding[] {
-  const wider = (phrase: Phrase): Finding => ({ phrase, risks: ['wider-rbac'] });
-  if (now.kind.endsWith('Binding')) {
+  const field = now.kind.endsWith('Binding') ? 'subjects' : 'rules';
+  const wider = (phrase: Phrase, gained: unknown): Finding => ({ phrase, field, new: gained, risks: ['wider-rbac'] });
+  if (field === 'subjects') {
     const [before, after] = [subjectsOf(old), subjectsOf(now)];
     const role = textAt(now.body, 'roleRef', 'name');
     return [
       ...after
         .filter((subject) => !before.includes(subject))
-        .map((subject) => wider(say`${label} gives ${role} to ${subject}`)),
+        .map((subject) => wider(say`${label} gives ${role} to ${subject}`, subject)),
       ...before
         .filter((subject) => !after.includes(subject))
-        .map((subject) => ({ phrase: say`${label} drops ${subject}` })),
+        .map((subject) => ({ phrase: say`${label} drops ${subject}`, field, old: subject })),
     ];
   }
   const [before, after] = [permissionsOf(old), permissionsOf(now)];
   const [gained, lost] = [notAllowedBy(after, before), notAllowedBy(before, after)];
-  if (!old) return gained.length > 0 ? [wider(say`${label} is added, and allows ${listOf(gained, '; ')}`)] : [];
+  if (!old) return gained.length > 0 ? [wider(say`${label} is added, and allows ${listOf(gained, '; ')}`, gained)] : [];
   return [
-    ...gained.map((permission) => wider(say`${label} also allows ${permission}`)),
-    ...lost.map((permission) => ({ phrase: say`${label} stops allowing ${permission}` })),
+    ...gained.map((permission) => wider(say`${label} also allows ${permission}`, permission)),
+    ...lost.map((permission) => ({ phrase: say`${label} stops allowing ${permission}`, field, old: permission })),
   ];
 }

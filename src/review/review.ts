@@ -9,7 +9,7 @@ import { Pruning } from './added';
 import { type ClusterFacts, Facts } from './facts';
 import { type Finding, say } from './finding';
 import { type Group, groupFindings, type Observation } from './groups';
-import { objectFindings, plainSecretFinding } from './object-findings';
+import { about, objectFindings, plainSecretFinding } from './object-findings';
 import { annotationOf, isAdded, type KubeObject, ObjectReader, type Pair, pairObjects } from './objects';
 import { FEATURE_RULES } from './rules';
 import { isPlainSecret } from './secrets';
@@ -83,7 +83,7 @@ export function review(old: Snapshot, now: Snapshot): Review {
   const [oldFacts, newFacts] = [new Facts(old, reader), new Facts(now, reader)];
   const pruning = new Pruning(old, now, reader);
   const findingsIn = ([path = '']: string[], pair: Pair): Finding[] => {
-    if (pair.old && !pair.new && isAdded(pair.old)) return [pruning.findingFor(pair.old, path)];
+    if (pair.old && !pair.new && isAdded(pair.old)) return [about(pair.old, pruning.findingFor(pair.old, path))];
     const findings = findingsOf(pair);
     return isAdded(pair.new) ? findings.map((finding) => ({ ...finding, restartsAgent: false })) : findings;
   };

@@ -15,8 +15,12 @@ export interface ReviewRules {
   readonly fields?: Readonly<Record<string, Meaning>>;
   /** Risks that depend on the direction of a change. */
   readonly risksOf?: (kind: string, difference: Difference) => RiskKind[];
-  /** Risks that take the place of all others. */
-  readonly risksInstead?: (object: KubeObject, difference: Difference) => RiskKind[] | undefined;
+  /** Risks that take the place of those that were `found`. */
+  readonly risksInstead?: (
+    object: KubeObject,
+    difference: Difference,
+    found: readonly RiskKind[],
+  ) => RiskKind[] | undefined;
   /** What it means that an object comes, goes or moves, if that takes words of its own. */
   readonly lifecycle?: (label: Phrase, pair: Pair) => Finding | undefined;
   /** One line in place of all others, when a folder comes or goes as a whole. */

@@ -1,4 +1,5 @@
-import { canonicalJson, namesCredential } from '../formats/display';
+import { canonicalJson } from '../formats/display';
+import { MASK, namesCredential } from '../formats/masking';
 import type { Labels } from '../formats/selector';
 import { isMap } from '../formats/text';
 import { isServerUrl, parseProxyUrl } from '../formats/urls';
@@ -114,8 +115,7 @@ function kubeconfigFindings(
   return findings;
 }
 
-/** Says that a Secret's content changed and, of a kubeconfig, what that means. It never gives a value. */
-export function contentFindings(label: Phrase, old: KubeObject, now: KubeObject): Finding[] {
+function describeContent(label: Phrase, old: KubeObject, now: KubeObject): Finding[] {
   const [before, after] = [contentOf(old), contentOf(now)];
   const keys = [...new Set([...before.keys(), ...after.keys()])].filter((key) => before.get(key) !== after.get(key));
   const restartsAgent = keys.length > 0 && isAgentKubeconfig(now);
@@ -143,4 +143,14 @@ export function contentFindings(label: Phrase, old: KubeObject, now: KubeObject)
       restartsAgent,
     },
   ];
+}
+
+/** Says that a Secret's content changed and, of a kubeconfig, what that means. It never gives a value. */
+export function contentFindings(label: Phrase, old: KubeObject, now: KubeObject): Finding[] {
+  const field = CONTENT_PATHS.get(now.kind)
+    ?.find((path) => dig(now.body, ...path) !== undefined)
+    ?.join('.');
+  return describeContent(label, old, now).map((finding) =>
+    finding.field === undefined ? { ...finding, field, old: MASK, new: MASK } : { ...finding, field },
+  );
 }

@@ -2,7 +2,10 @@ import { createColors } from 'picocolors';
 import { joinPhrase, type Phrase } from './finding';
 import type { Summary } from './summary';
 
-export function toText({ verdict, headline, notes = [], risks, changes }: Summary, isColoured: boolean): string {
+export function toText(
+  { verdict, headline, notes = [], risks, counts, changes }: Summary,
+  isColoured: boolean,
+): string {
   const { bold, red, green, cyan } = createColors(isColoured);
   const line = (indent: string) => (phrase: Phrase) => indent + joinPhrase(phrase, cyan);
   const sections = [
@@ -11,6 +14,7 @@ export function toText({ verdict, headline, notes = [], risks, changes }: Summar
     risks.length > 0
       ? [bold('Risks'), ...risks.flatMap(({ title, lines }) => [red(`  ${title}:`), ...lines.map(line('    '))])]
       : [],
+    counts.length > 0 ? [bold('By label'), ...counts.map(line('  '))] : [],
     changes.length > 0 ? [bold(risks.length > 0 ? 'Other changes' : 'Changes'), ...changes.map(line('  '))] : [],
   ];
   return `${sections

@@ -49,7 +49,7 @@ test('a small group is named, and of a large one the exceptions', () => {
   );
   expect(text).toBe(
     '14 clusters changed. No agent restarts.\n\nChanges\n' +
-      '  label ring none -> rest: 12 clusters (all but c10, c11)\n  label ring none -> first: c10, c11\n',
+      '  label ring none -> first: c10, c11; none -> rest: 12 clusters (all but c10, c11)\n',
   );
 });
 

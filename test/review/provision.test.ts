@@ -79,6 +79,6 @@ describe('what Git does not shut down', () => {
   test('is not said of a controller whose Job is replaced', () => {
     const [host, controller] = withJuju();
     const edited = { ...controller, spec: { ...controller.spec, image: 'example.com/juju:3.7' } };
-    expect(diff(fleetOf([host, controller]), fleetOf([host, edited])).risks).toEqual([]);
+    expect(diff(fleetOf([host, controller]), fleetOf([host, edited])).risks).toEqual(['image-source', 'floating-tag']);
   });
 });

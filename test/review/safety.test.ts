@@ -135,26 +135,28 @@ describe('Markdown fits a comment', () => {
     Object.fromEntries(
       Array.from({ length: amount }, (_, index) => [`clusters/c${index}/a.json`, JSON.stringify(make(index))]),
     );
-  const klusterlet = (server, note) =>
-    object('Klusterlet', 'k', {}, { annotations: { 'kfleet/hub-server': server, note } });
+  // Each cluster changes fields that no other has, so that nothing folds.
+  const role = (annotations, resources) =>
+    object('Role', 'r', { rules: [{ apiGroups: [''], verbs: ['get'], resources }] }, { annotations });
   const changed = (risky) =>
     diff(
-      many(3000, () => klusterlet('https://hub', 'a')),
+      many(3000, () => role({}, [])),
       many(3000, (index) =>
-        klusterlet(index < risky ? `https://hub-${index}` : 'https://hub', `${'店'.repeat(20)}${index}`),
+        role({ all: 'x', [`${'店'.repeat(20)}${index}`]: 'x' }, index < risky ? [`things${index}`] : []),
       ),
     );
 
-  test('and counts what it leaves out', () => {
+  test('and counts what it leaves out, which is never the most common change', () => {
     const { markdown, text } = changed(3000);
     expect(Buffer.byteLength(markdown)).toBeLessThanOrEqual(65_536);
     const hidden = [...markdown.matchAll(/^- _(\d+) more changes left out/gm)].map(([, amount]) => Number(amount));
-    const shown = [/^- hub address/gm, /^- Klusterlet/gm].map((pattern) => markdown.match(pattern).length);
+    const shown = [/also allows/g, /店\d/g].map((pattern) => markdown.match(pattern).length);
     expect(hidden).toEqual(shown.map((amount) => 3000 - amount));
-    expect(text.match(/ -> /g)).toHaveLength(6000);
+    expect(markdown).toMatch(/annotations\.all` .*3000 clusters.*\n$/);
+    expect(text.match(/ -> |also allows/g)).toHaveLength(6001);
   });
 
   test('and leaves out other changes before risks', () => {
-    expect(changed(800).markdown.match(/^- hub address/gm)).toHaveLength(800);
+    expect(changed(800).markdown.match(/also allows/g)).toHaveLength(800);
   });
 });

@@ -1,7 +1,7 @@
 import { textAt } from '../../formats/values';
 import { imageVersion } from '../../ocm/images';
 import { say } from '../../review/finding';
-import { isDowngrade } from '../../review/images';
+import { isContainerImage } from '../../review/images';
 import { isAdded, type KubeObject } from '../../review/objects';
 import type { ReviewRules } from '../../review/rules';
 import { MANAGER_NAME } from './names';
@@ -33,11 +33,13 @@ export const REVIEW_RULES: ReviewRules = {
       return { phrase: say`the hub is removed from Git`, risks: ['keeps-running'] };
     return undefined;
   },
-  risksInstead: (object, { path, old, new: now }) => {
+  risksInstead: (object, { path, old, new: now }, found) => {
     if (isOfHub(object) && approvesMore(old, now, path)) return ['wider-rbac'];
-    const isImage = isOfHub(object) && /^image$|ImagePullSpec$/.test(path.at(-1) ?? '');
-    if (!isImage || typeof old !== 'string' || typeof now !== 'string') return undefined;
-    const [from, to] = [imageVersion(old), imageVersion(now)];
-    return from === to ? undefined : [isDowngrade(from, to) ? 'downgrade' : 'hub-upgrade'];
+    if (!isOfHub(object) || !isContainerImage(path) || typeof old !== 'string' || typeof now !== 'string')
+      return undefined;
+    // A new repository is a finding of its own, beside that of a new version.
+    const isUpgrade =
+      imageVersion(old) !== imageVersion(now) && !found.includes('downgrade') && !found.includes('image-source');
+    return isUpgrade ? ['hub-upgrade', ...found] : undefined;
   },
 };

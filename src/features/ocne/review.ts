@@ -14,5 +14,8 @@ export const REVIEW_RULES: ReviewRules = {
     [`${CONFIG}.format`]: IMMUTABLE,
     [`${CONFIG}.clusterConfiguration.networking`]: IMMUTABLE,
   },
-  risksOf: (kind, difference) => (kind === 'OCNEControlPlane' ? machineGroupRisks(difference) : []),
+  risksOf: (kind, difference) => {
+    if (kind.startsWith('OCNE') && difference.path.at(-1) === 'imageRepository') return ['image-source'];
+    return kind === 'OCNEControlPlane' ? machineGroupRisks(difference) : [];
+  },
 };

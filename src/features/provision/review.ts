@@ -2,7 +2,7 @@ import { textAt } from '../../formats/values';
 import { FOLDERS, locateFile } from '../../output/folders';
 import type { Difference } from '../../review/compare';
 import { type Finding, literal, type Phrase, type RiskKind, say } from '../../review/finding';
-import { isDowngrade } from '../../review/images';
+import { versionRisks } from '../../review/images';
 import { annotationOf, type KubeObject, type Pair } from '../../review/objects';
 import type { Meaning, ReviewRules } from '../../review/rules';
 
@@ -34,7 +34,7 @@ export function machineGroupRisks({ path, old, new: now }: Difference): RiskKind
   const field = path.join('.');
   if (field === 'spec.replicas' && typeof old === 'number' && typeof now === 'number' && now < old) return ['machines'];
   const isVersion = field === 'spec.version' || field === 'spec.template.spec.version';
-  return isVersion && typeof old === 'string' && typeof now === 'string' && isDowngrade(old, now) ? ['downgrade'] : [];
+  return isVersion && typeof old === 'string' && typeof now === 'string' ? versionRisks(old, now) : [];
 }
 
 export const REVIEW_RULES: ReviewRules = {
