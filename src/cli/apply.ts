@@ -20,7 +20,7 @@ export function addApply(program: Command, io: Io, finish: (code: ExitCode) => v
     .option('--plan', 'write nothing; list what would change, and exit 1 if anything would')
     .option('--force-conflicts', 'take over fields that another manager owns')
     .option('--change-hub', 'take an agent that belongs to another hub')
-    .addOption(timeoutOption('how long to wait for the hub to serve', '5m'))
+    .addOption(timeoutOption('how long to wait for the hub to serve, or an agent to confirm', '5m'))
     .addHelpText('after', examples('kfleet apply store-berlin --plan', 'kfleet apply -l ring=canary'))
     .action(async (names: string[], flags: ApplyFlags) => {
       const [{ apply, HUB_ITSELF, WHOLE_FLEET }, { differs }] = await Promise.all([

@@ -17,9 +17,13 @@ function announce({ name, works, site, server, added }: Departure, { keepWorkloa
   const where = printable(`context ${site.context} (${server ?? ''})`);
   const agent = hubOnly
     ? 'its agent stays'
-    : site.agent
-      ? `its agent is uninstalled in ${where}`
-      : `${where} has no agent of it`;
+    : site.remote
+      ? 'its agent is uninstalled through a ManifestWork'
+      : site.agent
+        ? `its agent is uninstalled in ${where}`
+        : server === undefined
+          ? 'no agent of it has ever joined'
+          : `${where} has no agent of it`;
   const outcome = hubOnly ? 'may be deleted, if the agent still runs' : keepWorkloads ? 'stay' : 'will be deleted';
   const fate = `The workloads of ${count(works.length, 'ManifestWork')} ${outcome}:`;
   return [

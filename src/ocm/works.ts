@@ -9,13 +9,19 @@ export const WORK_KINDS = kinds(WORK_GROUP, [WORK_TYPE.kind], PRUNABLE);
 /** The hub's webhook refuses a work whose manifests have more bytes than this, as JSON. */
 export const MOST_WORK_BYTES = 500 * 1024;
 
-/** The agent and its operator, the objects that users and features add, and the Secrets of the provider `hub`. */
-export type WorkPart = 'agent' | 'manifests' | 'credentials';
+/** The agent and its operator, the objects that users and features add, the Secrets of the provider `hub`, and `detach`. */
+export type WorkPart = 'agent' | 'manifests' | 'credentials' | 'uninstall';
 
 /** On each work: the cluster that it is for, which is not its namespace when that cluster is hosted. */
 export const WORK_CLUSTER_LABEL = 'kfleet/cluster';
 /** On each work: its `WorkPart`. */
 export const WORK_PART_LABEL = 'kfleet/work';
+
+/**
+ * On the cluster's namespace on the hub, which outlasts the works and which no agent can edit: `<namespace of the
+ * works>/<Klusterlet>`. It tells `detach` what to uninstall.
+ */
+export const WORK_AGENT = 'kfleet/work-agent';
 
 export interface WorkOwner {
   readonly name: string;
@@ -66,6 +72,8 @@ export const KLUSTERLET_FEEDBACK = {
   hubConnectionDegraded: condition('HubConnectionDegraded', 'status'),
   hubConnectionReason: condition('HubConnectionDegraded', 'reason'),
   hubConnectionMessage: condition('HubConnectionDegraded', 'message'),
+  validFeatureGates: condition('ValidFeatureGates', 'status'),
+  validFeatureGatesMessage: condition('ValidFeatureGates', 'message'),
 };
 
 /** The Deployments that the operator makes for an agent. A work names them as `ReadOnly`, for their feedback. */

@@ -9,8 +9,9 @@ import { isRevoked } from '../ocm/tokens';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { hubOf, hubServersOf, type KnownHub, loginIn, namespaceOf, REGISTRATION_SECRET } from './agent-hub';
-import { listOf, ref, requireHub, secretText } from './kinds';
+import { holds, listOf, ref, requireHub, secretText } from './kinds';
 import type { Failure, Session } from './session';
+import { isLive, usesWorks, worksOfPlan } from './work-state';
 
 /** The cluster answered, and has an agent that must not be overwritten. */
 class Refusal extends Error {}
@@ -50,10 +51,26 @@ async function refuseOtherHub(client: KubeClient, klusterlet: KubeObject, plan: 
   );
 }
 
+/**
+ * Why `apply` leaves a cluster itself alone, if it does. Once a ManifestWork can reach the agent, that is its only writer.
+ * The reason is empty where there is nothing to say.
+ */
+async function whyNotVisited(hub: KubeClient, plan: ClusterPlan, hasContext: boolean): Promise<string | undefined> {
+  if (!usesWorks(plan)) {
+    const work = (await worksOfPlan(hub, plan)).get('agent');
+    return isLive(work) ? `the ManifestWork ${work.metadata.name} delivers it until that is pruned` : undefined;
+  }
+  if (plan.isPending || plan.host !== undefined) return '';
+  if (holds(await hub.get(ref('ManagedCluster', plan.name)), 'ManagedClusterJoined')) return '';
+  return hasContext ? undefined : `it has no context here; for its first join, run kfleet join ${plan.name} -o DIR`;
+}
+
 export interface AgentCheck {
   readonly failures: readonly Failure[];
   /** Those among them whose hub has answered, but whose agent could not be looked at. */
   readonly unreached: ReadonlySet<string>;
+  /** The clusters that get only their half on the hub, each with the reason to give, if any. */
+  readonly hubOnly: ReadonlyMap<string, string>;
 }
 
 /** Finds the clusters for which `apply` would overwrite somebody else's agent or revive a token. It writes nothing. */
@@ -92,13 +109,16 @@ export async function checkAgents(
       remember(newAgents, `${server} ${place}`, () => []).push(plan.name);
   };
 
-  const unreached = new Set<string>();
+  const [unreached, hubOnly] = [new Set<string>(), new Map<string, string>()];
   const failures = await session.forEach(chosen, async (plan) => {
     const [hub, context] = [await session.hub(plan), fleet.agentContext(plan)];
     if (!mayBeBare) await requireHub(hub);
     await refuseRevokedToken(hub, plan);
+    const reason = await whyNotVisited(hub, plan, session.hasContext(context));
+    if (reason !== undefined) hubOnly.set(plan.name, reason);
     try {
-      if (!plan.isPending) await session.withCluster(context, (client) => check(plan, hub, context, client));
+      if (!plan.isPending && reason === undefined)
+        await session.withCluster(context, (client) => check(plan, hub, context, client));
     } catch (error) {
       if (!(error instanceof Refusal)) unreached.add(plan.name);
       throw error;
@@ -115,5 +135,5 @@ export async function checkAgents(
     cluster,
     error: `The contexts of ${listSome(names)} reach the same server, where one agent would replace the other. Check the contexts. If the servers are clones, apply one at a time.`,
   }));
-  return { failures: [...failures, ...clashes], unreached };
+  return { failures: [...failures, ...clashes], unreached, hubOnly };
 }

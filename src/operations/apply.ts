@@ -29,7 +29,7 @@ function failIfIncomplete(steps: readonly Step[], { plan }: ApplyMode): void {
 export interface ApplyOptions extends ApplyMode {
   /** Takes an agent that belongs to another hub. */
   readonly changeHub?: boolean;
-  /** How long the hub may take to serve. */
+  /** How long the hub may take to serve, and an agent to confirm. */
   readonly timeoutMs: number;
 }
 
@@ -97,8 +97,14 @@ export async function apply(
     const [hub, steps] = [await session.hub(plan), stepsOf.get(plan.name) ?? []];
     // A site that is offline or stolen is the very one whose token must be revoked, or whose agent locked out.
     await applier.applyHubHalf(plan, hub, steps);
+    await applier.settleWorks(plan, hub, steps, { timeoutMs, signal: session.options.signal });
     if (check.unreached.has(plan.name)) throw new Error(errors.get(plan.name));
-    await session.withCluster(fleet.agentContext(plan), (client) => applier.applyClusterHalf(plan, hub, client, steps));
+    const reason = check.hubOnly.get(plan.name);
+    if (reason === undefined)
+      await session.withCluster(fleet.agentContext(plan), (client) =>
+        applier.applyClusterHalf(plan, hub, client, steps),
+      );
+    else if (reason) steps.push({ side: 'cluster', object: 'the agent', outcome: 'skipped', detail: reason });
     failIfIncomplete(steps, mode);
     return `${count(steps.filter(differs).length, 'change')}${mode.plan ? ' to make' : ''}`;
   };

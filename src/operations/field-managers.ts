@@ -1,6 +1,8 @@
+import { isMap } from '../formats/text';
 import { dig } from '../formats/values';
 import type { GitOpsSettings } from '../gitops/types';
 import { type ApplyResult, type KubeClient, KubeError, type KubeObject, type ManagedFieldsEntry } from '../kube';
+import { fieldPath } from '../kube/content';
 import { fieldsOwnedOnlyBy } from '../kube/managed-fields';
 import { TRACKING } from '../ocm/marks';
 
@@ -51,6 +53,22 @@ function withTracking(object: KubeObject, live: KubeObject | undefined): KubeObj
     if (Object.keys(merged).length > 0) metadata[map] = merged;
   }
   return { ...object, metadata };
+}
+
+/** The fields that this output has put on the object and no longer has. Items of lists are not looked into. */
+export function droppedFields(live: KubeObject, wanted: KubeObject): string[] {
+  const lacking = (fields: unknown, value: unknown, path: string): string[] =>
+    Object.entries(isMap(fields) ? fields : {}).flatMap(([step, below]) => {
+      const key = step.slice(2);
+      if (!step.startsWith('f:') || key === 'stringData') return [];
+      const [next, at] = [dig(value, key), fieldPath(path, key)];
+      return next === undefined ? [at] : lacking(below, next, at);
+    });
+  const [tools, sent] = [toolEntries(live), withTracking(wanted, live)];
+  const applied = entriesOf(live).filter(
+    (entry) => entry.operation === 'Apply' && (entry.manager === KFLEET || tools.includes(entry)),
+  );
+  return [...new Set(applied.flatMap(({ fieldsV1 }) => lacking(fieldsV1, sent, '')))];
 }
 
 /** The Fleet's tool or, without `gitops`, the one that the user has pointed at the output. */

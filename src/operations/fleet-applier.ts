@@ -1,22 +1,31 @@
-import { type KubeClient, type KubeObject, parseManifest } from '../kube';
+import { listSome } from '../formats/text';
+import type { KubeClient, KubeObject } from '../kube';
 import { isFromOutput } from '../ocm/marks';
+import { WORK_PART_LABEL } from '../ocm/works';
 import type { ClusterFiles, RenderedFile } from '../output/fleet-files';
 import { FOLDERS } from '../output/folders';
 import type { LiveFiles } from '../output/render';
 import { USER_FILES } from '../output/user-objects';
+import { AGENT_WORK_FILE } from '../output/works';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import type { SecretsPlan } from '../plan/provider';
 import { hasHole } from '../secrets/secret';
+import { driftOf } from './drift';
 import { ensureSecret, type FirstSecretContext } from './first-secret';
+import { freeze, isFrozen, thaw } from './freeze-work';
+import type { HubReader } from './hub-lists';
 import { applyClusterManager } from './install-hub';
 import { requireHub } from './kinds';
+import type { Patience } from './orphan-works';
 import type { WantedHub } from './status/cluster-manager';
 import { Applier, type ApplyMode, type Step } from './steps';
 import { outdatedTokenSecrets, revokeToken, tokenOf } from './tokens';
+import { isLive, usesWorks, worksOfPlan } from './work-state';
 
-const objectsIn = ({ text = '', isGitOpsOnly }: RenderedFile): KubeObject[] =>
-  isGitOpsOnly ? [] : parseManifest(text);
+// Through JSON, as they will be sent, and so that no caller changes what several clusters share.
+const objectsIn = ({ objects, isGitOpsOnly }: RenderedFile): KubeObject[] =>
+  isGitOpsOnly ? [] : (JSON.parse(JSON.stringify(objects)) as KubeObject[]);
 
 const isAdded = ({ id }: RenderedFile): boolean => USER_FILES.includes(id);
 
@@ -55,6 +64,11 @@ export class FleetApplier {
 
   agentObject(plan: ClusterPlan, kind: string): KubeObject | undefined {
     return firstOf(this.filesOf(plan).cluster, kind);
+  }
+
+  /** Undefined unless a ManifestWork delivers the agent. */
+  agentWork(plan: ClusterPlan): KubeObject | undefined {
+    return this.filesOf(plan).hub.find(({ id }) => id === AGENT_WORK_FILE)?.objects[0] as KubeObject | undefined;
   }
 
   /** Undefined unless the Fleet installs the hub. */
@@ -112,11 +126,48 @@ export class FleetApplier {
     await applier.applyEach(addedObjects(this.filesOf(plan).hub));
   }
 
+  /**
+   * What a plan of `applyHubHalf` would find, by comparing with lists. Only an object of the user's that seems to differ
+   * gets a dry run, since the server may spell its values another way.
+   * @param works ours for this cluster, by their part
+   */
+  async compareHubHalf(
+    plan: ClusterPlan,
+    { hub, reader }: { readonly hub: KubeClient; readonly reader: HubReader },
+    works: ReadonlyMap<string, KubeObject>,
+    steps: Step[],
+  ): Promise<void> {
+    const applier = this.applierFor(hub, 'hub', steps);
+    for (const file of this.filesOf(plan).hub) {
+      for (const object of objectsIn(file)) {
+        const part = object.kind === 'ManifestWork' ? object.metadata.labels?.[WORK_PART_LABEL] : undefined;
+        const live = part === undefined ? await reader.get(object) : works.get(part);
+        const fields = live ? driftOf(object, live) : [];
+        if (!live) applier.note(object, 'created');
+        else if (fields.length > 0 && isAdded(file)) await applier.applyEach([object]);
+        else if (fields.length > 0) applier.note(object, 'changed', listSome(fields));
+      }
+    }
+  }
+
+  /** Freezes the pruning work of a cluster that leaves the mode `manifestwork`, and resumes that of one that stays. */
+  async settleWorks(plan: ClusterPlan, hub: KubeClient, steps: Step[], patience: Patience): Promise<void> {
+    const work = (await worksOfPlan(hub, plan)).get('manifests');
+    if (!isLive(work)) return;
+    const [stays, wasFrozen] = [usesWorks(plan), isFrozen(work)];
+    if (!this.mode.plan && !stays) await freeze(hub, work, patience);
+    if (stays !== wasFrozen) return;
+    if (!this.mode.plan && stays) await thaw(hub, work);
+    const detail = stays ? 'it is applied again' : 'frozen: its objects stay when it is pruned';
+    this.applierFor(hub, 'hub', steps).note(work, 'changed', detail);
+  }
+
   async applyClusterHalf(plan: ClusterPlan, hub: KubeClient, client: KubeClient, steps: Step[]): Promise<void> {
     const cluster = this.applierFor(client, 'cluster', steps);
     const sides = { hub: this.applierFor(hub, 'hub', steps), cluster, token: tokenOf(plan) };
     for (const file of ownFiles(this.filesOf(plan).cluster)) await this.deliver(file, plan.secrets.provider, sides);
-    await cluster.applyEach(addedObjects(this.filesOf(plan).cluster));
+    // A work brings them once the agent has joined.
+    if (!usesWorks(plan)) await cluster.applyEach(addedObjects(this.filesOf(plan).cluster));
   }
 
   /** Applies a file, and makes its Secret if the provider cannot do so yet. */

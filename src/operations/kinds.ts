@@ -40,7 +40,7 @@ export const ref = (kind: KnownKind, name: string, namespace?: string): ObjectRe
 });
 
 export const listOf = (
-  client: KubeClient,
+  client: Pick<KubeClient, 'list'>,
   kind: KnownKind,
   filter?: Parameters<KubeClient['list']>[2],
 ): Promise<KubeObject[]> => client.list(API_VERSIONS[kind], kind, filter);

@@ -5,6 +5,8 @@ import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { mustRegisterAgain } from './agent-login';
 import { Session } from './session';
+import { reportsOldHub } from './status/works';
+import { ownWorks, usesWorks } from './work-state';
 
 /**
  * The hub cannot know of a request that is still to come, so each cluster is asked whether its agent has to register
@@ -48,17 +50,25 @@ export class SiteChecks {
 
   stop(): void {
     this.stopper.abort();
+    void this.session.close();
   }
 
   private async askOne(plan: ClusterPlan): Promise<void> {
     const { session, fleet } = this;
     try {
       session.options.signal?.throwIfAborted();
-      const answer = await session.withCluster(fleet.agentContext(plan), (client) => mustRegisterAgain(client, plan));
+      const answer = usesWorks(plan)
+        ? await this.askHub(plan)
+        : await session.withCluster(fleet.agentContext(plan), (client) => mustRegisterAgain(client, plan));
       this.mustRegister.set(plan.name, answer);
     } catch (error) {
       if (!session.options.signal?.aborted) this.skip(plan, messageOf(error));
     }
+  }
+
+  private async askHub(plan: ClusterPlan): Promise<boolean> {
+    const work = (await ownWorks(await this.session.hub(plan), plan)).get('agent');
+    return work !== undefined && reportsOldHub(work, plan);
   }
 
   private skip({ name }: ClusterPlan, reason: string): void {

@@ -90,7 +90,7 @@ export async function whyTokenIsDue(
 }
 
 /** The Secrets that keep a cluster's tokens valid. Revoked ones are left out. */
-async function secretsOfAccount(hub: KubeClient, clusterName: string): Promise<KubeObject[]> {
+async function secretsOfAccount(hub: Pick<KubeClient, 'list'>, clusterName: string): Promise<KubeObject[]> {
   const isToken = ({ type, metadata }: KubeObject): boolean =>
     type === TOKEN_TYPE &&
     metadata.name.startsWith(tokenSecretPrefix(clusterName)) &&
@@ -100,7 +100,7 @@ async function secretsOfAccount(hub: KubeClient, clusterName: string): Promise<K
 }
 
 /** The Secrets on the hub that keep tokens of earlier generations valid, or would once they are filled. */
-export async function outdatedTokenSecrets(hub: KubeClient, wanted: HubToken): Promise<KubeObject[]> {
+export async function outdatedTokenSecrets(hub: Pick<KubeClient, 'list'>, wanted: HubToken): Promise<KubeObject[]> {
   if (wanted.generation === 1) return [];
   const secrets = await secretsOfAccount(hub, wanted.clusterName);
   return secrets.filter(
@@ -122,7 +122,7 @@ export interface EarlierToken {
 }
 
 /** The tokens of a cluster's earlier generations that still authenticate, the oldest first. It only reads from the hub. */
-export async function liveEarlierTokens(hub: KubeClient, wanted: HubToken): Promise<EarlierToken[]> {
+export async function liveEarlierTokens(hub: Pick<KubeClient, 'list'>, wanted: HubToken): Promise<EarlierToken[]> {
   return (await outdatedTokenSecrets(hub, wanted))
     .filter(({ metadata }) => metadata.labels?.[INVALID_SINCE] === undefined)
     .map(({ metadata: { name } }) => ({ generation: generationOf(name, wanted.clusterName), secretName: name }))

@@ -2,6 +2,8 @@ import type { AgentSettings } from '../constructs/agent';
 import type { HubSettings } from '../constructs/hub-registration';
 import type { Labels } from '../formats/selector';
 import type { Destination } from '../gitops/types';
+import { agentNames } from '../ocm/names';
+import { WORK_AGENT } from '../ocm/works';
 import { planAgent } from './agent';
 import { checkAnnotationNames } from './annotations';
 import { checkProxyPasswords } from './config-checks';
@@ -36,6 +38,12 @@ export interface ClusterPlan {
   readonly manifests: ClusterManifests;
 }
 
+function withWorkAgent(registration: ClusterPlan['registration'], runsOn: string, agent: AgentSettings) {
+  const { namespaceMetadata } = registration;
+  const annotations = { ...namespaceMetadata?.annotations, [WORK_AGENT]: `${runsOn}/${agentNames(agent).klusterlet}` };
+  return { ...registration, namespaceMetadata: { ...namespaceMetadata, annotations } };
+}
+
 export function planCluster(scope: ClusterScope): ClusterPlan {
   checkAnnotationNames(scope);
   checkProxyPasswords(scope);
@@ -46,6 +54,7 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
   const pending = scope.annotation('pending').map((text) => text.toLowerCase() !== 'false');
   const isPending = scope.take('pending', pending.orDefault(false));
   if (agent.hub && !isPending) needToken(scope, registration.tokenGeneration);
+  const destination = planDestination(scope, identity);
   return {
     name: scope.name,
     labels: scope.labels,
@@ -57,9 +66,12 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
       scope.annotation('context').orDefault((identity.isLocal && hubContext) || scope.name),
     ),
     hubContext,
-    destination: planDestination(scope, identity),
+    destination,
     agent,
-    registration,
+    registration:
+      destination?.kind === 'work' && !isPending
+        ? withWorkAgent(registration, destination.cluster, agent)
+        : registration,
     secrets: planSecrets(scope, identity.host ?? scope.name),
     patches: planPatches(scope),
     manifests: scope.shared.manifests.ofCluster(scope, identity.host),

@@ -17,15 +17,19 @@ async function listAdded(client: KubeClient, types: readonly ObjectType[]): Prom
   return (await Promise.all(lists)).flat().filter(({ metadata }) => addedToOf(metadata) !== undefined);
 }
 
-/** The operator deletes these two namespaces along with the Klusterlet, whatever they hold. */
 export async function refuseLoss(
   client: KubeClient,
   types: readonly ObjectType[],
   agentNamespace: string,
 ): Promise<void> {
-  const doomed = (await listAdded(client, types.filter(isOfProtectedKind))).filter(({ metadata }) =>
-    [agentNamespace, ADD_ON_NAMESPACE].includes(metadata.namespace ?? ''),
-  );
+  refuseLossOf(await listAdded(client, types.filter(isOfProtectedKind)), agentNamespace);
+}
+
+/** The operator deletes these two namespaces along with the Klusterlet, whatever they hold. */
+export function refuseLossOf(added: readonly KubeObject[], agentNamespace: string): void {
+  const doomed = added
+    .filter(isOfProtectedKind)
+    .filter(({ metadata }) => [agentNamespace, ADD_ON_NAMESPACE].includes(metadata.namespace ?? ''));
   if (doomed.length === 0) return;
   throw new Error(
     `The operator would delete ${listSome(doomed.map(describeObject))} with the agent's namespaces. Move or delete that first.`,

@@ -1,21 +1,25 @@
-import { describeObject, type KubeClient, type ObjectRef } from '../../kube';
+import { describeObject, type KubeClient, type KubeObject, type ObjectRef } from '../../kube';
 import { CLUSTER_LABEL } from '../../ocm/names';
 import { FOLDERS } from '../../output/folders';
 import { addedTo } from '../../output/user-objects';
 import { listOf, ref } from '../kinds';
 import type { Failure, Session } from '../session';
 import type { Step } from '../steps';
+import { ownWorks } from '../work-state';
 import { removeAccount } from './account';
 import { removeAdded } from './added';
 import { type Remover, removeAgent } from './agent';
 import { whyShared } from './namespace';
 import type { Departure, DetachOptions } from './prepare';
-import { SITE_ANNOTATION } from './site';
-import { awaitOrphaning, orphanWorkloads, releaseWorks } from './works';
+import { hostedOn, hostsOthers, uninstallSteps } from './remote';
+import { recordedSite, SITE_ANNOTATION } from './site';
+import { arm, fire, isUninstallWork, uninstallWork } from './uninstall-work';
+import { keepWorkloads, releaseWorks, worksOf } from './works';
 
 async function detachOne(session: Session, departure: Departure, options: DetachOptions, steps: Step[]): Promise<void> {
-  const { name, site, isOnHub } = departure;
+  const { name, host, site, isOnHub, isCutOff } = departure;
   const { timeoutMs, hubOnly } = options;
+  const patience = { timeoutMs, signal: session.options.signal };
   const hub = await session.hub(departure);
   const removerOn = (side: Step['side']): Remover => ({
     remove: async (client: KubeClient, object: ObjectRef) => {
@@ -29,16 +33,37 @@ async function detachOne(session: Session, departure: Departure, options: Detach
   const namespace = isOnHub ? await hub.get(ref('Namespace', name)) : undefined;
   const note = (value: string | null): Promise<unknown> =>
     hub.patch(ref('Namespace', name), { metadata: { annotations: { [SITE_ANNOTATION]: value } } });
-  if (namespace && options.keepWorkloads) {
-    await orphanWorkloads(hub, name);
-    if (!hubOnly) await awaitOrphaning(hub, name, timeoutMs, session.options.signal);
+  const onHost = async (): Promise<KubeObject[]> =>
+    host === undefined ? [] : [...(await ownWorks(hub, departure)).values()];
+  if (namespace && options.keepWorkloads)
+    await keepWorkloads(hub, [...(await worksOf(hub, name)), ...(await onHost())], isCutOff ? undefined : patience);
+  const uninstall = site.remote && uninstallWork(departure, site.remote.klusterlet);
+  // The note comes after the agent has taken the work, so a run that finds the note need not ask again.
+  if (uninstall && !recordedSite(namespace)?.remote) {
+    const guests = await hostedOn(hub, name);
+    if (guests.length > 0) throw hostsOthers(guests);
+    await arm(hub, uninstall, patience);
   }
   if (namespace) await note(JSON.stringify(site));
 
   // An agent that can still bootstrap would create its ManagedCluster again.
   await removeAccount(hub, name, remover);
-  if (namespace && hubOnly) await releaseWorks(hub, name);
-  await remover.remove(hub, ref('ManagedCluster', name));
+  if (namespace && isCutOff) await releaseWorks(hub, name);
+  const managed = ref('ManagedCluster', name);
+  if (uninstall && host === undefined) {
+    // This stops add-ons from making their works again. It waits for the last work, so it is not waited for yet.
+    if (await hub.delete(managed)) steps.push({ side: 'hub', object: describeObject(managed), outcome: 'deleted' });
+    for (const work of await worksOf(hub, name)) if (!isUninstallWork(work)) await remover.remove(hub, work);
+    await fire(hub, uninstall, patience);
+    await releaseWorks(hub, name);
+    await hub.deleteAndWait(managed, { timeoutMs });
+  } else {
+    await remover.remove(hub, managed);
+  }
+  // The host's agent stays to finish these. The one that uninstalls goes last, or another would put the Klusterlet back.
+  for (const work of (await onHost()).sort((a, b) => Number(isUninstallWork(a)) - Number(isUninstallWork(b))))
+    await (isCutOff ? hub.delete(work) : remover.remove(hub, work));
+  if (site.remote) steps.push(...uninstallSteps(site.remote));
   const { agent } = site;
   if (agent && !hubOnly)
     await session.withCluster(site.context, (client) => removeAgent(client, agent, departure, removerOn('cluster')));
@@ -67,8 +92,10 @@ export async function detach(
   const clusters = departures.map((departure) => ({ name: departure.name, departure, steps: [] as Step[] }));
   const failures: Failure[] = [];
   // Agents without an operator of their own go first, so that one whose last Klusterlet goes can be removed.
+  const mayHost = ({ site, host }: Departure): boolean =>
+    site.remote ? host === undefined : site.agent?.operator !== undefined;
   for (const hasOperator of [false, true]) {
-    const round = clusters.filter(({ departure }) => (departure.site.agent?.operator !== undefined) === hasOperator);
+    const round = clusters.filter(({ departure }) => mayHost(departure) === hasOperator);
     failures.push(
       ...(await session.forEach(round, async ({ departure, steps }) => {
         await detachOne(session, departure, options, steps);

@@ -6,6 +6,7 @@ import type { KubeClient } from '../../kube';
 import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
 import { isKept } from '../../ocm/marks';
 import { bootstrapAccountName } from '../../ocm/names';
+import { WORK_CLUSTER_LABEL } from '../../ocm/works';
 import type { AddedKinds } from '../../output/added-kinds';
 import { FOLDERS } from '../../output/folders';
 import { renderLive } from '../../output/render';
@@ -17,7 +18,8 @@ import { chooserOf, choosesAll, type Selection } from '../selection';
 import { type Failure, hubContextOf, type Session } from '../session';
 import { refuseLoss } from './added';
 import { applicationsFor } from './gitops-guard';
-import { contextFromHub, findAgent, recordedSite, type Site } from './site';
+import { channelOf, refuseHarm, remoteOf } from './remote';
+import { contextFromHub, findAgent, hostOf, recordedSite, type Site } from './site';
 import { worksOf } from './works';
 
 export interface DetachOptions {
@@ -41,6 +43,10 @@ export interface Departure {
   readonly isOnHub: boolean;
   /** The kinds among which the user's own objects are looked for. */
   readonly added: AddedKinds;
+  /** The cluster in whose namespace its own works lie, if it is hosted. */
+  readonly host?: string;
+  /** No agent can answer the hub, so nothing waits for one. */
+  readonly isCutOff: boolean;
 }
 
 async function namesOf(session: Session, fleet: FleetPlan, selection: Selection): Promise<string[]> {
@@ -84,6 +90,7 @@ async function inspect(
   { fleet, plans, hubServers, added }: Declared,
   name: string,
   { hubOnly }: DetachOptions,
+  leaving: ReadonlySet<string>,
 ): Promise<Departure> {
   const plan = plans.get(name);
   if (plan && fleet.gitops) {
@@ -121,7 +128,19 @@ async function inspect(
     for (const runner of [hub, client]) applications.push(...(await applicationsFor(runner, name, [klusterlet])));
     return { agent, server: client.server };
   };
-  const { agent, server } = hubOnly
+  const delivered = recorded?.remote ?? (isOnHub ? remoteOf(namespace) : undefined);
+  const host = delivered ? delivered.host : (plan?.host ?? hostOf(managed));
+  // A run that has deleted the ManagedCluster goes on through the work that it left.
+  const channel = recorded?.remote ? 'open' : delivered && (await channelOf(hub, { name, host }));
+  const remote = channel === 'open' && !hubOnly ? delivered : undefined;
+  const isVisited = !hubOnly && !remote && (!delivered || session.hasContext(context));
+  if (channel === 'closed' && !hubOnly && !isVisited) {
+    throw new Error(
+      `${host === undefined ? 'It' : `Its host ${host}`} is offline or not accepted, so no work can uninstall its agent. Wait for it, add the context ${context}, or pass --hub-only.`,
+    );
+  }
+  if (remote) await refuseHarm(hub, { name, host }, leaving);
+  const { agent, server } = !isVisited
     ? { agent: known, server: undefined }
     : await session.withCluster(context, look).catch((error: unknown) => {
         throw isOnHub || plan ? error : new Error(`${noSuchCluster()} ${messageOf(error)}`);
@@ -132,8 +151,12 @@ async function inspect(
       `${which} would put it back. Wait until the GitOps tool has pruned that or reports that its folder is gone, or suspend it.`,
     );
   }
-  const works = (isOnHub ? await worksOf(hub, name) : []).map(({ metadata }) => metadata.name);
-  return { name, hubContext, works, site: { context, agent }, server, isOnHub, added };
+  // Our own are announced as the agent and the added objects.
+  const works = (isOnHub ? await worksOf(hub, name) : [])
+    .filter(({ metadata }) => metadata.labels?.[WORK_CLUSTER_LABEL] === undefined)
+    .map(({ metadata }) => metadata.name);
+  const isCutOff = hubOnly || (delivered !== undefined && !remote);
+  return { name, hubContext, works, site: { context, agent, remote }, server, isOnHub, added, host, isCutOff };
 }
 
 /** Finds out what detaching would take, and refuses where it must. It changes nothing. */
@@ -144,12 +167,12 @@ export async function prepareDetach(
   options: DetachOptions,
 ): Promise<{ departures: Departure[]; failures: Failure[] }> {
   const names = await namesOf(session, fleet, selection);
-  const declared = indexOf(fleet);
+  const [declared, leaving] = [indexOf(fleet), new Set(names)];
   const found = new Map<string, Departure>();
   const failures = await session.forEach(
     names.map((name) => ({ name })),
     async ({ name }) => {
-      found.set(name, await inspect(session, declared, name, options));
+      found.set(name, await inspect(session, declared, name, options, leaving));
       return 'checked';
     },
   );

@@ -22,7 +22,12 @@ const agentSchema = z.object({
   operator: z.object({ namespace: z.string(), priorityClass: z.string().optional() }).optional(),
 });
 
-const siteSchema = z.object({ context: z.string(), agent: agentSchema.optional() });
+const remoteSchema = z.object({ klusterlet: z.string(), host: z.string().optional() });
+
+const siteSchema = z.object({ context: z.string(), agent: agentSchema.optional(), remote: remoteSchema.optional() });
+
+/** An agent that is uninstalled through a ManifestWork. */
+export type Remote = z.infer<typeof remoteSchema>;
 
 export type InstalledAgent = z.infer<typeof agentSchema>;
 
@@ -31,6 +36,13 @@ export type Site = z.infer<typeof siteSchema>;
 
 export const recordedSite = (namespace: KubeObject | undefined): Site | undefined =>
   siteSchema.safeParse(jsonOrNothing(namespace?.metadata.annotations?.[SITE_ANNOTATION] ?? '')).data;
+
+export function hostOf(managed: KubeObject | undefined): string | undefined {
+  const annotations = managed?.metadata.annotations ?? {};
+  return /hosted$/i.test(annotations[CLUSTER_ANNOTATIONS.mode] ?? '')
+    ? annotations[CLUSTER_ANNOTATIONS.host]
+    : undefined;
+}
 
 /** The context of a cluster that has left the inventory, from what the hub still knows of it and of its host. */
 export async function contextFromHub(
@@ -42,10 +54,8 @@ export async function contextFromHub(
 ): Promise<string> {
   const known = plans.get(name);
   if (known) return known.context;
-  const { annotations = {}, labels } = (await hub.get(ref('ManagedCluster', name)))?.metadata ?? {};
-  const host = /hosted$/i.test(annotations[CLUSTER_ANNOTATIONS.mode] ?? '')
-    ? annotations[CLUSTER_ANNOTATIONS.host]
-    : undefined;
+  const managed = await hub.get(ref('ManagedCluster', name));
+  const [{ annotations = {}, labels }, host] = [managed?.metadata ?? { name }, hostOf(managed)];
   if (host !== undefined && !isHost) return contextFromHub(hub, hubContext, plans, host, true);
   return annotations[CLUSTER_ANNOTATIONS.context] ?? (isLocalCluster(labels) ? hubContext : name);
 }

@@ -20,7 +20,7 @@ export const wantedImage = ({ agent }: ClusterPlan, { klusterlet }: WantedAgent)
   textAt(klusterlet, 'spec', 'imagePullSpec') ?? (agent.images ?? agentImages()).operator;
 
 /** The operator, and the Deployments that it makes. */
-function deploymentsOf(plan: ClusterPlan, wanted: WantedAgent): WantedDeployment[] {
+export function deploymentsOf(plan: ClusterPlan, wanted: WantedAgent): WantedDeployment[] {
   const { klusterlet, agentNamespace: namespace } = agentNames(plan.agent);
   const mode = textAt(wanted.klusterlet, 'spec', 'deployOption', 'mode') ?? plan.agent.mode;
   const agents =
@@ -40,7 +40,7 @@ function deploymentsOf(plan: ClusterPlan, wanted: WantedAgent): WantedDeployment
 const REQUIRED_CONDITIONS = ['Applied', 'Available'];
 const GOOD_CONDITIONS = [...REQUIRED_CONDITIONS, 'ReadyToApply', 'ValidFeatureGates'];
 
-function klusterletProblems(klusterlet: KubeObject, { registration }: AgentSettings): string[] {
+export function klusterletProblems(klusterlet: KubeObject, { registration }: AgentSettings): string[] {
   const subject = `Klusterlet ${klusterlet.metadata.name}`;
   // The operator tries the connection with a client certificate, so with other drivers it fails on working clusters.
   const canTryHub = (registration?.driver?.authType ?? 'csr') === 'csr';
@@ -56,6 +56,8 @@ function klusterletProblems(klusterlet: KubeObject, { registration }: AgentSetti
   return isSettled ? faults : [`${subject} waits for its operator`, ...faults];
 }
 
+export const NOT_REGISTERED = "its agent has not yet registered with the hub's new address, CA or other settings";
+
 /** What only the cluster that runs the agent can tell. */
 export async function inspectAgent(
   client: KubeClient,
@@ -67,8 +69,7 @@ export async function inspectAgent(
   if (!klusterlet) return { problems: [`Klusterlet ${name} does not exist`] };
   const rollouts = await Promise.all(deploymentsOf(plan, wanted).map((each) => rolloutProblems(client, each)));
   const problems = [...rollouts.flat(), ...klusterletProblems(klusterlet, plan.agent)];
-  if (await mustRegisterAgain(client, plan))
-    problems.push("its agent has not yet registered with the hub's new address, CA or other settings");
+  if (await mustRegisterAgain(client, plan)) problems.push(NOT_REGISTERED);
   const image = textAt(klusterlet, 'spec', 'imagePullSpec');
   return { version: image && printable(imageVersion(image)), problems };
 }

@@ -2,22 +2,32 @@ import { printable } from '../../formats/display';
 import { dig, textAt } from '../../formats/values';
 import type { KubeClient, KubeObject } from '../../kube';
 import type { ClusterPlan } from '../../plan/cluster';
+import { type HubReader, readerFor } from '../hub-lists';
 import { holds, listOf, requireHub } from '../kinds';
 import { isIssued, isPending, latestOwnRequest, requesterOf, requestsByCluster } from '../requests';
 import { liveEarlierTokens, tokenOf } from '../tokens';
+import { usesWorks } from '../work-state';
 import type { ClusterStatus } from './report';
 
 /** What is listed once for all the clusters of a hub. */
 export interface HubView {
   readonly hub: KubeClient;
+  /** For the objects of clusters that ManifestWorks serve, and for those works. */
+  readonly reader: HubReader;
   readonly managed: ReadonlyMap<string, KubeObject>;
   readonly requests: ReadonlyMap<string, KubeObject[]>;
 }
 
-export async function viewOf(hub: KubeClient, mayBeBare: boolean): Promise<HubView> {
+/** @param clusters how many will be looked at */
+export async function viewOf(hub: KubeClient, mayBeBare: boolean, clusters: number): Promise<HubView> {
   if (!mayBeBare) await requireHub(hub);
   const [managed, requests] = await Promise.all([listOf(hub, 'ManagedCluster'), requestsByCluster(hub)]);
-  return { hub, managed: new Map(managed.map((object) => [object.metadata.name, object])), requests };
+  return {
+    hub,
+    reader: readerFor(hub, clusters),
+    managed: new Map(managed.map((object) => [object.metadata.name, object])),
+    requests,
+  };
 }
 
 function requestProblems(requests: readonly KubeObject[], cluster: string): string[] {
@@ -37,7 +47,7 @@ export async function inspectOnHub(view: HubView, plan: ClusterPlan): Promise<Pa
     available: holds(object, 'ManagedClusterConditionAvailable'),
   };
   const unmet = Object.entries(stages).flatMap(([stage, isMet]) => (isMet ? [] : [`not ${stage}`]));
-  const tokens = await liveEarlierTokens(view.hub, tokenOf(plan));
+  const tokens = await liveEarlierTokens(usesWorks(plan) ? view.reader : view.hub, tokenOf(plan));
   const version = textAt(object, 'status', 'version', 'kubernetes');
   return {
     ...stages,

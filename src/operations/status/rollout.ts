@@ -11,14 +11,14 @@ export interface WantedDeployment {
 }
 
 /** Whether an object's controller has seen its latest spec. */
-export const isObserved = (object: KubeObject): boolean =>
+export const isObserved = (object: unknown): boolean =>
   Number(dig(object, 'status', 'observedGeneration')) >= Number(dig(object, 'metadata', 'generation'));
 
 export const imagesOf = (deployment: KubeObject): (string | undefined)[] =>
   listAt(deployment, 'spec', 'template', 'spec', 'containers').map((each) => textAt(each, 'image'));
 
 /** What is left of a rollout, by the rules of `kubectl rollout status`. */
-function whatIsLeft(deployment: KubeObject): string | undefined {
+export function whatIsLeft(deployment: unknown): string | undefined {
   const wanted = Number(dig(deployment, 'spec', 'replicas'));
   const pods = (field: string): number => Number(dig(deployment, 'status', field) ?? 0);
   const [all, updated, available] = [pods('replicas'), pods('updatedReplicas'), pods('availableReplicas')];

@@ -7,10 +7,12 @@ import { FleetApplier } from '../fleet-applier';
 import { chooserOf, choosesAll, selectClusters, type Selection } from '../selection';
 import { hubContextOf, type Session } from '../session';
 import { differs, type Step } from '../steps';
+import { usesWorks, worksOfPlan } from '../work-state';
 import { inspectAgent, wantedImage } from './agent';
 import { inspectHub } from './cluster-manager';
 import { type HubView, inspectOnHub, viewOf } from './hub';
 import type { ClusterStatus, StatusReport } from './report';
+import { inspectWorks } from './works';
 
 export interface StatusOptions {
   /** Reaches no cluster. */
@@ -31,7 +33,9 @@ export async function status(
   const planner = new FleetApplier(fleet, renderLive(fleet, chosen), { plan: true, force: true });
   const views = new Map<string, Promise<HubView>>();
   const viewFor = (owner: Pick<FleetPlan, 'hubContext'>): Promise<HubView> =>
-    remember(views, hubContextOf(owner), async () => viewOf(await session.hub(owner), planner.mayBeBare));
+    remember(views, hubContextOf(owner), async () =>
+      viewOf(await session.hub(owner), planner.mayBeBare, chosen.length),
+    );
   const { hub, managed } = await viewFor(fleet.hubContext === undefined ? (chosen[0] ?? fleet) : fleet);
   const [hubSteps, fleetSteps]: [Step[], Step[]] = [[], []];
   await planner.applyManager(hub, hubSteps);
@@ -51,8 +55,14 @@ export async function status(
   const inspect = async ({ plan, row, klusterlet }: (typeof rows)[number]): Promise<string> => {
     const [view, steps] = [await viewFor(plan), [] as Step[]];
     Object.assign(row, await inspectOnHub(view, plan));
-    await planner.applyHubHalf(plan, view.hub, steps);
-    if (!options.hubOnly) {
+    const works = await worksOfPlan(view.reader, plan);
+    const reported = inspectWorks(works, plan, planner.agentWork(plan));
+    row.agentVersion = reported.version;
+    row.problems.push(...reported.problems);
+    const isOnHub = usesWorks(plan);
+    if (isOnHub) await planner.compareHubHalf(plan, view, works, steps);
+    else await planner.applyHubHalf(plan, view.hub, steps);
+    if (!options.hubOnly && !isOnHub) {
       await session.withCluster(fleet.agentContext(plan), async (client) => {
         if (plan.host === undefined) row.serverVersion = await client.serverVersion();
         // Drift comes first. Otherwise a change that lands between the two would pass for one that is rolled out.
@@ -67,7 +77,7 @@ export async function status(
     if (options.nodeGroups)
       row.nodeGroups = Object.fromEntries(await session.withCluster(plan.context, nodeGroupVersions));
     const isFaultless = row.problems.length + row.drift.length === 0;
-    if (isFaultless && options.hubOnly) return 'the hub sees nothing wrong';
+    if (isFaultless && options.hubOnly && !isOnHub) return 'the hub sees nothing wrong';
     row.healthy = isFaultless;
     return isFaultless ? 'healthy' : 'not healthy';
   };
@@ -83,7 +93,7 @@ export async function status(
     clusters: rows.map(({ row }) => row),
     fleetDrift: fleetDrift.length > 0 ? fleetDrift : undefined,
     unknown: unknown.map(({ metadata }) => metadata.name),
-    notSeen: options.hubOnly ? ONLY_ON_CLUSTERS : undefined,
+    notSeen: options.hubOnly && !chosen.every(usesWorks) ? ONLY_ON_CLUSTERS : undefined,
     failures,
   };
 }

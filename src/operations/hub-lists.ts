@@ -1,0 +1,43 @@
+import { remember } from '../formats/memo';
+import type { KubeClient, KubeObject, ListOptions, ObjectRef } from '../kube';
+
+export type HubReader = Pick<KubeClient, 'get' | 'list'>;
+
+/** Up to this many clusters, asking for their objects costs less than listing those of the whole fleet. */
+const MOST_ASKED_SINGLY = 10;
+
+/** Objects by namespace and then by name. */
+type Index = Map<string | undefined, Map<string, KubeObject>>;
+
+/** Answers every read from one list of the kind. It never lists again, so it is for one look at the hub. */
+class HubLists implements HubReader {
+  private readonly indexes = new Map<string, Promise<Index>>();
+
+  constructor(private readonly hub: KubeClient) {}
+
+  async get({ apiVersion, kind, metadata }: ObjectRef): Promise<KubeObject | undefined> {
+    return (await this.index(apiVersion, kind)).get(metadata.namespace)?.get(metadata.name);
+  }
+
+  async list(apiVersion: string, kind: string, { namespace, ...filter }: ListOptions = {}): Promise<KubeObject[]> {
+    const index = await this.index(apiVersion, kind, filter);
+    const namespaces = namespace === undefined ? [...index.values()] : [index.get(namespace)];
+    return namespaces.flatMap((objects) => [...(objects?.values() ?? [])]);
+  }
+
+  private index(apiVersion: string, kind: string, filter: ListOptions = {}): Promise<Index> {
+    return remember(this.indexes, JSON.stringify([apiVersion, kind, filter]), async () => {
+      const index: Index = new Map();
+      for (const object of await this.hub.list(apiVersion, kind, filter))
+        remember(index, object.metadata.namespace, () => new Map<string, KubeObject>()).set(
+          object.metadata.name,
+          object,
+        );
+      return index;
+    });
+  }
+}
+
+/** Reads the objects of this many clusters, with a number of lists that does not grow with them. */
+export const readerFor = (hub: KubeClient, clusters: number): HubReader =>
+  clusters > MOST_ASKED_SINGLY ? new HubLists(hub) : hub;

@@ -1,0 +1,59 @@
+import { listSome } from '../formats/text';
+import { dig } from '../formats/values';
+import type { KubeClient, KubeObject, ObjectRef } from '../kube';
+import { unlessAbsent } from '../kube/errors';
+import { poll } from '../kube/waiting';
+import { conditionOf } from './kinds';
+import { describeFailure, isLive, isSeen, outcomesOf } from './work-state';
+
+export const AGENT_FINALIZER = 'cluster.open-cluster-management.io/manifest-work-cleanup';
+
+export interface Patience {
+  readonly timeoutMs: number;
+  readonly signal?: AbortSignal;
+}
+
+const isOrphaning = (work: KubeObject): boolean => dig(work, 'spec', 'deleteOption', 'propagationPolicy') === 'Orphan';
+
+/** Tells the agent to leave a work's objects when the work is deleted. */
+export const orphan = (hub: KubeClient, work: ObjectRef): Promise<KubeObject | undefined> =>
+  unlessAbsent(hub.patch(work, { spec: { deleteOption: { propagationPolicy: 'Orphan', selectivelyOrphans: null } } }));
+
+/** The agent lets go of an object by applying it, so one that exists and cannot be applied still belongs to the work. */
+const stillOwned = (work: KubeObject): string[] =>
+  outcomesOf(work)
+    .filter(({ failure, isMissing }) => failure !== undefined && !isMissing)
+    .map(describeFailure);
+
+function isBehind(work: KubeObject): boolean {
+  // The agent adds its finalizer before it applies anything.
+  const isTaken = conditionOf(work, 'Applied') !== undefined || work.metadata.finalizers?.includes(AGENT_FINALIZER);
+  // Whatever owns a work can undo our change, and the agent would confirm that just as well.
+  return isTaken === true && !(isOrphaning(work) && isSeen(work) && stillOwned(work).length === 0);
+}
+
+/**
+ * Orphans the objects of these works, and waits until the agent has let go of them. Until then, deleting a work would
+ * still remove them. A change that a GitOps tool undoes meanwhile is made again.
+ * @returns the works as they were when the agent had confirmed
+ */
+export async function orphanAndWait(
+  hub: KubeClient,
+  works: readonly ObjectRef[],
+  { timeoutMs, signal }: Patience,
+): Promise<KubeObject[]> {
+  let latest: KubeObject[] = [];
+  const look = async (): Promise<boolean> => {
+    const found = (await Promise.all(works.map((work) => hub.get(work)))).filter(isLive);
+    latest = (await Promise.all(found.map(async (work) => (isOrphaning(work) ? work : orphan(hub, work))))).filter(
+      isLive,
+    );
+    return !latest.some(isBehind);
+  };
+  if (await poll(look, timeoutMs, signal)) return latest;
+  const behind = latest.filter(isBehind);
+  const causes = behind.flatMap(stillOwned);
+  throw new Error(
+    `The agent has not confirmed that it keeps the workloads of ${listSome(behind.map(({ metadata }) => metadata.name))}${causes.length > 0 ? ` (${listSome(causes, 1)})` : ''}. Nothing was deleted.`,
+  );
+}

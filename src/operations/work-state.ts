@@ -1,0 +1,80 @@
+import { display } from '../formats/display';
+import { dig, listAt, textAt } from '../formats/values';
+import type { KubeClient, KubeObject, ObjectRef } from '../kube';
+import { hasStatus } from '../kube/errors';
+import { WORK_CLUSTER_LABEL, WORK_PART_LABEL, type WorkOwner } from '../ocm/works';
+import type { ClusterPlan } from '../plan/cluster';
+import { conditionOf, listOf } from './kinds';
+
+export const usesWorks = ({ destination }: Pick<ClusterPlan, 'destination'>): boolean => destination?.kind === 'work';
+
+/** Our works for one cluster, by their part. Those of a hosted cluster lie in its host's namespace. */
+export async function ownWorks(
+  hub: Pick<KubeClient, 'list'>,
+  { name, host }: WorkOwner,
+): Promise<Map<string, KubeObject>> {
+  const works = await listOf(hub, 'ManifestWork', { namespace: host ?? name, labelSelector: WORK_CLUSTER_LABEL });
+  return new Map(
+    works
+      .filter(({ metadata }) => metadata.labels?.[WORK_CLUSTER_LABEL] === name)
+      .map((work) => [work.metadata.labels?.[WORK_PART_LABEL] ?? '', work]),
+  );
+}
+
+/** A cluster that needs no work may be served by an account that cannot read any. */
+export const worksOfPlan = (hub: Pick<KubeClient, 'list'>, plan: ClusterPlan): Promise<Map<string, KubeObject>> =>
+  ownWorks(hub, plan).catch((error: unknown) => {
+    if (usesWorks(plan) || !hasStatus(error, 403)) throw error;
+    return new Map<string, KubeObject>();
+  });
+
+export const isLive = (work: KubeObject | undefined): work is KubeObject =>
+  work !== undefined && !work.metadata.deletionTimestamp;
+
+export const manifestsOf = (work: KubeObject | undefined): KubeObject[] =>
+  listAt(work, 'spec', 'workload', 'manifests') as KubeObject[];
+
+/** Whether the agent has tried to apply the work as it is now. */
+export const isSeen = (work: KubeObject): boolean =>
+  dig(conditionOf(work, 'Applied'), 'observedGeneration') === dig(work, 'metadata', 'generation');
+
+/** What the agent says of one object of a work. */
+export interface Outcome {
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace: string;
+  /** Why it is not applied. */
+  readonly failure?: string;
+  readonly isMissing: boolean;
+  readonly feedback: Readonly<Record<string, unknown>>;
+}
+
+export const outcomesOf = (work: KubeObject): Outcome[] =>
+  listAt(work, 'status', 'resourceStatus', 'manifests').map((each) => {
+    const [kind = '', name = '', namespace = ''] = ['kind', 'name', 'namespace'].map((key) =>
+      textAt(each, 'resourceMeta', key),
+    );
+    const unmet = (type: string): unknown =>
+      listAt(each, 'conditions').find((one) => textAt(one, 'type') === type && textAt(one, 'status') !== 'True');
+    const values = listAt(each, 'statusFeedback', 'values').map((value): [string, unknown] => [
+      textAt(value, 'name') ?? '',
+      dig(value, 'fieldValue', 'string') ?? dig(value, 'fieldValue', 'integer'),
+    ]);
+    return {
+      kind,
+      name,
+      namespace,
+      failure: unmet('Applied') === undefined ? undefined : (textAt(unmet('Applied'), 'message') ?? ''),
+      isMissing: unmet('Available') !== undefined,
+      feedback: Object.fromEntries(values),
+    };
+  });
+
+export const outcomeOf = (work: KubeObject, { kind, metadata }: Omit<ObjectRef, 'apiVersion'>): Outcome | undefined =>
+  outcomesOf(work).find(
+    (each) => each.kind === kind && each.name === metadata.name && each.namespace === (metadata.namespace ?? ''),
+  );
+
+/** The agent writes all of this, so it is not to be trusted on a terminal. */
+export const describeFailure = ({ kind, name, failure = '' }: Outcome): string =>
+  display(`${kind} ${name}: ${failure.replaceAll('\n', ' ')}`);
