@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
+import type { AgentSettings } from '../constructs/agent';
 import { allow, MANAGE, RBAC_GROUP } from '../constructs/rbac';
 import { compareText } from '../formats/text';
+import { parseProxyUrl } from '../formats/urls';
 import { distinctKinds, type WrittenKind } from '../ocm/kinds';
 import { lastPrunableMetadata, type Metadata } from '../ocm/marks';
-import { type AgentNaming, agentNames } from '../ocm/names';
+import { type AgentNaming, agentNames, REGISTRATION_SECRET } from '../ocm/names';
 import type { ObjectReference } from '../ocm/types';
 import {
   agentDeployments,
@@ -73,6 +75,24 @@ export const readOnlyDeployment = (metadata: ObjectReference) => ({
   kind: 'Deployment',
   metadata,
 });
+
+/**
+ * Reports the kubeconfig that the agent has registered with, which tells whether it has followed a new address or CA.
+ * That names its key only as a file. It would hold a proxy's password, and other drivers or several hubs tell nothing.
+ */
+export function registrationFeedback(agent: AgentSettings) {
+  const { hub, otherHubs, registration } = agent;
+  const hasPassword = hub?.proxyPassword !== undefined || parseProxyUrl(hub?.proxyUrl ?? '')?.password !== undefined;
+  if (!hub || otherHubs || hasPassword || (registration?.driver?.authType ?? 'csr') !== 'csr')
+    return { manifests: [], configs: [] };
+  const metadata = { name: REGISTRATION_SECRET, namespace: agentNames(agent).agentNamespace };
+  const config = {
+    resourceIdentifier: { group: '', resource: 'secrets', ...metadata },
+    feedbackRules: rulesFor({ kubeconfig: '.data.kubeconfig' }),
+    updateStrategy: { type: 'ReadOnly' },
+  };
+  return { manifests: [{ apiVersion: 'v1', kind: 'Secret', metadata }], configs: [config] };
+}
 
 /** Lets the work agent write these kinds. It has little more than the role `admin` by itself. */
 export const workRole = (part: WorkPart, cluster: WorkOwner, written: readonly WrittenKind[]) => ({

@@ -4,6 +4,8 @@ import { type DeployMode, isHosted } from './types';
 // The operator and the agent look for Secrets of exactly these names.
 export const BOOTSTRAP_SECRET = 'bootstrap-hub-kubeconfig';
 export const CURRENT_HUB_SECRET = 'bootstrap-hub-kubeconfig-current-hub';
+/** Where a registered agent keeps its certificate, and the name under which it has registered. */
+export const REGISTRATION_SECRET = 'hub-kubeconfig-secret';
 export const PULL_SECRET = 'open-cluster-management-image-pull-credentials';
 export const MANAGED_KUBECONFIG_SECRET = 'external-managed-kubeconfig';
 
@@ -11,7 +13,7 @@ export const MANAGED_KUBECONFIG_SECRET = 'external-managed-kubeconfig';
 export const OPERATOR_SECRETS = [
   PULL_SECRET,
   BOOTSTRAP_SECRET,
-  'hub-kubeconfig-secret',
+  REGISTRATION_SECRET,
   MANAGED_KUBECONFIG_SECRET,
   ...['work', 'registration', 'agent'].map((part) => `${MANAGED_KUBECONFIG_SECRET}-${part}`),
 ];

@@ -7,14 +7,11 @@ import type { KubeClient, KubeObject } from '../kube';
 import { hasStatus } from '../kube/errors';
 import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
 import { DEFAULT_AGENT_NAMESPACE, DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
-import { BOOTSTRAP_SECRET, bootstrapAccountName } from '../ocm/names';
+import { BOOTSTRAP_SECRET, bootstrapAccountName, REGISTRATION_SECRET } from '../ocm/names';
 import type { FleetPlan } from '../plan/fleet';
 import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
 import { listOf, ref, secretText } from './kinds';
 import { readToken } from './tokens';
-
-/** Where a registered agent keeps its certificate, and the name under which it has registered. */
-export const REGISTRATION_SECRET = 'hub-kubeconfig-secret';
 
 export const isHosted = (klusterlet: KubeObject): boolean =>
   textAt(klusterlet, 'spec', 'deployOption', 'mode')?.endsWith('Hosted') ?? false;

@@ -1,8 +1,8 @@
 import { canonicalJson } from '../formats/display';
 import type { KubeClient } from '../kube';
-import { agentNames, BOOTSTRAP_SECRET } from '../ocm/names';
+import { agentNames, BOOTSTRAP_SECRET, REGISTRATION_SECRET } from '../ocm/names';
 import type { ClusterPlan } from '../plan/cluster';
-import { loginIn, REGISTRATION_SECRET } from './agent-hub';
+import { loginIn } from './agent-hub';
 import { ref } from './kinds';
 
 /** Whether the agent gets its certificate with a request that `accept` can approve. Other drivers file none. */

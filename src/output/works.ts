@@ -1,5 +1,13 @@
 import { resourceOf } from '../gitops/kinds';
-import { emptyWork, feedbackConfigs, pruningAllBut, readOnlyDeployment, withRevision, workRole } from '../gitops/works';
+import {
+  emptyWork,
+  feedbackConfigs,
+  pruningAllBut,
+  readOnlyDeployment,
+  registrationFeedback,
+  withRevision,
+  workRole,
+} from '../gitops/works';
 import { providerKinds } from '../ocm/kinds';
 import { refusesPruning } from '../ocm/marks';
 import { agentDeployments } from '../ocm/works';
@@ -26,14 +34,16 @@ export class Works {
   private agentWork(cluster: ClusterPlan, objects: readonly Manifest[]): RenderedFile {
     const operators = objects.filter(({ kind }) => kind === 'Deployment').map(({ metadata }) => metadata);
     const delivered = providerKinds([cluster.secrets.provider]);
+    const registration = registrationFeedback(cluster.agent);
     const spec = {
       deleteOption: { propagationPolicy: 'Orphan' },
-      manifestConfigs: feedbackConfigs(cluster.agent, operators),
+      manifestConfigs: [...feedbackConfigs(cluster.agent, operators), ...registration.configs],
     };
     return this.file(AGENT_WORK_FILE, { ...emptyWork('agent', cluster), spec }, [
       ...(delivered.length > 0 ? [workRole('agent', cluster, delivered)] : []),
       ...objects.map((object) => (['Deployment', 'Klusterlet'].includes(object.kind) ? withRevision(object) : object)),
       ...agentDeployments(cluster.agent).map(readOnlyDeployment),
+      ...registration.manifests,
     ]);
   }
 

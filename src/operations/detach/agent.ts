@@ -1,10 +1,10 @@
 import { listAt, textAt } from '../../formats/values';
 import type { KubeClient, KubeObject, ObjectMeta, ObjectRef } from '../../kube';
 import { addedToOf, isKept } from '../../ocm/marks';
-import { BOOTSTRAP_SECRET, KLUSTERLET_CRD, OPERATOR_ROLES, PULL_SECRET } from '../../ocm/names';
+import { BOOTSTRAP_SECRET, KLUSTERLET_CRD, OPERATOR_ROLES, PULL_SECRET, REGISTRATION_SECRET } from '../../ocm/names';
 import { FOLDERS, pathOf } from '../../output/folders';
 import { addedTo } from '../../output/user-objects';
-import { isHosted, namespaceOf, REGISTRATION_SECRET } from '../agent-hub';
+import { isHosted, namespaceOf } from '../agent-hub';
 import { hubOperators, listOf, ref } from '../kinds';
 import { removeAdded } from './added';
 import { whyShared } from './namespace';

@@ -3,8 +3,8 @@ import { startKfleet } from '../../integration/support/background';
 import { kubeconfigOf } from '../../integration/support/live';
 import { scratch, writeFiles } from '../../support/workspace';
 
-/** Somebody with an inventory, the built command, and a kubeconfig with these contexts. */
-export function userOf(contexts) {
+/** Somebody with an inventory, the built command, and a kubeconfig with these contexts. A failure shows the logs of `clusters`. */
+export function userOf(contexts, clusters = Object.values(contexts)) {
   const folder = scratch();
   const env = { KUBECONFIG: kubeconfigOf(contexts) };
   const inventory = ['-f', join(folder, 'fleet.yaml')];
@@ -14,6 +14,7 @@ export function userOf(contexts) {
     return { status: await running.ended, stdout: running.stdout, stderr: running.stderr };
   }
   return {
+    folder,
     start,
     run,
     declare: (documents) => writeFiles(folder, { 'fleet.yaml': documents }),
@@ -21,7 +22,7 @@ export function userOf(contexts) {
     async must(...args) {
       const { status, stdout, stderr } = await run(...args);
       if (status === 0) return stdout;
-      const logs = [...new Set(Object.values(contexts))].map((cluster) => cluster.logs());
+      const logs = [...new Set(clusters)].map((cluster) => cluster.logs());
       throw new Error([`kfleet ${args.join(' ')} exited with ${status}:`, stdout, stderr, ...logs].join('\n'));
     },
   };
