@@ -22,6 +22,11 @@ spec:
         matchLabels: { ring: canary }
       klusterlet:
         version: v1.3.1
+    # Nothing can connect to a store, so the hub's own channel carries all that it needs.
+    - selector:
+        matchExpressions: [{ key: region, operator: Exists }]
+      gitops:
+        mode: manifestwork
   secrets:
     provider: external-secrets
     store: { kind: ClusterSecretStore, name: vault }

@@ -71,3 +71,60 @@ data:
     local available = find("Available", "True")
     if available and find("HubConnectionDegraded", "False") then return health("Healthy", available) end
     return health("Progressing", find("Available", "False") or { message = "Waiting for the agent to start" })
+  resource.customizations.health.work.open-cluster-management.io_ManifestWork: |
+    local function find(type, status)
+      for _, condition in ipairs(obj.status and obj.status.conditions or {}) do
+        if condition.type == type and condition.status == status then return condition end
+      end
+    end
+    local function health(status, condition)
+      return { status = status, message = condition.message }
+    end
+    local part = (obj.metadata.labels or {})["kfleet/work"]
+    if not part then return health("Healthy", { message = "Not a work of kfleet's, so it is not checked" }) end
+    local function waiting(message) return health("Progressing", { message = message }) end
+    local applied = find("Applied", "True") or find("Applied", "False")
+    if not applied or applied.observedGeneration ~= obj.metadata.generation then
+      return waiting("Waiting for the agent to apply this version")
+    end
+    local reports = obj.status.resourceStatus and obj.status.resourceStatus.manifests or {}
+    if applied.status == "False" then
+      for _, report in ipairs(reports) do
+        for _, condition in ipairs(report.conditions or {}) do
+          if condition.type == "Applied" and condition.status == "False" then return health("Degraded", condition) end
+        end
+      end
+      return health("Degraded", applied)
+    end
+    if part ~= "agent" then return health("Healthy", applied) end
+
+    local revisions, watched = {}, {}
+    for _, report in ipairs(reports) do
+      local kind = report.resourceMeta.kind
+      if kind == "Deployment" or kind == "Klusterlet" then
+        local values = { kind = kind, title = kind .. " " .. report.resourceMeta.name }
+        for _, value in ipairs(report.statusFeedback and report.statusFeedback.values or {}) do
+          values[value.name] = value.fieldValue.string or value.fieldValue.integer
+        end
+        revisions[values.revision or ""] = true
+        watched[#watched + 1] = values
+      end
+    end
+    for _, manifest in ipairs(obj.spec.workload.manifests) do
+      local revision = (manifest.metadata.annotations or {})["kfleet/revision"]
+      if revision and not revisions[revision] then return waiting("Waiting for feedback on this version") end
+    end
+    for _, values in ipairs(watched) do
+      if not values.generation or values.generation ~= values.observedGeneration
+        or values.desiredReplicas ~= values.replicas
+        or values.desiredReplicas ~= values.updatedReplicas
+        or values.desiredReplicas ~= values.availableReplicas then
+        return waiting("Waiting for the rollout of " .. values.title)
+      end
+      if values.applied == "False" then return health("Degraded", { message = values.appliedMessage }) end
+      if values.kind == "Klusterlet" and (values.applied ~= "True" or values.available ~= "True") then
+        return waiting(values.availableMessage or "Waiting for the agent to start")
+      end
+    end
+    if not find("Available", "True") then return waiting("Waiting for an object that is missing") end
+    return health("Healthy", applied)

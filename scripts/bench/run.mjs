@@ -20,6 +20,7 @@ const VARIANTS = [
   { provider: 'external-secrets' },
   { provider: 'plain', tool: 'flux' },
   { provider: 'external-secrets', tool: 'argocd' },
+  { provider: 'external-secrets', tool: 'argocd', mode: 'manifestwork' },
   { provider: 'plain', custom: 'patches, manifests' },
   { provider: 'plain', custom: 'extension' },
 ];
@@ -27,7 +28,8 @@ const VARIANTS = [
 const ENOUGH_SECONDS = 30;
 const BASELINE = 'plain cdk8s';
 const EMPTY_APP = 'cdk8s synth, empty app';
-const nameOf = ({ provider, tool, custom }) => ['kfleet synth', provider, tool, custom].filter(Boolean).join(', ');
+const nameOf = ({ provider, tool, mode, custom }) =>
+  ['kfleet synth', provider, tool, mode, custom].filter(Boolean).join(', ');
 
 // Deleting an output keeps the disk busy for a while, so all go at the end.
 const scratch = mkdtempSync(join(tmpdir(), 'kfleet-bench-'));
@@ -48,7 +50,7 @@ function race(subjects) {
   return new Map([...runs].map(([name, each]) => [name, summarize(each)]));
 }
 
-const printRow = (name, ...cells) => console.log(name.padEnd(40) + cells.map((cell) => cell.padStart(16)).join(''));
+const printRow = (name, ...cells) => console.log(name.padEnd(54) + cells.map((cell) => cell.padStart(16)).join(''));
 
 console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}; the median of up to ${rounds} runs`);
 let smaller;

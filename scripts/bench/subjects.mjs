@@ -24,10 +24,10 @@ const CUSTOM = {
 
 // Each of these takes a new, empty folder, prepares what it needs there, and gives the arguments and the folder for Node.
 
-function writeInventory(path, { clusters, provider, tool, custom }) {
+function writeInventory(path, { clusters, provider, tool, mode = 'push', custom }) {
   const generator = [join(MATERIAL, 'fleet.mjs'), String(clusters), provider];
   const text = execFileSync(process.execPath, generator, { encoding: 'utf8', maxBuffer: Infinity });
-  const gitops = tool ? `  gitops: { tool: ${tool}, repo: 'https://git.example.com/fleet.git' }\n` : '';
+  const gitops = tool ? `  gitops: { tool: ${tool}, mode: ${mode}, repo: 'https://git.example.com/fleet.git' }\n` : '';
   writeFileSync(path, text.replace(/^spec:\n/m, `$&${gitops}${custom ? CUSTOM[custom] : ''}`));
 }
 

@@ -55,7 +55,7 @@ function run({ inventory = [DEFAULT_INVENTORY], output = DEFAULT_OUTPUT }: Fleet
     // cdk8s pipes all files at once, which would mix their lines.
     const { files, warnings } = withProgressLine(io, (progress) => renderInventory(inventory, progress));
     for (const warning of warnings) err(`${formatProblem(warning)}\n`);
-    writeFileSync(join(outdir, 'fleet.yaml'), [...files.values()].join(''));
+    writeFileSync(join(outdir, 'fleet.yaml'), Array.from(files, ([, text]) => text).join(''));
   } else if (!isStagingFolder(outdir)) {
     write(outdir);
   } else {

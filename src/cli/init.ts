@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { InitOptions } from '../init/init';
-import { PROVIDERS } from '../ocm/types';
+import { GITOPS_MODES, PROVIDERS } from '../ocm/types';
 import type { Io } from './io';
 import { examples } from './options';
 
@@ -22,6 +22,7 @@ export function addInit(program: Command, io: Io): void {
         'none',
       ]),
     )
+    .addOption(new Option('--mode <MODE>', "how a cluster's objects reach it (default: push)").choices(GITOPS_MODES))
     .option('--repo <URL>', "this repository's address", 'https://git.example.com/platform/fleet.git')
     .addOption(
       new Option('--provider <PROVIDER>', 'how credentials reach a cluster')
@@ -35,6 +36,7 @@ export function addInit(program: Command, io: Io): void {
       examples(
         'kfleet init fleet',
         'kfleet init retail --hub https://hub.example.com:6443 --tool flux --provider none',
+        'kfleet init stores --install-hub --mode manifestwork --provider hub',
       ),
     )
     .action(async (folder: string, { tool, ...options }: Omit<InitOptions, 'tool'> & Partial<InitOptions>) => {

@@ -6,6 +6,7 @@ import { allow, grant, READ, RBAC_GROUP } from '../constructs/rbac';
 import { keptMetadata } from '../ocm/marks';
 import { OPERATOR_ROLES } from '../ocm/names';
 import type { WrittenKind } from '../ocm/kinds';
+import { WORK_GROUP, WORK_KINDS } from '../ocm/works';
 import { agentKinds, applierKinds, hubKinds, type Permissions, resourceOf, wiringKinds } from './kinds';
 import type { GitOpsSettings } from './types';
 
@@ -71,6 +72,18 @@ export class HubApplierRole extends Construct {
       // The hub's webhook asks for these two when hubAcceptsClient or the cluster-set label is set.
       allow('register.open-cluster-management.io', ['managedclusters/accept'], ['update']),
       allow('cluster.open-cluster-management.io', ['managedclustersets/join'], ['create']),
+    ]);
+  }
+}
+
+/** Lets the account apply works. It is a role of its own, which stays, so that the account can prune the last of them. */
+export class WorkApplierRole extends Construct {
+  constructor(scope: Construct, id: string, props: ApplierProps) {
+    super(scope, id);
+    grant(this, 'Works', roleName(props, 'works'), accountOf(props), [
+      ...toApply(WORK_KINDS),
+      // The hub's webhook asks for this under the gate NilExecutorValidating.
+      allow(WORK_GROUP, ['manifestworks'], ['execute-as']),
     ]);
   }
 }

@@ -3,8 +3,9 @@ import type { ApiObjectProps } from 'cdk8s';
 import { objectsFile } from '../constructs/manifest-file';
 import { keptMetadata, prunableMetadata } from '../ocm/marks';
 import { distinctKinds, kinds, type WrittenKind } from '../ocm/kinds';
+import { WORK_KINDS } from '../ocm/works';
 import { type Folder, FOLDERS, pathOf } from '../output/folders';
-import { ARGO_HEALTH_CHECKS, ARGO_HUB_HEALTH_CHECK } from './health';
+import { ARGO_HEALTH_CHECKS, ARGO_HUB_HEALTH_CHECK, ARGO_WORK_HEALTH_CHECK } from './health';
 import { agentKinds, applierKinds, type FolderPermissions, hubKinds, permissionsOf, wiringKinds } from './kinds';
 import { applicationName, OWN_SERVER } from './layout';
 import type { Application, ArgoSettings, Tool } from './types';
@@ -90,10 +91,16 @@ export function argoCd(settings: ArgoSettings, outputs: readonly FolderPermissio
     namespace: settings.namespace,
   });
   const installsHub = outputs.some(({ folder }) => folder === FOLDERS.manager);
-  const data = { ...ARGO_HEALTH_CHECKS, ...(installsHub && ARGO_HUB_HEALTH_CHECK) };
+  const data = {
+    ...ARGO_HEALTH_CHECKS,
+    ...(installsHub && ARGO_HUB_HEALTH_CHECK),
+    ...(settings.hasWorks && ARGO_WORK_HEALTH_CHECK),
+  };
   const written = [
     ...hubKinds(settings, permissionsOf(outputs, 'hub')),
     ...agentKinds(settings, permissionsOf(outputs, 'cluster')),
+    // Always, since the merge that takes the last cluster out of the mode `manifestwork` must still prune its works.
+    ...WORK_KINDS,
     ...applierKinds(settings),
     ...wiringKinds(settings),
     ...(settings.hasManifests ? USUAL_KINDS : []),

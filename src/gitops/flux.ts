@@ -24,14 +24,23 @@ function gitRepository(
   };
 }
 
+function healthOf({ waitsFor, waitsOnlyFor, waitsForWork }: Application): object | undefined {
+  if (!waitsFor) return undefined;
+  const check = FLUX_HEALTH_CHECKS[waitsFor];
+  if (!waitsOnlyFor) return { wait: true, healthCheckExprs: [check] };
+  const watched = [
+    { check, object: { name: waitsOnlyFor } },
+    ...(waitsForWork ? [{ check: FLUX_HEALTH_CHECKS.ManifestWork, object: waitsForWork }] : []),
+  ];
+  return {
+    healthChecks: watched.map(({ check: { apiVersion, kind }, object }) => ({ apiVersion, kind, ...object })),
+    healthCheckExprs: watched.map((each) => each.check),
+  };
+}
+
 /** There is no `dependsOn`: a cluster's two halves need each other, so each is simply tried again. */
 function kustomization(settings: FluxSettings, application: Application): ApiObjectProps {
-  const { name, location, target, waitsFor, waitsOnlyFor, decryptionSecret } = application;
-  const check = waitsFor && FLUX_HEALTH_CHECKS[waitsFor];
-  const watched =
-    check && waitsOnlyFor
-      ? { healthChecks: [{ apiVersion: check.apiVersion, kind: check.kind, name: waitsOnlyFor }] }
-      : { wait: true };
+  const { name, location, target, waitsFor, decryptionSecret } = application;
   return {
     apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
     kind: 'Kustomization',
@@ -52,7 +61,7 @@ function kustomization(settings: FluxSettings, application: Application): ApiObj
       ...(decryptionSecret !== undefined && {
         decryption: { provider: 'sops', secretRef: decryptionSecret ? { name: decryptionSecret } : undefined },
       }),
-      ...(check && { ...watched, healthCheckExprs: [check] }),
+      ...healthOf(application),
     },
   };
 }

@@ -1,3 +1,6 @@
+import { WORK_GROUP, WORK_TYPE } from '../ocm/works';
+import { WORK_CHECK, WORK_LUA } from './work-health';
+
 const KLUSTERLET = { group: 'operator.open-cluster-management.io', kind: 'Klusterlet' };
 const CLUSTER_MANAGER = { ...KLUSTERLET, kind: 'ClusterManager' };
 const MANAGED_CLUSTER = { group: 'cluster.open-cluster-management.io', kind: 'ManagedCluster' };
@@ -71,6 +74,9 @@ export const ARGO_HEALTH_CHECKS = {
 /** One more, where the fleet installs its hub. */
 export const ARGO_HUB_HEALTH_CHECK = { [keyOf(CLUSTER_MANAGER)]: CLUSTER_MANAGER_LUA };
 
+/** And one where it has the mode `manifestwork`. */
+export const ARGO_WORK_HEALTH_CHECK = { [keyOf({ group: WORK_GROUP, kind: WORK_TYPE.kind })]: LUA_PRELUDE + WORK_LUA };
+
 // `exists`, because `all` is true of an empty list.
 const holds = (type: string, status: string): string =>
   `status.conditions.exists(c, c.type == '${type}' && c.status == '${status}')`;
@@ -89,4 +95,5 @@ export const FLUX_HEALTH_CHECKS = {
     [holds('Applied', 'True'), ...HUB_FAULTS.map((type) => holds(type, 'False'))].join(' && '),
   ),
   ManagedCluster: check(MANAGED_CLUSTER, holds('ManagedClusterConditionAvailable', 'True')),
+  ManifestWork: WORK_CHECK,
 };

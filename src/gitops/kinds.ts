@@ -8,7 +8,6 @@ import {
   PRUNABLE,
   type WrittenKind,
 } from '../ocm/kinds';
-import { WORK_KINDS } from '../ocm/works';
 import type { Folder } from '../output/folders';
 import type { GitOpsSettings } from './types';
 
@@ -35,12 +34,11 @@ export function permissionsOf(outputs: readonly FolderPermissions[], appliedTo: 
 
 // These follow from the Fleet and the features in use, so that one more cluster changes no file that lists them.
 
-export const hubKinds = ({ providers, hasWorks }: GitOpsSettings, features: Permissions): WrittenKind[] =>
+export const hubKinds = ({ providers }: GitOpsSettings, features: Permissions): WrittenKind[] =>
   distinctKinds([
     ...ACCOUNT_KINDS,
     ...features.kinds,
     ...kinds('cluster.open-cluster-management.io', ['ManagedCluster'], CLUSTER_WIDE),
-    ...(hasWorks ? WORK_KINDS : []),
     ...(providers.includes('external-secrets')
       ? [...kinds('', ['Secret'], PRUNABLE), ...kinds('external-secrets.io', ['PushSecret'], PRUNABLE)]
       : []),

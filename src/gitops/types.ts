@@ -1,5 +1,6 @@
 import type { ApiObjectProps } from 'cdk8s';
 import type { ManifestFile } from '../constructs/manifest-file';
+import type { ObjectReference } from '../ocm/types';
 import type { Location } from '../output/folders';
 
 interface CommonSettings {
@@ -38,14 +39,18 @@ export interface FluxSettings extends CommonSettings {
 export type GitOpsSettings = ArgoSettings | FluxSettings;
 
 /** How a cluster's folder gets to where its agent runs. */
-export type Destination =
+export type Destination = (
   | { readonly kind: 'hub' }
   /** Argo CD's name or address of the cluster, or the Secret with Flux's kubeconfig. */
   | { readonly kind: 'push'; readonly target: string }
   /** The cluster that runs the tool itself. */
   | { readonly kind: 'pull'; readonly cluster: string }
   /** The cluster in whose namespace on the hub the ManifestWorks lie. */
-  | { readonly kind: 'work'; readonly cluster: string };
+  | { readonly kind: 'work'; readonly cluster: string }
+) & {
+  /** An override takes this cluster out of pull mode. Its entry point stays, and prunes the application that it had. */
+  readonly formerEntryPoint?: string;
+};
 
 /** One folder of the output that a tool keeps applied. */
 export interface Application {
@@ -59,6 +64,8 @@ export interface Application {
   readonly waitsFor?: 'Klusterlet' | 'ManagedCluster' | 'ClusterManager';
   /** The name of the one object of that kind, if the folder has others whose health must not count. */
   readonly waitsOnlyFor?: string;
+  /** With `waitsOnlyFor`: the agent's ManifestWork, whose health counts too. */
+  readonly waitsForWork?: ObjectReference;
 }
 
 /** What differs between Argo CD and Flux. */

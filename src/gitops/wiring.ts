@@ -4,11 +4,19 @@ import type { FeatureOutput } from '../features/feature';
 import { remember } from '../formats/memo';
 import { prunableMetadata } from '../ocm/marks';
 import { agentNames } from '../ocm/names';
+import { workOf } from '../ocm/works';
 import { FOLDERS, type Location, wiringFileId } from '../output/folders';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import type { SecretsPlan } from '../plan/provider';
-import { AgentApplierRole, ApplierAccount, type ApplierProps, HubApplierRole, ProvisionApplierRole } from './applier';
+import {
+  AgentApplierRole,
+  ApplierAccount,
+  type ApplierProps,
+  HubApplierRole,
+  ProvisionApplierRole,
+  WorkApplierRole,
+} from './applier';
 import { argoCd } from './argocd';
 import { flux } from './flux';
 import { type Additions, type Permissions, permissionsOf } from './kinds';
@@ -71,9 +79,8 @@ function* agentAppliers(
   const bySite = new Map<string | undefined, FeatureOutput[]>();
   for (const cluster of clusters) {
     const { destination } = cluster;
-    if (!destination || destination.kind === 'push' || destination.kind === 'work') continue;
-    const site = destination.kind === 'pull' ? destination.cluster : undefined;
-    remember(bySite, site, () => []).push(...outputsOf(cluster));
+    const site = destination?.kind === 'pull' ? destination.cluster : destination?.formerEntryPoint;
+    if (site !== undefined || destination?.kind === 'hub') remember(bySite, site, () => []).push(...outputsOf(cluster));
   }
   for (const [site, outputs] of bySite) {
     const features = permissionsOf([...outputs, ...added.permissions], 'cluster');
@@ -89,12 +96,14 @@ function* clusterApplications(
   added: Additions,
 ): Files {
   const { name, destination, isPending } = cluster;
+  const hasWorks = destination?.kind === 'work' && !isPending;
   const onHub: ApiObjectProps[] = [
     tool.application({
       name: applicationName('hub', name),
       location: { folder: FOLDERS.hub, name },
       waitsFor: 'ManagedCluster',
-      waitsOnlyFor: added.has(FOLDERS.hub, name) ? name : undefined,
+      waitsOnlyFor: hasWorks || added.has(FOLDERS.hub, name) ? name : undefined,
+      waitsForWork: hasWorks ? workOf('agent', cluster) : undefined,
     }),
   ];
   if (destination && destination.kind !== 'work' && !isPending) {
@@ -136,6 +145,8 @@ export function* wiringFolders(
   const tool = settings.tool === 'argocd' ? argoCd(settings, needs) : flux(settings);
 
   yield* entryPoint(settings, tool, tool.root, HubApplierRole, permissionsOf(needs, 'hub'));
+  if (settings.hasWorks)
+    yield [tool.root, applierFiles(settings, '13-work-applier', [WorkApplierRole], permissionsOf([], 'hub'))];
   const manager = outputs.find(({ folder }) => folder === FOLDERS.manager);
   if (manager) {
     // Nothing depends on it. The other folders are tried again until the hub's CRDs and webhooks are there.

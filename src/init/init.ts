@@ -13,7 +13,10 @@ import type { StarterSettings } from './inventory';
 import { installationIn } from './package-json';
 import { optionalFiles, packageFiles, requiredFiles } from './project';
 
-export interface InitOptions extends Pick<StarterSettings, 'hub' | 'provider' | 'tool' | 'repo' | 'installHub'> {
+export interface InitOptions extends Pick<
+  StarterSettings,
+  'hub' | 'provider' | 'tool' | 'mode' | 'repo' | 'installHub'
+> {
   readonly name?: string;
   readonly caFile?: string;
 }
@@ -36,6 +39,9 @@ function settingsOf(folder: string, { caFile, name, ...options }: InitOptions): 
   if (options.provider === 'sops' && options.tool === 'argocd') {
     throw new Error('Argo CD cannot decrypt SOPS. Pass --tool flux, or --provider external-secrets or sealed-secrets.');
   }
+  if (options.mode && options.tool === 'none') throw new Error('--mode needs a tool. Pass --tool argocd or flux.');
+  if (options.mode === 'manifestwork' && options.provider === 'sops')
+    throw new Error('Nothing decrypts SOPS inside a ManifestWork. Pass --provider hub, or another --mode.');
   const folderName = basename(resolve(folder));
   const isShortSsh = !options.repo.includes('://');
   return {

@@ -7,6 +7,7 @@ export interface StarterSettings {
   readonly caData?: string;
   readonly provider: string;
   readonly tool: 'argocd' | 'flux' | 'none';
+  readonly mode?: string;
   readonly repo: string;
   readonly version: string;
   readonly installHub?: boolean;
@@ -44,7 +45,7 @@ const PENDING = `  annotations:
     kfleet/pending: 'true'
 `;
 
-function gitops({ tool, repo }: StarterSettings): string {
+function gitops({ tool, mode, repo }: StarterSettings): string {
   if (tool === 'none') return '';
   const key =
     tool === 'flux' && repo.startsWith('ssh://')
@@ -55,7 +56,7 @@ function gitops({ tool, repo }: StarterSettings): string {
     # This repository, as the tool reaches it.
     repo: ${scalar(repo)}
     revision: main
-${key}`;
+${mode ? `    mode: ${mode}\n` : ''}${key}`;
 }
 
 const hubInstall = (version: string): string => `    # The hub itself, in dist/manager. Upgrade it before the agents.
@@ -63,6 +64,12 @@ const hubInstall = (version: string): string => `    # The hub itself, in dist/m
       version: ${version}
     # One cluster's token cannot ask to join under another's name.
     confineAccounts: true
+`;
+
+// No image is published, and a made-up one would be applied as if it were real.
+const APPROVER = `    # The approver lets clusters join, and delivers and renews their credentials. Until it runs, kfleet accept and
+    # kfleet apply do that, once each time. docs/live.md says how to build its image.
+    # approver: { image: registry.example.com/kfleet:1 }
 `;
 
 function fleet(settings: StarterSettings): string {
@@ -79,7 +86,7 @@ spec:
     ${caData === undefined ? '# ' : ''}caFile: hub-ca.crt
     # Its context in your kubeconfig.
     context: hub
-${settings.installHub ? hubInstall(version) : ''}  klusterlet:
+${settings.installHub ? hubInstall(version) : ''}${provider === 'hub' ? APPROVER : ''}  klusterlet:
     version: ${version}
   # Settings for some clusters only:
   # overrides:

@@ -77,4 +77,6 @@ export interface HubConnection {
   readonly grpc?: { readonly server: string; readonly caData: string };
 }
 
+export const GITOPS_MODES = ['push', 'pull', 'manifestwork'] as const;
+
 export const PROVIDERS = ['external-secrets', 'sops', 'sealed-secrets', 'none', 'plain'] as const;

@@ -23,6 +23,9 @@ export const WORK_PART_LABEL = 'kfleet/work';
  */
 export const WORK_AGENT = 'kfleet/work-agent';
 
+/** The ClusterRoles that a work brings for the work agent itself start with this. */
+export const WORK_ROLE_PREFIX = 'kfleet:work:';
+
 export interface WorkOwner {
   readonly name: string;
   readonly host?: string;

@@ -2,7 +2,7 @@ import { allow, RBAC_GROUP } from '../constructs/rbac';
 import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import { textAt } from '../formats/values';
-import type { Additions, FolderPermissions, Permissions } from '../gitops/kinds';
+import { type Additions, type FolderPermissions, type Permissions, resourceOf } from '../gitops/kinds';
 import type { UserObject } from '../inventory/manifests';
 import { HUB_KINDS } from '../ocm/hub-kinds';
 import { groupOf, type WrittenKind } from '../ocm/kinds';
@@ -56,10 +56,9 @@ export class AddedKinds implements Additions {
     return isNamespacedKind(type) ?? this.crds.get(nameOf(type))?.isNamespaced;
   }
 
-  /** With its plural, if an added CRD tells it. */
-  kindOf({ group, kind, namespace }: GroupKind & { readonly namespace?: string }): WrittenKind {
-    const resource = this.crds.get(nameOf({ group, kind }))?.resource;
-    return { group, kind, resource, isNamespaced: namespace !== undefined, isPrunable: !isProtected({ group, kind }) };
+  /** Its plural, which an added CRD may tell. */
+  resourceOf(type: GroupKind): string {
+    return resourceOf({ ...type, ...this.crds.get(nameOf(type)) });
   }
 
   /** Has the wiring permit these objects in every folder of this sort. */

@@ -2,7 +2,7 @@ import { type Dirent, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { compareText } from '../formats/text';
 import { clustersIn, FOLDERS, isInLayout, isManifest, locate, parentsOf, pathOf } from './folders';
-import type { OutputFiles } from './render';
+import type { OutputFiles } from './output-files';
 import { hasHeader } from './header';
 
 /** What must happen on disk so that it holds the output. Paths are below the output folder. */

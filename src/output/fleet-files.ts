@@ -28,6 +28,8 @@ import type { Works } from './works';
 
 export interface RenderedFile extends Rendered {
   readonly id: string;
+  /** What `text` is joined from at each reading, where clusters share most of it. */
+  readonly pieces?: readonly string[];
   /** The Secret that it delivers. */
   readonly secret?: SecretDescription;
   /** Only a GitOps tool applies it. The live commands leave it alone, and a new cluster is not born with it. */
@@ -124,12 +126,11 @@ export class FleetFiles {
       patches.length > 0
         ? remember(this.renderers, patches, () => new Renderer(patches, this.patcher))
         : this.unpatched;
-    const rendered = renderer.render(file);
-    const { text, ids, problems } = rendered;
+    const { text, objects, ids, problems } = renderer.render(file);
     for (const { severity, place, message, remedy } of problems)
       this.problems.add(severity, place, message, remedy, cluster?.name);
     const secret = 'secret' in file ? file.secret : undefined;
-    return { id: file.id, text, ids, problems, secret, objects: rendered.objects };
+    return { id: file.id, text, ids, problems, secret, objects };
   }
 
   /** Only once every cluster is rendered. */
@@ -173,7 +174,7 @@ export class FleetFiles {
   }
 
   private get works(): Works {
-    return (this.packer ??= new (onDemand.works().Works)(this.userObjects.kinds));
+    return (this.packer ??= new (onDemand.works().Works)(this.plan, this.userObjects.kinds, this.problems));
   }
 
   private get ciphertext(): Ciphertext {

@@ -5,9 +5,7 @@ import { type FleetPlan, planFleet } from '../plan/fleet';
 import { FleetFiles, type RenderedFile } from './fleet-files';
 import { FOLDERS, type Location, pathOf } from './folders';
 import { onDemand } from './on-demand';
-
-/** File texts by their path below the output folder, with `/` between its parts. */
-export type OutputFiles = ReadonlyMap<string, string>;
+import { type OutputFiles, outputFiles } from './output-files';
 
 function* foldersOf(files: FleetFiles, progress?: Progress): Generator<[Location, readonly RenderedFile[]]> {
   const { clusters, gitops } = files.plan;
@@ -28,17 +26,17 @@ function* foldersOf(files: FleetFiles, progress?: Progress): Generator<[Location
 }
 
 function renderAll(files: FleetFiles, progress?: Progress): OutputFiles {
-  const texts = new Map<string, string>();
+  const texts = new Map<string, string | readonly string[]>();
   for (const [location, rendered] of foldersOf(files, progress)) {
     const folder = pathOf(location);
-    for (const { id, text } of rendered.toSorted((a, b) => compareText(a.id, b.id))) {
-      const path = `${folder}/${id}.yaml`;
+    for (const file of rendered.toSorted((a, b) => compareText(a.id, b.id))) {
+      const [path, text] = [`${folder}/${file.id}.yaml`, file.pieces ?? file.text];
       if (text === undefined) continue;
       if (texts.has(path)) throw new Error(`Two files of the output have the path ${path}.`);
       texts.set(path, text);
     }
   }
-  return texts;
+  return outputFiles(texts);
 }
 
 /** The whole output of a fleet, in memory. A Secret whose ciphertext is missing or stale is left out. */

@@ -7,7 +7,7 @@ import { hasHole, type SecretDescription } from '../secrets/secret';
 import { HEADER } from './header';
 import { idOf, type Manifest, type ObjectId } from './manifest';
 import { Patcher, type PatchProblem } from './patches';
-import { fromYaml, toYaml } from './yaml';
+import { toYaml } from './yaml';
 
 /** A file whose objects are finished, such as a user's. Its text is kept for as long as the same array is in use. */
 export interface ObjectsFile {
@@ -20,8 +20,8 @@ export interface ObjectsFile {
 export interface Rendered {
   /** Undefined when there is nothing to write. */
   readonly text?: string;
-  /** Patched, as the text has them. They may be shared with other clusters. */
-  readonly objects: readonly Manifest[];
+  /** Patched, as the text has them. Clusters may share them. Stored ciphertext has only its text. */
+  readonly objects?: readonly Manifest[];
   readonly ids: readonly ObjectId[];
   readonly problems: readonly PatchProblem[];
 }
@@ -61,15 +61,7 @@ export class Renderer {
         name,
         namespace,
       };
-      return {
-        text: HEADER + delivery.text,
-        // Only a work needs them, and parsing is slow.
-        get objects() {
-          return fromYaml(delivery.text) as Manifest[];
-        },
-        ids: [id],
-        problems: this.patcher.skipStored(id, this.patches),
-      };
+      return { text: HEADER + delivery.text, ids: [id], problems: this.patcher.skipStored(id, this.patches) };
     }
     const isUnique = hasHole(secret, 'token');
     return this.renderConstructs([{ type: provider, props: secret, isUnique, build: delivery.build }], true);
@@ -87,7 +79,7 @@ export class Renderer {
       const each = constructs.map((spec) => this.renderConstructs([spec], deliversSecret));
       return {
         text: [HEADER, ...each.map(({ text = '' }) => text.slice(HEADER.length))].join(''),
-        objects: each.flatMap(({ objects }) => objects),
+        objects: each.flatMap(({ objects = [] }) => objects),
         ids: each.flatMap(({ ids }) => ids),
         problems: each.flatMap(({ problems }) => problems),
       };

@@ -1,65 +1,159 @@
-import { resourceOf } from '../gitops/kinds';
 import {
-  emptyWork,
-  feedbackConfigs,
-  pruningAllBut,
+  agentWorkOptions,
+  manifestsWorkOptions,
+  needsWorkRole,
   readOnlyDeployment,
   registrationFeedback,
+  type ResourceIdentifier,
   withRevision,
+  workHead,
   workRole,
-} from '../gitops/works';
+} from '../constructs/works';
+import { remember } from '../formats/memo';
+import { resourceOf } from '../gitops/kinds';
+import type { Problems } from '../inventory/problems';
 import { providerKinds } from '../ocm/kinds';
-import { refusesPruning } from '../ocm/marks';
-import { agentDeployments } from '../ocm/works';
+import { refusesDeletion } from '../ocm/marks';
+import { agentDeployments, MOST_WORK_BYTES } from '../ocm/works';
 import type { ClusterPlan } from '../plan/cluster';
+import type { FleetPlan } from '../plan/fleet';
 import type { AddedKinds } from './added-kinds';
 import type { RenderedFile } from './fleet-files';
 import { HEADER } from './header';
 import { idOf, type Manifest } from './manifest';
-import { toYaml } from './yaml';
+import { describeId } from './user-objects';
+import { fromYaml, toYaml, toYamlBelow } from './yaml';
 
 export const AGENT_WORK_FILE = '60-agent-work';
 export const MANIFESTS_WORK_FILE = '65-manifests-work';
 
-/** Puts the files of a cluster's own folder into ManifestWorks. */
+/** An object as an entry of a work's list. */
+interface Entry {
+  readonly object: Manifest;
+  readonly text: string;
+  /** As the hub counts them. */
+  readonly bytes: number;
+}
+
+const MANIFESTS = ['spec', 'workload', 'manifests'];
+/** `workload` sorts last in a spec, so the entries end the document. */
+const MANIFESTS_KEYS = '  workload:\n    manifests:\n';
+
+const objectsIn = (files: readonly RenderedFile[]): Manifest[] =>
+  files.flatMap(({ objects, text = '' }) => objects ?? (fromYaml(text) as Manifest[]));
+
+/** Go's JSON spends six bytes on each of these three characters. */
+const sizeOf = (json: string): number => Buffer.byteLength(json) + 5 * (json.match(/[<>&]/g)?.length ?? 0);
+
+const kilobytes = (bytes: number): string => `${Math.ceil(bytes / 1024)} KiB`;
+
+/**
+ * Puts the files of a cluster's own folder into ManifestWorks. Nine tenths of a work are the same for many clusters, so
+ * each entry is serialized once, and a work's text stays in pieces until it is written.
+ */
 export class Works {
-  constructor(private readonly kinds: AddedKinds) {}
+  private readonly entries = new WeakMap<Manifest, Entry>();
+  private readonly roles = new Map<string, Manifest>();
+  private readonly options = new Map<string, string>();
+  /** Some equal objects are made anew for each cluster, and one copy of their text is enough. */
+  private readonly texts = new Map<string, string>();
+
+  constructor(
+    private readonly plan: FleetPlan,
+    private readonly kinds: AddedKinds,
+    private readonly problems: Problems,
+  ) {}
 
   /** @param added what features, `manifests` and the extension add to the agent's files */
   of(cluster: ClusterPlan, agent: readonly RenderedFile[], added: readonly RenderedFile[]): RenderedFile[] {
-    const [own, others] = [agent.flatMap((file) => file.objects), added.flatMap((file) => file.objects)];
-    return [this.agentWork(cluster, own), ...(others.length > 0 ? [this.manifestsWork(cluster, others)] : [])];
+    const others = objectsIn(added);
+    return [
+      this.agentWork(cluster, objectsIn(agent)),
+      ...(others.length > 0 ? [this.manifestsWork(cluster, others)] : []),
+    ];
   }
 
   private agentWork(cluster: ClusterPlan, objects: readonly Manifest[]): RenderedFile {
     const operators = objects.filter(({ kind }) => kind === 'Deployment').map(({ metadata }) => metadata);
-    const delivered = providerKinds([cluster.secrets.provider]);
-    const registration = registrationFeedback(cluster.agent);
-    const spec = {
-      deleteOption: { propagationPolicy: 'Orphan' },
-      manifestConfigs: [...feedbackConfigs(cluster.agent, operators), ...registration.configs],
-    };
-    return this.file(AGENT_WORK_FILE, { ...emptyWork('agent', cluster), spec }, [
-      ...(delivered.length > 0 ? [workRole('agent', cluster, delivered)] : []),
-      ...objects.map((object) => (['Deployment', 'Klusterlet'].includes(object.kind) ? withRevision(object) : object)),
-      ...agentDeployments(cluster.agent).map(readOnlyDeployment),
-      ...registration.manifests,
-    ]);
+    const delivered = providerKinds([cluster.secrets.provider]).map((kind) => ({
+      ...kind,
+      resource: resourceOf(kind),
+    }));
+    const entries = [
+      ...this.rolesFor(delivered).map((role) => this.entryOf(role)),
+      ...objects.map((object) => this.entryOf(object, ['Deployment', 'Klusterlet'].includes(object.kind))),
+      // Last, because feedback is read in this order: these are then no older than the Klusterlet's.
+      ...agentDeployments(cluster.agent).map((each) => this.entryOf(readOnlyDeployment(each))),
+      ...registrationFeedback(cluster.agent).manifests.map((each) => this.entryOf(each)),
+    ];
+    const head = workHead('agent', cluster);
+    this.checkSize(cluster, head, entries);
+    return this.file(AGENT_WORK_FILE, head, agentWorkOptions(cluster.agent, operators), entries);
   }
 
   private manifestsWork(cluster: ClusterPlan, objects: readonly Manifest[]): RenderedFile {
-    const kindOf = (object: Manifest) => this.kinds.kindOf(idOf(object));
-    const role = workRole('manifests', cluster, objects.map(kindOf));
-    const kept = [role, ...objects.filter(({ metadata }) => refusesPruning(metadata))].map((object) => {
-      const { group, name, namespace } = idOf(object);
-      return { group, resource: resourceOf(kindOf(object)), name, namespace };
-    });
-    const work = { ...emptyWork('manifests', cluster), spec: { deleteOption: pruningAllBut(kept) } };
-    return this.file(MANIFESTS_WORK_FILE, work, [role, ...objects]);
+    const identify = (object: Manifest): ResourceIdentifier => {
+      const { group, kind, name, namespace } = idOf(object);
+      return { group, resource: this.kinds.resourceOf({ group, kind }), name, namespace };
+    };
+    const applied = objects.map(identify);
+    const roles = this.rolesFor(applied);
+    const kept = [...roles, ...objects.filter(({ metadata }) => refusesDeletion(metadata))].map(identify);
+    const entries = [...roles, ...objects].map((object) => this.entryOf(object));
+    const head = workHead('manifests', cluster);
+    this.checkSize(cluster, head, entries);
+    return this.file(MANIFESTS_WORK_FILE, head, manifestsWorkOptions(applied, kept), entries);
   }
 
-  private file(id: string, head: Manifest & { spec: object }, manifests: readonly Manifest[]): RenderedFile {
-    const work = { ...head, spec: { ...head.spec, workload: { manifests } } };
-    return { id, text: toYaml([work], HEADER), objects: [work], ids: [idOf(work)], problems: [] };
+  private rolesFor(resources: readonly Pick<ResourceIdentifier, 'group' | 'resource'>[]): Manifest[] {
+    const roles = resources
+      .filter(needsWorkRole)
+      .map((each) => remember(this.roles, `${each.resource}.${each.group}`, () => workRole(each)));
+    return [...new Set(roles)];
+  }
+
+  private entryOf(plain: Manifest, isWatched = false): Entry {
+    let entry = this.entries.get(plain);
+    if (!entry) {
+      // The hash is of the text, in which the order of keys is fixed.
+      const object = isWatched ? withRevision(plain, toYaml([plain])) : plain;
+      const text = toYamlBelow(MANIFESTS, [object]);
+      entry = { object, text: remember(this.texts, text, () => text), bytes: sizeOf(JSON.stringify(object)) };
+      this.entries.set(plain, entry);
+    }
+    return entry;
+  }
+
+  private checkSize(cluster: ClusterPlan, work: Manifest, entries: readonly Entry[]): void {
+    const total = entries.reduce((sum, { bytes }) => sum + bytes, 0);
+    if (total <= MOST_WORK_BYTES) return;
+    const { object, bytes } = entries.reduce((a, b) => (b.bytes > a.bytes ? b : a));
+    const source = cluster.manifests.cluster.find(
+      ({ value }) => value.kind === object.kind && value.metadata?.name === object.metadata.name,
+    );
+    this.problems.add(
+      'error',
+      source?.place ?? this.plan.extension?.place ?? this.plan.positionOf(),
+      `The ManifestWork ${work.metadata.name} would hold ${kilobytes(total)}, and the hub takes ${kilobytes(MOST_WORK_BYTES)}. ` +
+        `Its largest object is ${describeId(idOf(object))}, with ${kilobytes(bytes)}.`,
+      'Move some objects into a ManifestWork of your own in manifests.hub, or give the cluster another gitops.mode.',
+      cluster.name,
+    );
+  }
+
+  private file(id: string, head: Manifest, options: object, entries: readonly Entry[]): RenderedFile {
+    const spec = remember(this.options, JSON.stringify(options), () => toYamlBelow([], { spec: options }));
+    const pieces = [toYaml([head], HEADER), spec, MANIFESTS_KEYS, ...entries.map(({ text }) => text)];
+    const work = { ...head, spec: { ...options, workload: { manifests: entries.map(({ object }) => object) } } };
+    return {
+      id,
+      pieces,
+      get text() {
+        return pieces.join('');
+      },
+      objects: [work],
+      ids: [idOf(work)],
+      problems: [],
+    };
   }
 }

@@ -4,7 +4,7 @@ import type { Progress } from '../formats/progress';
 import { count, listSome } from '../formats/text';
 import { type Changes, findChanges } from './changes';
 import { parentsOf } from './folders';
-import type { OutputFiles } from './render';
+import type { OutputFiles } from './output-files';
 import { removeIfEmpty, withWorkspace } from './workspace';
 
 export interface WriteOptions {

@@ -54,3 +54,9 @@ export function toYaml(objects: readonly object[], header = ''): string {
 
 /** The objects in a text that a program wrote, such as kubeseal. */
 export const fromYaml = (text: string): unknown[] => loadAll(text, null, { schema: CORE_SCHEMA }).filter(Boolean);
+
+/** The lines that a value has in a document where it lies under these keys, without the lines of the keys. */
+export function toYamlBelow(keys: readonly string[], value: object): string {
+  const document = keys.reduceRight((inner, key) => ({ [key]: inner }), value);
+  return dump(document, OPTIONS).split('\n').slice(keys.length).join('\n');
+}

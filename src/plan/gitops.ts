@@ -130,6 +130,16 @@ function checkDestination(scope: ClusterScope, annotation: Field<string | undefi
   }
 }
 
+function refuseSops(scope: ClusterScope): void {
+  const provider = scope.fleet.get('secrets').get('provider');
+  if (provider.value !== 'sops') return;
+  scope.error(
+    provider,
+    'The provider sops does not go with the mode manifestwork: nothing decrypts a Secret inside a ManifestWork.',
+    'Choose the provider hub, sealed-secrets or external-secrets, or another gitops.mode.',
+  );
+}
+
 /** Where the cluster's own folder is applied: on itself or, for a hosted cluster, wherever its host's is. */
 export function planDestination(scope: ClusterScope, identity: Identity): Destination | undefined {
   const gitops = gitopsOf(scope.shared);
@@ -151,12 +161,16 @@ export function planDestination(scope: ClusterScope, identity: Identity): Destin
   if (mode.value === 'manifestwork') scope.ignore(own, 'in manifestwork mode the tool applies to the hub only');
   checkDestination(scope, own, isArgo);
   if (isLocalCluster(metadata?.value.labels) && (mode.value !== 'push' || !annotation.value)) return { kind: 'hub' };
-  if (scope.take('gitops.mode', mode) !== 'push')
-    return { kind: mode.value === 'pull' ? 'pull' : 'work', cluster: runsOn };
+  if (scope.take('gitops.mode', mode) === 'pull') return { kind: 'pull', cluster: runsOn };
+  const former = mode.origins.some(({ value }) => value === 'pull') && { formerEntryPoint: runsOn };
+  if (mode.value === 'manifestwork') {
+    refuseSops(scope);
+    return { kind: 'work', cluster: runsOn, ...former };
+  }
 
   const name = scope.take('gitops.destination', annotation.orDefault(runsOn));
   if (isArgo && (name === 'in-cluster' || name === OWN_SERVER)) return { kind: 'hub' };
-  return { kind: 'push', target: pushDestination(scope, name) ?? name };
+  return { kind: 'push', target: pushDestination(scope, name) ?? name, ...former };
 }
 
 /** How the hub's tool refers to the cluster that it knows by this name. */

@@ -63,7 +63,7 @@ describe('the built package', () => {
   const added = (cwd) => parseObjects(readFileSync(join(cwd, 'dist', ADDED), 'utf8'));
 
   test('kfleet shares its classes, and runs what cdk8s import wrote, in a bare folder', () => {
-    const crd = readFileSync(join(PROJECT, 'dist/clusters/store-lyon/20-crd.yaml'), 'utf8');
+    const crd = readFileSync(join(PROJECT, 'dist/clusters/local-cluster/20-crd.yaml'), 'utf8');
     const imported = "new Klusterlet(chart, 'k', { metadata: { name: 'second' }, spec: { clusterName: name } });";
     const source = `import { Klusterlet } from './imports/operator.open-cluster-management.io';\n${hook(IS_SHARED, imported)}`;
     const cwd = scratch({ ...project(source), 'crd.yaml': crd });

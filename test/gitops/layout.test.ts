@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { applicationName, shardOf, SHARDS } from '../../src/gitops/layout';
+import { WORK_TYPE } from '../../src/ocm/works';
 import { cluster, fleet, hostedOn } from '../support/inventory';
 import { mixedFleet, PROVIDERS } from '../support/mixed-fleet';
 import { kfleet, readTree, render, scratch, writeFiles } from '../support/workspace';
@@ -153,7 +154,9 @@ test.each(Object.keys(PROVIDERS))(
     const allowed = (list) => list.map(({ group, kind }) => `${group}/${kind}`).sort();
     const written = (objects) =>
       [...new Set(objects.map(({ apiVersion, kind }) => `${apiVersion.replace(/\/?[^/]+$/, '')}/${kind}`))].sort();
-    expect(allowed(spec.namespaceResourceWhitelist)).toEqual(written(all.filter(({ metadata }) => metadata.namespace)));
+    // Works are always allowed, so that the last of them is pruned.
+    const namespaced = [...all.filter(({ metadata }) => metadata.namespace), WORK_TYPE];
+    expect(allowed(spec.namespaceResourceWhitelist)).toEqual(written(namespaced));
     expect(allowed(spec.clusterResourceWhitelist)).toEqual(written(all.filter(({ metadata }) => !metadata.namespace)));
   },
 );

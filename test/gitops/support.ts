@@ -49,11 +49,12 @@ export const differences = (before, after) =>
     .filter((path) => before[path] !== after[path])
     .sort();
 
-/** The output of this repository's own fleet with other `gitops` settings, written to `dist`. */
+/** The output of this repository's own fleet with other `gitops` settings, written to `dist`. A `mode` is for all clusters. */
 export function example(gitops) {
   const inventory = readTree(join(PROJECT, 'charts/inventory'));
   const document = parse(inventory['fleet.yaml']);
   document.spec.extension = join(PROJECT, 'charts/extension.ts');
+  if (gitops.mode) document.spec.overrides = document.spec.overrides.filter((override) => !override.gitops);
   Object.assign(document.spec.gitops, gitops);
   const files = Object.fromEntries(renderFleet(planFleet([scratch({ ...inventory, 'fleet.yaml': [document] })])));
   return { dist: scratch(files), folders: byFolder(files) };

@@ -42,6 +42,20 @@ describe.each(['argocd', 'flux', 'none'])('with the tool %s', (tool) => {
   });
 });
 
+test('--mode chooses how objects travel', async () => {
+  const folder = await started('--install-hub', '--mode', 'manifestwork');
+  expect(await synth(folder)).toMatchObject({ status: 0, stderr: expect.not.stringMatching(/error|warning/) });
+  expect(existsSync(join(folder, 'dist/hub/edge-1/60-agent-work.yaml'))).toBe(true);
+});
+
+test.each([
+  [['--tool', 'none'], '--mode needs a tool'],
+  [['--provider', 'sops'], 'Nothing decrypts SOPS'],
+])('--mode manifestwork is refused with %j', async (flags, message) => {
+  const result = await kfleet(['init', scratch(), '--mode', 'manifestwork', ...flags]);
+  expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+});
+
 test('the hub and its CA reach the output, and a key beside the CA does not enter the project', async () => {
   const folder = await started(
     '--hub',

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { example, isApplication, sourceFolder } from '../gitops/support';
 import { parseObjects, scratch } from '../support/workspace';
 import { startControlPlane } from './support/control-plane';
+import { argoHealthOf } from './support/health';
 import { eventually } from './support/sandbox';
 import { run } from './support/tools';
 
@@ -9,7 +10,7 @@ let plane;
 beforeAll(async () => (plane = await startControlPlane({ controllerManager: false })));
 afterAll(() => plane?.stop());
 
-// Neither program needs a cluster for this. With the test's own, they cannot fall back to another.
+// Flux needs no cluster for this. With the test's own, it cannot fall back to another.
 const runTool = (name, args) => run(name, args, { env: { KUBECONFIG: plane.kubeconfig, HOME: scratch() } });
 
 const flux = example({ tool: 'flux', serviceAccountName: 'applier' });
@@ -92,11 +93,7 @@ describe("Argo CD's health check", () => {
         .find((each) => each.kind === kind),
       ...changes,
     };
-    const settings = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'argocd-cm' }, data };
-    const folder = scratch({ 'object.yaml': [object], 'argocd-cm.yaml': [settings] });
-    const files = [join(folder, 'object.yaml'), '--argocd-cm-path', join(folder, 'argocd-cm.yaml')];
-    const { stdout, stderr } = runTool('argocd', ['admin', 'settings', 'resource-overrides', 'health', ...files]);
-    return /^STATUS: (\w+)$/m.exec(stdout)?.[1] ?? stdout + stderr;
+    return argoHealthOf(object, data, plane);
   }
 
   test.each(STATES)('finds a %s %s %s', (kind, _, health, conditions) => {

@@ -6,6 +6,7 @@ metadata:
   name: store-berlin
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    kfleet/work-agent: store-berlin/klusterlet
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
   labels:

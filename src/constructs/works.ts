@@ -1,0 +1,134 @@
+/** The parts of a cluster's ManifestWorks. They are plain values, so that a fleet can share those that are equal. */
+
+import { createHash } from 'node:crypto';
+import { parseProxyUrl } from '../formats/urls';
+import { lastPrunableMetadata, type Metadata } from '../ocm/marks';
+import { agentNames, REGISTRATION_SECRET } from '../ocm/names';
+import type { ObjectReference } from '../ocm/types';
+import {
+  agentDeployments,
+  DEPLOYMENT_FEEDBACK,
+  KLUSTERLET_FEEDBACK,
+  REVISION,
+  WORK_ROLE_PREFIX,
+  WORK_TYPE,
+  workMetadata,
+  type WorkOwner,
+  type WorkPart,
+} from '../ocm/works';
+import type { AgentSettings } from './agent';
+import { allow, MANAGE, RBAC_GROUP } from './rbac';
+
+/** How a work refers to one of its objects. */
+export interface ResourceIdentifier {
+  readonly group: string;
+  readonly resource: string;
+  readonly name: string;
+  readonly namespace?: string;
+}
+
+type Resource = Pick<ResourceIdentifier, 'group' | 'resource'>;
+
+/** A work without its spec. It is pruned when it leaves Git, or the agent would go on writing what it last said. */
+export const workHead = (part: WorkPart, cluster: WorkOwner) => ({
+  ...WORK_TYPE,
+  metadata: lastPrunableMetadata(workMetadata(part, cluster)),
+});
+
+export function withRevision<T extends { readonly metadata: Metadata }>(object: T, content: string): T {
+  const revision = createHash('sha256').update(content).digest('hex').slice(0, 16);
+  const annotations = { ...object.metadata.annotations, [REVISION]: revision };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}
+
+// `feedbackScrapeType` is left to its default, because a hub whose CRD lacks the field would refuse the work.
+const rulesFor = (feedback: Record<string, string>): object[] => [
+  { type: 'JSONPaths', jsonPaths: Object.entries(feedback).map(([name, path]) => ({ name, path })) },
+];
+
+const [DEPLOYMENT_RULES, KLUSTERLET_RULES] = [rulesFor(DEPLOYMENT_FEEDBACK), rulesFor(KLUSTERLET_FEEDBACK)];
+
+const deploymentConfig = ({ name, namespace }: Metadata) => ({
+  resourceIdentifier: { group: 'apps', resource: 'deployments', name, namespace },
+  feedbackRules: DEPLOYMENT_RULES,
+});
+
+/** The spec of `kfleet-agent`, without its objects. It deletes nothing, and reports the rollout. */
+export const agentWorkOptions = (agent: AgentSettings, operators: readonly Metadata[]) => ({
+  deleteOption: { propagationPolicy: 'Orphan' },
+  manifestConfigs: [
+    ...operators.map(deploymentConfig),
+    {
+      resourceIdentifier: {
+        group: 'operator.open-cluster-management.io',
+        resource: 'klusterlets',
+        name: agentNames(agent).klusterlet,
+      },
+      feedbackRules: KLUSTERLET_RULES,
+    },
+    ...agentDeployments(agent).map((each) => ({ ...deploymentConfig(each), updateStrategy: { type: 'ReadOnly' } })),
+    ...registrationFeedback(agent).configs,
+  ],
+});
+
+/** Stands for a Deployment that the operator owns. */
+export const readOnlyDeployment = (metadata: ObjectReference) => ({
+  apiVersion: 'apps/v1',
+  kind: 'Deployment',
+  metadata,
+});
+
+/**
+ * Reports the kubeconfig that the agent has registered with, which tells whether it has followed a new address or CA.
+ * That names its key only as a file. It would hold a proxy's password, and other drivers or several hubs tell nothing.
+ */
+export function registrationFeedback(agent: AgentSettings) {
+  const { hub, otherHubs, registration } = agent;
+  const hasPassword = hub?.proxyPassword !== undefined || parseProxyUrl(hub?.proxyUrl ?? '')?.password !== undefined;
+  if (!hub || otherHubs || hasPassword || (registration?.driver?.authType ?? 'csr') !== 'csr')
+    return { manifests: [], configs: [] };
+  const metadata = { name: REGISTRATION_SECRET, namespace: agentNames(agent).agentNamespace };
+  const config = {
+    resourceIdentifier: { group: '', resource: 'secrets', ...metadata },
+    feedbackRules: rulesFor({ kubeconfig: '.data.kubeconfig' }),
+    updateStrategy: { type: 'ReadOnly' },
+  };
+  return { manifests: [{ apiVersion: 'v1', kind: 'Secret', metadata }], configs: [config] };
+}
+
+// The default strategy replaces a whole object. That fails on a Job or a bound claim, and undoes an autoscaler.
+const SERVER_SIDE = { type: 'ServerSideApply', serverSideApply: { fieldManager: 'work-agent', force: true } };
+
+/** The spec of `kfleet-manifests`, without its objects. One that leaves the work is deleted, unless it was `kept`. */
+export const manifestsWorkOptions = (applied: readonly ResourceIdentifier[], kept: readonly ResourceIdentifier[]) => ({
+  deleteOption: { propagationPolicy: 'SelectivelyOrphan', selectivelyOrphans: { orphaningRules: kept } },
+  manifestConfigs: applied.map((resourceIdentifier) => ({ resourceIdentifier, updateStrategy: SERVER_SIDE })),
+});
+
+/** What every work agent may manage, by the role `admin` and by the one that its operator gives it. */
+const GRANTED: Readonly<Partial<Record<string, string>>> = {
+  '': 'configmaps namespaces persistentvolumeclaims pods secrets serviceaccounts services',
+  apps: 'daemonsets deployments statefulsets',
+  autoscaling: 'horizontalpodautoscalers',
+  batch: 'cronjobs jobs',
+  'networking.k8s.io': 'ingresses networkpolicies',
+  policy: 'poddisruptionbudgets',
+  [RBAC_GROUP]: 'clusterrolebindings clusterroles rolebindings roles',
+  'scheduling.k8s.io': 'priorityclasses',
+};
+
+export const needsWorkRole = ({ group, resource }: Resource): boolean => !GRANTED[group]?.split(' ').includes(resource);
+
+/**
+ * Lets the work agent manage one more kind. Each kind has a role of its own that is never deleted, because the agent
+ * still needs it to prune the last object of that kind, after both have left the work.
+ */
+export const workRole = ({ group, resource }: Resource) => ({
+  apiVersion: `${RBAC_GROUP}/v1`,
+  kind: 'ClusterRole',
+  metadata: {
+    name: WORK_ROLE_PREFIX + [resource, group].filter(Boolean).join('.'),
+    labels: { 'open-cluster-management.io/aggregate-to-work': 'true' },
+  },
+  rules: [allow(group, [resource], MANAGE)],
+});

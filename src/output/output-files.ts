@@ -1,0 +1,20 @@
+/** File texts by their path below the output folder, with `/` between its parts. */
+export type OutputFiles = Pick<ReadonlyMap<string, string>, 'size' | 'keys' | 'get' | 'has'> &
+  Iterable<[string, string]>;
+
+/** Keeps a text in the pieces that it shares with others, and joins them for each reader. Whole, a fleet's works would not fit. */
+export function outputFiles(texts: ReadonlyMap<string, string | readonly string[]>): OutputFiles {
+  const whole = (text: string | readonly string[]): string => (typeof text === 'string' ? text : text.join(''));
+  return {
+    size: texts.size,
+    keys: () => texts.keys(),
+    has: (path) => texts.has(path),
+    get(path) {
+      const text = texts.get(path);
+      return text && whole(text);
+    },
+    *[Symbol.iterator]() {
+      for (const [path, text] of texts) yield [path, whole(text)];
+    },
+  };
+}
