@@ -74,7 +74,7 @@ export const WORK_CHECK = {
     "status.conditions.exists(c, c.type == 'Applied' && c.status == 'True' && c.observedGeneration == metadata.generation)",
     "status.conditions.exists(c, c.type == 'Available' && c.status == 'True')",
     `spec.workload.manifests.all(m, !has(m.metadata.annotations) || !('${REVISION}' in m.metadata.annotations) || ` +
-      `${REPORTS}.exists(r, ${reports('revision', `m.metadata.annotations['${REVISION}']`)}))`,
+      `${REPORTS}.exists(r, has(r.statusFeedback.values) && ${reports('revision', `m.metadata.annotations['${REVISION}']`)}))`,
     `${REPORTS}.all(r, !(r.resourceMeta.kind in ['Deployment', 'Klusterlet']) || ` +
       `r.statusFeedback.values.exists(v, v.name == 'generation') && ` +
       `${EQUAL_WHEN_DONE.map(([a, b]) => `${valuesNamed(a)} == ${valuesNamed(b)}`).join(' && ')})`,
