@@ -10,6 +10,7 @@ import { addExplain } from './explain';
 import { addImport } from './import';
 import { addInit } from './init';
 import { EXIT, type ExitCode, type Io, reportFailure } from './io';
+import { addJoin } from './join';
 import { examples } from './options';
 import { addSecrets } from './secrets';
 import { addStatus } from './status';
@@ -21,6 +22,7 @@ const COMMANDS = [
   addDiff,
   addExplain,
   addApply,
+  addJoin,
   addAccept,
   addStatus,
   addDetach,

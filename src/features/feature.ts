@@ -43,7 +43,8 @@ export interface FeatureOutput {
   readonly patches?: readonly Patch[];
   /** Only a GitOps tool applies its files. The live commands leave them alone, and no new cluster is born with them. */
   readonly isGitOpsOnly?: boolean;
-  files(fleet: FleetFiles): ManifestFile[];
+  /** @param secrets for a cluster's folder on the hub: the Secrets with credentials that its own folder needs */
+  files(fleet: FleetFiles, secrets?: readonly SecretDescription[]): ManifestFile[];
 }
 
 /**

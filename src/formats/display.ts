@@ -25,3 +25,7 @@ export function display(value: unknown): string {
   const safe = masked(value ?? null);
   return printable(typeof safe === 'string' ? safe || '""' : canonicalJson(safe));
 }
+
+/** One word of a command that a person pastes into a shell. */
+export const shellWord = (text: string): string =>
+  /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;

@@ -51,6 +51,16 @@ export function bootstrapAccountName(clusterName: string): string {
   return clusterName.slice(0, MOST_ACCOUNT_PREFIX) + ACCOUNT_SUFFIX;
 }
 
+export const bootstrapUser = (clusterName: string): string =>
+  `system:serviceaccount:${clusterName}:${bootstrapAccountName(clusterName)}`;
+
+/** The RoleBinding, in the cluster's namespace, by which OCM lets an agent read and edit its works. */
+export const workBindingName = (clusterName: string): string =>
+  `open-cluster-management:managedcluster:${clusterName}:work`;
+
+/** The approver's namespace, account and Deployment. */
+export const APPROVER_NAME = 'kfleet-approver';
+
 export function bootstrapRoleName(clusterName: string): string {
   return `system:open-cluster-management:managedcluster:bootstrap:${clusterName}`;
 }

@@ -15,6 +15,22 @@ export const tokenSecret = (clusterName: string, generation: number): { metadata
   type: TOKEN_TYPE,
 });
 
+// Not a token Secret's name: the type of a Secret is immutable, and another provider may want that name later.
+export const bindingPrefix = (clusterName: string): string => `${bootstrapAccountName(clusterName)}-binding-`;
+export const bindingName = (clusterName: string, generation: number): string =>
+  `${bindingPrefix(clusterName)}${generation}`;
+
+/** The empty Secret to which a requested token is bound. The token dies when this is deleted, or gets another uid. */
+export const tokenBinding = (clusterName: string, generation: number) => ({
+  apiVersion: 'v1',
+  kind: 'Secret',
+  metadata: { name: bindingName(clusterName, generation), namespace: clusterName },
+  type: 'Opaque',
+});
+
+/** On the bootstrap Secret that `join` writes: when its token expires, which tells that token from a lasting one. */
+export const JOIN_TOKEN_EXPIRES = 'kfleet/join-token-expires';
+
 /** Overwriting a token revokes it: the API server accepts only the one in the Secret, and refills only an empty Secret. */
 export const REVOKED_DATA = { token: toBase64('revoked') };
 

@@ -79,4 +79,4 @@ export interface HubConnection {
 
 export const GITOPS_MODES = ['push', 'pull', 'manifestwork'] as const;
 
-export const PROVIDERS = ['external-secrets', 'sops', 'sealed-secrets', 'none', 'plain'] as const;
+export const PROVIDERS = ['external-secrets', 'sops', 'sealed-secrets', 'hub', 'none', 'plain'] as const;

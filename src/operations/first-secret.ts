@@ -1,13 +1,14 @@
 import { toBase64 } from '../formats/certificates';
 import { parseProxyUrl } from '../formats/urls';
 import type { KubeObject } from '../kube';
+import { JOIN_TOKEN_EXPIRES, tokenBinding } from '../ocm/tokens';
 import type { HubToken } from '../secrets/provider';
 import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
 import { type Credential, credentialId, fillText, holesOf, mapData, type SecretDescription } from '../secrets/secret';
 import { isSynced } from './field-managers';
 import { ref, secretText } from './kinds';
 import type { Applier } from './steps';
-import { findTokenSecret, obtainToken, readToken, tokenBinding, whyTokenIsDue } from './tokens';
+import { findTokenSecret, obtainToken, readToken, TOKEN_TO_COME, whyTokenIsDue } from './tokens';
 
 export interface FirstSecretContext {
   readonly hub: Applier;
@@ -20,12 +21,14 @@ export interface FirstSecretContext {
   readonly hasController: boolean;
   /** The output has this very Secret, encrypted, so the GitOps tool applies it too. */
   readonly isInOutput: boolean;
-  /** Without them, the provider's controller would not adopt the Secret. */
-  readonly adoptionAnnotations?: Readonly<Record<string, string>>;
+  readonly annotations?: Readonly<Record<string, string>>;
   readonly signal?: AbortSignal;
 }
 
-const TOKEN_TO_COME = 'a-token-that-a-plan-does-not-request';
+/** Without them, the provider's controller would not adopt a Secret that exists. */
+export const adoptionAnnotations = (provider: string): FirstSecretContext['annotations'] =>
+  provider === 'sealed-secrets' ? { 'sealedsecrets.bitnami.com/managed': 'true' } : undefined;
+
 /** What the pull Secret holds until the inventory names a source. */
 const NO_CREDENTIALS = '{}';
 
@@ -38,12 +41,13 @@ async function valueOf(
   const current = readBootstrapKubeconfig(secretText(live, 'kubeconfig') ?? '');
   if (credential.kind === 'token') {
     if (!token) return undefined;
-    const isGood =
-      current?.token !== undefined && !(await whyTokenIsDue(hub.client, readToken(current.token), token, new Date()));
-    if (isGood) return current.token;
+    const facts = readToken(current?.token ?? '');
+    const isFromJoin =
+      facts?.expires !== undefined && facts.expires === live?.metadata.annotations?.[JOIN_TOKEN_EXPIRES];
+    if (facts && !isFromJoin && !(await whyTokenIsDue(hub.client, facts, token, new Date()))) return current?.token;
     // Requesting a token would make this Secret anyway, but unlisted.
     if (!rendersTokenSecret && !(await findTokenSecret(hub.client, token)))
-      await hub.apply(tokenBinding(token), { isInOutput: false });
+      await hub.apply(tokenBinding(token.clusterName, token.generation), { isInOutput: false });
     return hub.mode.plan ? TOKEN_TO_COME : obtainToken(hub.client, token, signal);
   }
   const { namespace, name, key } = credential;
@@ -60,7 +64,7 @@ async function valueOf(
  * the hub. One that is still good stays as it is, and one whose settings are stale keeps its token.
  */
 export async function ensureSecret(secret: SecretDescription, context: FirstSecretContext): Promise<void> {
-  const { cluster, hasController, isInOutput, adoptionAnnotations } = context;
+  const { cluster, hasController, isInOutput, annotations } = context;
   const target = ref('Secret', secret.metadata.name, secret.metadata.namespace);
   const live = await cluster.client.get(target);
   const values = new Map<string, string>();
@@ -95,7 +99,7 @@ export async function ensureSecret(secret: SecretDescription, context: FirstSecr
   }
   const object = {
     ...target,
-    metadata: { ...secret.metadata, annotations: { ...secret.metadata.annotations, ...adoptionAnnotations } },
+    metadata: { ...secret.metadata, annotations: { ...secret.metadata.annotations, ...annotations } },
     type: secret.type,
     // The server tracks who owns `data`, but not `stringData`.
     data: Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, toBase64(text)])),

@@ -1,6 +1,5 @@
 import { listSome } from '../formats/text';
 import type { KubeClient, KubeObject } from '../kube';
-import { isFromOutput } from '../ocm/marks';
 import { WORK_PART_LABEL } from '../ocm/works';
 import type { ClusterFiles, RenderedFile } from '../output/fleet-files';
 import { FOLDERS } from '../output/folders';
@@ -12,7 +11,7 @@ import type { FleetPlan } from '../plan/fleet';
 import type { SecretsPlan } from '../plan/provider';
 import { hasHole } from '../secrets/secret';
 import { driftOf } from './drift';
-import { ensureSecret, type FirstSecretContext } from './first-secret';
+import { adoptionAnnotations, ensureSecret, type FirstSecretContext } from './first-secret';
 import { freeze, isFrozen, thaw } from './freeze-work';
 import type { HubReader } from './hub-lists';
 import { applyClusterManager } from './install-hub';
@@ -20,7 +19,7 @@ import { requireHub } from './kinds';
 import type { Patience } from './orphan-works';
 import type { WantedHub } from './status/cluster-manager';
 import { Applier, type ApplyMode, type Step } from './steps';
-import { outdatedTokenSecrets, revokeToken, tokenOf } from './tokens';
+import { isRevokedInPlace, outdatedTokenSecrets, revokeToken, tokenOf } from './tokens';
 import { isLive, usesWorks, worksOfPlan } from './work-state';
 
 // Through JSON, as they will be sent, and so that no caller changes what several clusters share.
@@ -121,7 +120,7 @@ export class FleetApplier {
     await this.applyFiles(applier, ownFiles(this.filesOf(plan).hub));
     for (const secret of await outdatedTokenSecrets(hub, tokenOf(plan))) {
       if (!this.mode.plan) await revokeToken(hub, secret);
-      applier.note(secret, isFromOutput(secret.metadata) ? 'changed' : 'deleted', 'its token is revoked');
+      applier.note(secret, isRevokedInPlace(secret) ? 'changed' : 'deleted', 'its token is revoked');
     }
     await applier.applyEach(addedObjects(this.filesOf(plan).hub));
   }
@@ -184,7 +183,7 @@ export class FleetApplier {
     await ensureSecret(file.secret, {
       ...sides,
       rendersTokenSecret: provider === 'external-secrets',
-      adoptionAnnotations: provider === 'sealed-secrets' ? { 'sealedsecrets.bitnami.com/managed': 'true' } : undefined,
+      annotations: adoptionAnnotations(provider),
       hasController: served.includes(true),
       isInOutput: provider === 'sops',
       signal: this.signal,

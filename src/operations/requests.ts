@@ -5,7 +5,7 @@ import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import { textAt } from '../formats/values';
 import type { KubeClient, KubeObject } from '../kube';
-import { AGENT_SIGNER, bootstrapAccountName, CLUSTER_LABEL } from '../ocm/names';
+import { AGENT_SIGNER, bootstrapUser, CLUSTER_LABEL } from '../ocm/names';
 import { holds, listOf } from './kinds';
 
 const SUBJECT_PREFIX = 'system:open-cluster-management:';
@@ -19,8 +19,6 @@ const ONE_REQUEST = /^\s*-----BEGIN CERTIFICATE REQUEST-----([A-Za-z0-9+/=\s]+)-
 export const MOST_REQUESTS = 10;
 
 export const requesterOf = (request: KubeObject): string => textAt(request, 'spec', 'username') ?? '';
-
-const bootstrapUser = (cluster: string): string => `system:serviceaccount:${cluster}:${bootstrapAccountName(cluster)}`;
 
 export const isPending = (request: KubeObject): boolean =>
   !['Approved', 'Denied', 'Failed'].some((type) => holds(request, type));

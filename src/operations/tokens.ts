@@ -3,7 +3,7 @@ import type { KubeClient, KubeObject } from '../kube';
 import { poll } from '../kube/waiting';
 import { isFromOutput } from '../ocm/marks';
 import { bootstrapAccountName, tokenSecretName, tokenSecretPrefix } from '../ocm/names';
-import { isRevoked, REVOKED_DATA, TOKEN_TYPE } from '../ocm/tokens';
+import { bindingName, bindingPrefix, isRevoked, REVOKED_DATA, TOKEN_TYPE, tokenBinding } from '../ocm/tokens';
 import type { ClusterPlan } from '../plan/cluster';
 import type { HubToken } from '../secrets/provider';
 import { listOf, ref, secretText } from './kinds';
@@ -23,9 +23,7 @@ const INVALID_SINCE = 'kubernetes.io/legacy-token-invalid-since';
 const REQUESTED_SECONDS = 360 * 24 * 3600;
 const FILL_TIMEOUT_MS = 30_000;
 
-// Not a token Secret's name: the type of a Secret is immutable, and another provider may want that name later.
-export const bindingPrefix = (clusterName: string): string => `${bootstrapAccountName(clusterName)}-binding-`;
-const bindingName = ({ clusterName, generation }: HubToken): string => `${bindingPrefix(clusterName)}${generation}`;
+export const TOKEN_TO_COME = 'a-token-that-a-plan-does-not-request';
 
 export const tokenOf = ({ name, registration }: ClusterPlan): HubToken => ({
   clusterName: name,
@@ -65,7 +63,7 @@ function generationOf(secretName: string | undefined, clusterName: string): numb
 }
 
 const isCurrent = (secretName: string | undefined, wanted: HubToken): boolean =>
-  secretName === bindingName(wanted) ||
+  secretName === bindingName(wanted.clusterName, wanted.generation) ||
   secretName === tokenSecretName(wanted.clusterName, wanted.generation) ||
   generationOf(secretName, wanted.clusterName) === wanted.generation;
 
@@ -108,9 +106,12 @@ export async function outdatedTokenSecrets(hub: Pick<KubeClient, 'list'>, wanted
   );
 }
 
-/** A Secret from the output is overwritten: a GitOps tool would put back a deleted one, and with it the same token. */
+/** A token Secret from the output is overwritten: a GitOps tool would put back a deleted one, with the same token. */
+export const isRevokedInPlace = ({ type, metadata }: KubeObject): boolean =>
+  type === TOKEN_TYPE && isFromOutput(metadata);
+
 export async function revokeToken(hub: KubeClient, secret: KubeObject): Promise<void> {
-  if (isFromOutput(secret.metadata)) await hub.patch(secret, { data: REVOKED_DATA });
+  if (isRevokedInPlace(secret)) await hub.patch(secret, { data: REVOKED_DATA });
   else await hub.delete(secret, { uid: secret.metadata.uid });
 }
 
@@ -129,20 +130,16 @@ export async function liveEarlierTokens(hub: Pick<KubeClient, 'list'>, wanted: H
     .sort((a, b) => a.generation - b.generation);
 }
 
-/** The empty Secret to which a requested token is bound. */
-export const tokenBinding = (wanted: HubToken): KubeObject => ({
-  ...ref('Secret', bindingName(wanted), wanted.clusterName),
-  type: 'Opaque',
-});
-
-async function requestToken(hub: KubeClient, wanted: HubToken): Promise<string> {
-  const { clusterName } = wanted;
-  const binding = tokenBinding(wanted);
-  await hub.apply(binding);
+/** A new token, bound to the Secret of its generation, which must exist. The hub may grant less time. */
+export async function requestBoundToken(
+  hub: KubeClient,
+  { clusterName, generation }: HubToken,
+  expirationSeconds = REQUESTED_SECONDS,
+): Promise<string> {
   const path = `/api/v1/namespaces/${clusterName}/serviceaccounts/${bootstrapAccountName(clusterName)}/token`;
   const spec = {
-    expirationSeconds: REQUESTED_SECONDS,
-    boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name: binding.metadata.name },
+    expirationSeconds,
+    boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name: bindingName(clusterName, generation) },
   };
   const answer = await hub.request('POST', path, {
     body: { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', spec },
@@ -150,6 +147,16 @@ async function requestToken(hub: KubeClient, wanted: HubToken): Promise<string> 
   const token = textAt(answer, 'status', 'token');
   if (token === undefined) throw new Error(`The hub gave no token for ${clusterName}.`);
   return token;
+}
+
+/** `requestBoundToken`, which first makes the Secret if it is missing. */
+export async function requestToken(hub: KubeClient, wanted: HubToken, seconds?: number): Promise<string> {
+  const binding = tokenBinding(wanted.clusterName, wanted.generation);
+  const live = await hub.get(binding);
+  if (isRevoked(live))
+    throw new Error(`The hub has revoked generation ${wanted.generation} of this token. Update your inventory.`);
+  if (!live) await hub.apply(binding);
+  return requestBoundToken(hub, wanted, seconds);
 }
 
 /** A token Secret of the wanted generation that the hub still honours. */

@@ -17,7 +17,7 @@ import { ExternalSecrets } from '../secrets/external-secrets';
 import { NoSecrets } from '../secrets/none';
 import { PlainSecrets } from '../secrets/plain';
 import type { SecretsProvider } from '../secrets/provider';
-import type { SecretDescription } from '../secrets/secret';
+import { hasHole, type SecretDescription } from '../secrets/secret';
 import type { Ciphertext } from './ciphertext';
 import { type Folder, FOLDERS } from './folders';
 import { onDemand } from './on-demand';
@@ -75,9 +75,9 @@ export class FleetFiles {
         const secret = 'secret' in file ? file.secret : undefined;
         return this.render(objects ? { id: file.id, objects, secret } : file, cluster);
       });
-    const complete = (files: RenderedFile[], part: 'cluster' | 'hub'): RenderedFile[] =>
+    const complete = (files: RenderedFile[], part: 'cluster' | 'hub', secrets?: SecretDescription[]): RenderedFile[] =>
       this.withUserFiles(
-        [...files, ...this.featureFiles(FOLDERS[part], cluster)],
+        [...files, ...this.featureFiles(FOLDERS[part], cluster, secrets)],
         part,
         extended?.[part]?.added,
         cluster,
@@ -97,6 +97,7 @@ export class FleetFiles {
           ...(hasWorks ? this.works.of(cluster, agent, own.slice(agent.length)) : []),
         ],
         'hub',
+        own.flatMap(({ secret }) => (secret && hasHole(secret) ? secret : [])),
       ),
     };
   }
@@ -198,11 +199,11 @@ export class FleetFiles {
     return extended ? add(files, EXTENSION_FILE, extended) : files;
   }
 
-  private featureFiles(folder: Folder, cluster?: ClusterPlan): RenderedFile[] {
+  private featureFiles(folder: Folder, cluster?: ClusterPlan, secrets?: SecretDescription[]): RenderedFile[] {
     const outputs = this.plan.outputs.get(cluster?.name)?.filter((output) => output.folder === folder) ?? [];
     const isPatched = folder === FOLDERS.cluster || folder === FOLDERS.hub;
     return outputs.flatMap((output) =>
-      output.files(this).map((file) => {
+      output.files(this, secrets).map((file) => {
         const rendered = this.render(file, isPatched ? cluster : undefined, output.patches);
         if (!rendered.secret) refuseUndeclared(rendered, output);
         return { ...rendered, isGitOpsOnly: output.isGitOpsOnly };

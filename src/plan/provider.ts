@@ -9,7 +9,7 @@ export type SecretsPlan =
   | ({ readonly provider: 'external-secrets' } & ExternalSecretsProps)
   | { readonly provider: 'sops'; readonly decryptionSecret: string }
   | { readonly provider: 'sealed-secrets'; readonly certFile: string }
-  | { readonly provider: 'none' | 'plain' };
+  | { readonly provider: 'hub' | 'none' | 'plain' };
 
 export const storesCiphertext = ({ secrets }: { readonly secrets: SecretsPlan }): boolean =>
   secrets.provider === 'sops' || secrets.provider === 'sealed-secrets';

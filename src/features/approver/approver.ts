@@ -3,7 +3,7 @@ import { k8s } from 'cdk8s-plus-27';
 import { Construct } from 'constructs';
 import { addObject } from '../../formats/api-objects';
 import { keptMetadata } from '../../ocm/marks';
-import { AGENT_SIGNER } from '../../ocm/names';
+import { AGENT_SIGNER, APPROVER_NAME as NAME } from '../../ocm/names';
 import { HARDENED, resourceRequirements } from '../../constructs/operator';
 import { allow, grant, type Grant } from '../../constructs/rbac';
 
@@ -17,13 +17,11 @@ export interface ApproverProps {
   readonly imagePullSecret?: string;
 }
 
-const NAME = 'kfleet-approver';
-
 export const APPROVER_RULES = [
-  allow('certificates.k8s.io', ['certificatesigningrequests'], ['list']),
+  allow('certificates.k8s.io', ['certificatesigningrequests'], ['list', 'watch']),
   allow('certificates.k8s.io', ['certificatesigningrequests/approval'], ['update']),
   allow('certificates.k8s.io', ['signers'], ['approve'], [AGENT_SIGNER]),
-  allow('cluster.open-cluster-management.io', ['managedclusters'], ['get']),
+  allow('cluster.open-cluster-management.io', ['managedclusters'], ['get', 'list', 'watch']),
 ];
 
 /**

@@ -1,11 +1,10 @@
-import type { Field } from '../../inventory/field';
 import { fields, objectName, text } from '../../inventory/schema/fields';
 import { IMAGE } from '../../formats/syntax';
 import type { Feature } from '../feature';
-import type { ApproverProps } from './approver';
 import type * as output from './output';
+import type * as plan from './plan';
 
-export const approver: Feature<ApproverProps> = {
+export const approver: Feature<plan.ApproverPlan> = {
   fleetFields: {
     hub: {
       approver: fields({ image: text(IMAGE), imagePullSecret: objectName.optional() })
@@ -13,9 +12,6 @@ export const approver: Feature<ApproverProps> = {
         .describe('Runs kfleet accept --watch on the hub. Without it, a person runs kfleet accept.'),
     },
   },
-  plan: ({ shared }) => {
-    const hub: Field<object> = shared.inventory.fleet.get('spec').get('hub');
-    return (hub as Field<{ approver?: ApproverProps }>).get('approver').use();
-  },
-  output: (props) => [(require('./output') as typeof output).approverOutput(props)],
+  plan: (context) => (require('./plan') as typeof plan).planApprover(context),
+  output: (planned, { clusters }) => (require('./output') as typeof output).approverOutputs(planned, clusters),
 };

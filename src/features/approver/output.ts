@@ -1,13 +1,77 @@
-import { constructSpec } from '../../constructs/manifest-file';
-import { ACCOUNT_KINDS, kinds } from '../../ocm/kinds';
+import { constructSpec, type ManifestFile, objectsFile } from '../../constructs/manifest-file';
+import { AgentNamespace } from '../../constructs/namespace';
+import { RBAC_GROUP } from '../../constructs/rbac';
+import { ACCOUNT_KINDS, kinds, PRUNABLE } from '../../ocm/kinds';
+import { prunableMetadata } from '../../ocm/marks';
+import { APPROVER_NAME } from '../../ocm/names';
+import { tokenBinding } from '../../ocm/tokens';
 import { FOLDERS } from '../../output/folders';
+import type { ClusterPlan } from '../../plan/cluster';
+import { hasHole, type SecretDescription } from '../../secrets/secret';
+import { sourcesOf, TEMPLATE_FILE, templateObject } from '../../secrets/template';
 import type { FeatureOutput } from '../feature';
-import { Approver, APPROVER_RULES, type ApproverProps } from './approver';
+import { Approver, APPROVER_RULES } from './approver';
+import { ClusterRights, DeliveryRights, RULES_TO_GRANT } from './delivery';
+import type { ApproverPlan } from './plan';
 
-export const approverOutput = (props: ApproverProps): FeatureOutput => ({
-  folder: FOLDERS.fleet,
-  kinds: [...ACCOUNT_KINDS, ...kinds('apps', ['Deployment'])],
-  // An account can hand on only the rights that it holds itself.
-  applierRules: APPROVER_RULES,
-  files: () => [{ id: '10-approver', constructs: [constructSpec(Approver, props)] }],
-});
+const ROLE_KINDS = kinds(RBAC_GROUP, ['Role', 'RoleBinding'], PRUNABLE);
+const TEMPLATE_KINDS = kinds('', ['ConfigMap', 'Secret'], PRUNABLE);
+
+function fleetOutput({ props, delivers }: ApproverPlan): FeatureOutput {
+  const constructs = props
+    ? [constructSpec(Approver, props), ...(delivers ? [constructSpec(DeliveryRights, {})] : [])]
+    : [constructSpec(AgentNamespace, { name: APPROVER_NAME })];
+  return {
+    folder: FOLDERS.fleet,
+    // The clusters' kinds are here too, so that the last cluster to leave the provider is still pruned.
+    kinds: [
+      ...ACCOUNT_KINDS,
+      ...(props ? kinds('apps', ['Deployment']) : []),
+      ...(delivers ? [...TEMPLATE_KINDS, ...(props ? ROLE_KINDS : [])] : []),
+    ],
+    // An account can hand on only the rights that it holds itself.
+    applierRules: props && [...APPROVER_RULES, ...(delivers ? Object.values(RULES_TO_GRANT).flat() : [])],
+    files: () => [{ id: '10-approver', constructs }],
+  };
+}
+
+const needsToken = (secrets: readonly SecretDescription[]): boolean => secrets.some((each) => hasHole(each, 'token'));
+
+function templateFile({ name, host, registration }: ClusterPlan, secrets: readonly SecretDescription[]): ManifestFile {
+  const { hubAcceptsClient: isAccepted = true, tokenGeneration } = registration;
+  // Git makes the Secret that the token is bound to, so that the approver needs no right to write one.
+  const binding = tokenBinding(name, tokenGeneration);
+  return objectsFile(
+    TEMPLATE_FILE,
+    ...(needsToken(secrets) ? [{ ...binding, metadata: prunableMetadata(binding.metadata) }] : []),
+    templateObject({ name, host, isAccepted, tokenGeneration, secrets }),
+  );
+}
+
+function clusterOutput(cluster: ClusterPlan, hasApprover: boolean): FeatureOutput[] {
+  const delivers = cluster.secrets.provider === 'hub';
+  const hasRights = hasApprover && (delivers || cluster.destination?.kind === 'work');
+  if (cluster.isPending || !(delivers || hasRights)) return [];
+  const rightsFile = (secrets: readonly SecretDescription[]): ManifestFile => {
+    const delivery = delivers ? { needsToken: needsToken(secrets), sources: sourcesOf(secrets) } : undefined;
+    const props = { clusterName: cluster.name, host: cluster.host, delivery };
+    return { id: '55-approver-rights', constructs: [constructSpec(ClusterRights, props)] };
+  };
+  return [
+    {
+      folder: FOLDERS.hub,
+      cluster,
+      kinds: [...(delivers ? TEMPLATE_KINDS : []), ...(hasRights ? ROLE_KINDS : [])],
+      applierRules: hasRights ? RULES_TO_GRANT.lockOut : [],
+      files: (_, secrets = []) => [
+        ...(delivers ? [templateFile(cluster, secrets)] : []),
+        ...(hasRights ? [rightsFile(secrets)] : []),
+      ],
+    },
+  ];
+}
+
+export const approverOutputs = (plan: ApproverPlan, clusters: readonly ClusterPlan[]): FeatureOutput[] => [
+  fleetOutput(plan),
+  ...clusters.flatMap((cluster) => clusterOutput(cluster, plan.props !== undefined)),
+];

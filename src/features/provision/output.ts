@@ -18,8 +18,8 @@ type SourceSecrets = ReadonlyMap<string, SecretDescription>;
 
 /** The Secrets on the management cluster that carry the agent's credentials, by the id of the file that each stands for. */
 function sourceSecrets({ cluster, props, secrets: { provider } }: ProvisionPlan): SourceSecrets {
-  // A hosted agent does not run on the new cluster, and under `none` it is `kfleet apply` that brings the credentials.
-  if (cluster.host !== undefined || provider === 'none') return new Map();
+  // A hosted agent does not run on the new cluster, and under `none` and `hub` it is a command that brings the first credentials.
+  if (cluster.host !== undefined || provider === 'none' || provider === 'hub') return new Map();
   const secrets = [...agentSecrets(cluster.agent)].filter(([, secret]) => hasHole(secret));
   return new Map(secrets.map(([id, secret]) => [id, describeSourceSecret(props, id, secret)]));
 }

@@ -81,6 +81,11 @@ export function planProvisioning(
         scope.error(scope.cluster.get('metadata').get('name'), 'A cluster cannot be made by itself.', remedy);
       }
       if (management === undefined) warnOfClusterNamespace(scope, document, props.namespace);
+      if (cluster.secrets.provider === 'hub' && cluster.host === undefined) {
+        const message = 'Under the provider hub, a new cluster is born with its agent but without credentials.';
+        const remedy = 'Once it runs, use kfleet apply or kfleet join. Or give it another provider.';
+        scope.warn(scope.fleet.get('secrets').get('provider'), message, remedy);
+      }
       plans.push({
         ...{ cluster, provisioner, props },
         management: management === undefined ? undefined : planManagement(scope, management),

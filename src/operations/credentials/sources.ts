@@ -58,7 +58,7 @@ export interface FilePolicy {
 const returnsToHub = ({ files, refresh }: FilePolicy): boolean => refresh && files.size === 0;
 
 /** Once it is encrypted, no review can show that it was the wrong file. */
-function fromFile(text: string, credential: NamedCredential): string {
+export function fromFile(text: string, credential: NamedCredential): string {
   // Editors end a file with a line break, which is no part of a password.
   if (credential.key === 'password') return text.replace(/\r?\n$/, '');
   const isKubeconfig = credential.key === 'kubeconfig';

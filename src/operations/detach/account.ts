@@ -1,7 +1,7 @@
 import type { KubeClient } from '../../kube';
 import { bootstrapAccountName, bootstrapRoleName } from '../../ocm/names';
+import { bindingPrefix } from '../../ocm/tokens';
 import { listOf, ref } from '../kinds';
-import { bindingPrefix } from '../tokens';
 import type { Remover } from './agent';
 
 /** Takes away all that lets a cluster ask to join. */

@@ -1,11 +1,9 @@
+import { shellWord } from '../../../formats/display';
 import { storesCiphertext } from '../../../plan/provider';
 import { describeJujuSecret } from '../secret';
 import { ExternalSecrets } from '../../../secrets/external-secrets';
 import { holesOf } from '../../../secrets/secret';
 import type { Prepared } from './prepare';
-
-const shellWord = (text: string): string =>
-  /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;
 
 function outcome({ name, path, isCiphertext, taken }: Prepared): string[] {
   if (!taken) return [`${name}: ${path} exists, and is never replaced`];

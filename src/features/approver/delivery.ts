@@ -1,0 +1,85 @@
+import { k8s } from 'cdk8s-plus-27';
+import { Construct } from 'constructs';
+import { allow, grant, RBAC_GROUP } from '../../constructs/rbac';
+import { addObject } from '../../formats/api-objects';
+import { remember } from '../../formats/memo';
+import { keptMetadata, lastMetadata, lastPrunableMetadata, type Metadata } from '../../ocm/marks';
+import { APPROVER_NAME, bootstrapAccountName, workBindingName } from '../../ocm/names';
+import { WORK_GROUP, workOf } from '../../ocm/works';
+import type { Source } from '../../secrets/template';
+
+const ACCOUNT = { name: APPROVER_NAME, namespace: APPROVER_NAME };
+
+// A work is created by a server-side apply, whose request has a name. The hub's webhook asks for `execute-as` under the
+// feature gate NilExecutorValidating.
+const toWriteWork = (name?: string[]): k8s.PolicyRule[] => [
+  allow(WORK_GROUP, ['manifestworks'], ['get', 'create', 'patch', 'update', 'delete'], name),
+  allow(WORK_GROUP, ['manifestworks'], ['execute-as'], ['system:serviceaccount::klusterlet-work-sa']),
+];
+const toRelease = (name?: string[]) => allow(RBAC_GROUP, ['rolebindings'], ['get', 'patch'], name);
+const toRequestToken = (name?: string[]) => allow('', ['serviceaccounts/token'], ['create'], name);
+const toReadSecrets = (names?: string[]) => allow('', ['secrets'], ['get'], names);
+
+const TO_WATCH_TEMPLATES = allow('', ['configmaps'], ['list', 'watch']);
+const FLEET_RULES = [
+  allow(WORK_GROUP, ['manifestworks'], ['list', 'watch']),
+  ...toWriteWork([workOf('credentials', { name: '' }).name]),
+  allow('authentication.k8s.io', ['tokenreviews'], ['create']),
+];
+
+/** What an account must hold to hand these rights on, for any cluster. */
+export const RULES_TO_GRANT = {
+  lockOut: [toRelease()],
+  delivery: [TO_WATCH_TEMPLATES, ...FLEET_RULES, ...toWriteWork(), toRequestToken(), toReadSecrets()],
+};
+
+function grantInNamespace(scope: Construct, id: string, metadata: Metadata, rules: k8s.PolicyRule[]): void {
+  addObject(scope, `${id}-role`, k8s.KubeRole, { metadata, rules });
+  addObject(scope, `${id}-binding`, k8s.KubeRoleBinding, {
+    metadata,
+    roleRef: { apiGroup: RBAC_GROUP, kind: 'Role', name: metadata.name },
+    subjects: [{ kind: 'ServiceAccount', ...ACCOUNT }],
+  });
+}
+
+/** What the approver needs for the provider `hub`. It is never pruned, so that the last work can still be removed. */
+export class DeliveryRights extends Construct {
+  constructor(scope: Construct, id: string) {
+    super(scope, id);
+    const name = `${APPROVER_NAME}:credentials`;
+    grant(this, 'Works', name, ACCOUNT, FLEET_RULES);
+    grantInNamespace(this, 'templates', keptMetadata({ name, namespace: APPROVER_NAME }), [TO_WATCH_TEMPLATES]);
+  }
+}
+
+export interface ClusterRightsProps {
+  readonly clusterName: string;
+  readonly host?: string;
+  /** Under the provider `hub`: what its template needs. */
+  readonly delivery?: { readonly needsToken: boolean; readonly sources: readonly Source[] };
+}
+
+/** What the approver may do for one cluster. These are in the last wave, so that none holds up a lock-out. */
+export class ClusterRights extends Construct {
+  constructor(scope: Construct, id: string, { clusterName, host, delivery }: ClusterRightsProps) {
+    super(scope, id);
+    const carrier = host ?? clusterName;
+    const work = workOf('credentials', { name: clusterName, host });
+    // A cluster may have works for longer than Git says so, and a hosted one's work is removed after its template.
+    grantInNamespace(
+      this,
+      'works',
+      lastMetadata({ name: `${APPROVER_NAME}:works:${clusterName}`, namespace: carrier }),
+      [toRelease([workBindingName(carrier)]), ...(delivery && host !== undefined ? toWriteWork([work.name]) : [])],
+    );
+
+    const rules = new Map<string, k8s.PolicyRule[]>();
+    if (delivery?.needsToken) rules.set(clusterName, [toRequestToken([bootstrapAccountName(clusterName)])]);
+    const names = new Map<string, Set<string>>();
+    for (const { namespace, name } of delivery?.sources ?? []) remember(names, namespace, () => new Set()).add(name);
+    for (const [namespace, secrets] of names) remember(rules, namespace, () => []).push(toReadSecrets([...secrets]));
+    const name = `${APPROVER_NAME}:credentials:${clusterName}`;
+    for (const [namespace, own] of rules)
+      grantInNamespace(this, `in-${namespace}`, lastPrunableMetadata({ name, namespace }), own);
+  }
+}

@@ -1,0 +1,38 @@
+import type { Field } from '../../inventory/field';
+import { APPROVER_NAME } from '../../ocm/names';
+import type { PlanContext } from '../feature';
+import type { ApproverProps } from './approver';
+
+export interface ApproverPlan {
+  /** Absent where only `kfleet apply` delivers credentials. */
+  readonly props?: ApproverProps;
+  /** The Fleet or one of its overrides has the provider `hub`. */
+  readonly delivers: boolean;
+}
+
+export function planApprover({ shared, scopeOf }: PlanContext): ApproverPlan | undefined {
+  const spec = shared.inventory.fleet.get('spec');
+  const field = (spec.get('hub') as Field<object> as Field<{ approver?: ApproverProps }>).get('approver');
+  const props = field.use();
+  const provider = [
+    spec.get('secrets'),
+    ...spec
+      .get('overrides')
+      .items()
+      .map((override) => override.get('secrets')),
+  ]
+    .map((secrets) => secrets.get('provider'))
+    .find(({ value }) => value === 'hub');
+  if (!provider) return props && { props, delivers: false };
+  if (!props && !field.hasError && provider.place) {
+    const message = 'The provider hub has no approver, so only kfleet apply delivers credentials and renews tokens.';
+    shared.problems.add('warning', provider.place, message, 'Add spec.hub.approver.');
+  }
+  const namesake = scopeOf(APPROVER_NAME);
+  namesake?.error(
+    namesake.cluster.get('metadata').get('name'),
+    "This cluster's add-ons could write in the namespace that holds every cluster's credential template.",
+    'Give the cluster another name.',
+  );
+  return { props, delivers: true };
+}

@@ -1,0 +1,90 @@
+import { canonicalJson } from '../../formats/display';
+import { dig, textAt } from '../../formats/values';
+import type { KubeClient, KubeObject } from '../../kube';
+import { bootstrapUser } from '../../ocm/names';
+import { bindingName } from '../../ocm/tokens';
+import { credentialId, fillText, hasHole, mapData } from '../../secrets/secret';
+import { type CredentialTemplate, type Source, sourcesOf } from '../../secrets/template';
+import { ref, secretText } from '../kinds';
+import { isTokenDue, readToken, requestBoundToken, TOKEN_TO_COME, type TokenFacts } from '../tokens';
+import { credentialsWork, credentialsWorkOf, deliveredTexts, deliveredToken, secretManifest } from './work';
+
+export const readSource = async (hub: KubeClient, { name, namespace, key }: Source): Promise<string | undefined> =>
+  secretText(await hub.get(ref('Secret', name, namespace)), key);
+
+/** The hub does not let an agent change `hubAcceptsClient`. */
+export const isAccepted = (managed: KubeObject | undefined): boolean =>
+  dig(managed, 'spec', 'hubAcceptsClient') === true && !managed?.metadata.deletionTimestamp;
+
+/** Whether a token says of itself that it is of the template's generation. */
+export const isOfGeneration = (facts: TokenFacts | undefined, { name, tokenGeneration }: CredentialTemplate): boolean =>
+  facts?.secretName === bindingName(name, tokenGeneration);
+
+/** The token comes from a work, so its claims count only once the hub has vouched for it. */
+async function isStillGood(hub: KubeClient, token: string, template: CredentialTemplate): Promise<boolean> {
+  const facts = readToken(token);
+  if (!facts || !isOfGeneration(facts, template) || isTokenDue(facts, new Date())) return false;
+  const review = await hub.request('POST', '/apis/authentication.k8s.io/v1/tokenreviews', {
+    body: { apiVersion: 'authentication.k8s.io/v1', kind: 'TokenReview', spec: { token } },
+  });
+  return textAt(review, 'status', 'user', 'username') === bootstrapUser(template.name);
+}
+
+export interface Delivery {
+  readonly outcome: 'created' | 'changed' | 'unchanged' | 'skipped';
+  /** The work as the hub has it afterwards. */
+  readonly work?: KubeObject;
+  readonly token?: TokenFacts;
+  /** The sources that the hub does not have. */
+  readonly missing: readonly string[];
+}
+
+export interface DeliveryOptions {
+  /** Writes nothing, and requests no token. */
+  readonly plan?: boolean;
+  readonly read: (source: Source) => Promise<string | undefined>;
+}
+
+/** Fills a template, and writes its work unless that is as it should be. The caller has checked the acceptance. */
+export async function deliver(
+  hub: KubeClient,
+  template: CredentialTemplate,
+  { plan, read }: DeliveryOptions,
+): Promise<Delivery> {
+  const live = await hub.get(credentialsWorkOf(template));
+  if (live?.metadata.deletionTimestamp) return { outcome: 'skipped', work: live, missing: [] };
+  const values = new Map<string, string | undefined>();
+  for (const source of sourcesOf(template.secrets)) values.set(credentialId(source), await read(source));
+  const missing = [...values].flatMap(([id, value]) => (value === undefined ? id : []));
+  const fillable = template.secrets.filter((secret) =>
+    sourcesOf([secret]).every((source) => values.get(credentialId(source))),
+  );
+
+  let token: string | undefined;
+  if (fillable.some((secret) => hasHole(secret, 'token'))) {
+    const { name: clusterName, tokenGeneration: generation } = template;
+    token = deliveredToken(live, template);
+    if (token === undefined || !(await isStillGood(hub, token, template)))
+      token = plan ? TOKEN_TO_COME : await requestBoundToken(hub, { clusterName, generation });
+    values.set(credentialId({ kind: 'token', clusterName }), token);
+  }
+
+  // One missing source holds up no other Secret, and takes nothing from the cluster.
+  const manifests = template.secrets.flatMap((secret) => {
+    const texts = fillable.includes(secret)
+      ? mapData(secret, (text) => fillText(text, (credential) => values.get(credentialId(credential)) ?? ''))
+      : deliveredTexts(live, secret);
+    return texts ? secretManifest(secret, texts) : [];
+  });
+  const known = { work: live, missing, token: token === undefined ? undefined : readToken(token) };
+  if (manifests.length === 0) return { ...known, outcome: 'skipped' };
+  const wanted = credentialsWork(template, manifests);
+  if (!live) return { ...known, outcome: 'created', work: (await hub.applyOver(live, wanted, { plan })).stored };
+
+  // All of the spec is replaced, since an apply would leave what the agent has added to it.
+  const labels = { ...live.metadata.labels, ...wanted.metadata.labels };
+  const next = { ...live, metadata: { ...live.metadata, labels }, spec: wanted.spec };
+  if (canonicalJson(next) === canonicalJson(live)) return { ...known, outcome: 'unchanged' };
+  if (!plan) await hub.createOrReplace(next);
+  return { ...known, outcome: 'changed' };
+}

@@ -1,0 +1,76 @@
+import { listSome } from '../../formats/text';
+import { type KubeClient, parseManifest } from '../../kube';
+import { poll } from '../../kube/waiting';
+import type { RenderedFile } from '../../output/fleet-files';
+import type { ClusterPlan } from '../../plan/cluster';
+import { type CredentialTemplate, readTemplate, TEMPLATE_FILE, templateOf } from '../../secrets/template';
+import { ref } from '../kinds';
+import type { Applier } from '../steps';
+import { deliver, isAccepted, readSource } from './deliver';
+import { releaseWorkBinding, workBindingOf } from './lock-out';
+import { credentialsWorkOf } from './work';
+
+/** The template among a cluster's files for the hub, as patches have left it. Only the provider `hub` has one. */
+export const templateIn = (hubFiles: readonly RenderedFile[]): CredentialTemplate | undefined =>
+  parseManifest(hubFiles.find(({ id }) => id === TEMPLATE_FILE)?.text ?? '')
+    .map(readTemplate)
+    .find(Boolean);
+
+/** Ends the delivery to a cluster, which keeps its Secrets. The template goes first, or the approver would write again. */
+export async function withdrawCredentials(hub: Applier, cluster: Pick<ClusterPlan, 'name' | 'host'>): Promise<void> {
+  const { name, namespace } = templateOf(cluster.name);
+  for (const object of [ref('ConfigMap', name, namespace), credentialsWorkOf(cluster)]) {
+    const live = await hub.client.get(object);
+    if (!live || live.metadata.deletionTimestamp) continue;
+    if (!hub.mode.plan) await hub.client.delete(object);
+    hub.note(object, 'deleted', 'the provider hub no longer serves this cluster');
+  }
+}
+
+async function isServed(hub: KubeClient, { isAccepted: inGit, host }: CredentialTemplate): Promise<boolean> {
+  return inGit && (host === undefined || isAccepted(await hub.get(ref('ManagedCluster', host))));
+}
+
+/**
+ * Does once what the approver does, after the cluster's half on the hub is applied. Under another provider, it removes
+ * what the provider `hub` has left.
+ */
+export async function deliverCredentials(
+  hub: Applier,
+  cluster: ClusterPlan,
+  hubFiles: readonly RenderedFile[],
+): Promise<void> {
+  const template = templateIn(hubFiles);
+  if (!template) return withdrawCredentials(hub, cluster);
+  const work = credentialsWorkOf(template);
+  if (!(await isServed(hub.client, template))) {
+    hub.note(work, 'skipped', 'a cluster that is not accepted gets no credentials');
+    return;
+  }
+  const { outcome, missing } = await deliver(hub.client, template, {
+    plan: hub.mode.plan,
+    read: (source) => readSource(hub.client, source),
+  });
+  hub.note(work, outcome);
+  if (missing.length > 0) throw new Error(`The hub does not have ${listSome(missing)}. Create it there.`);
+}
+
+/** How long OCM gets to notice a lock-out. */
+const DENIAL_MS = 15_000;
+
+/** Completes the lock-out of a cluster that the inventory does not accept, after its ManagedCluster is applied. */
+export async function completeLockOut(hub: Applier, cluster: ClusterPlan, signal?: AbortSignal): Promise<void> {
+  if (cluster.registration.hubAcceptsClient !== false) return;
+  const { plan } = hub.mode;
+  const settled = async () => {
+    const state = await releaseWorkBinding(hub.client, cluster.name, { plan });
+    return state === 'waiting' && !plan ? undefined : state;
+  };
+  const state = await poll(settled, DENIAL_MS, signal);
+  if (state === undefined) {
+    throw new Error(
+      "The cluster can still read its works: OCM has not removed its work RoleBinding. Check the hub's registration controller, and run this again.",
+    );
+  }
+  if (state !== 'absent') hub.note(workBindingOf(cluster.name), 'deleted', 'the cluster is locked out');
+}

@@ -1,0 +1,117 @@
+import { join } from 'node:path';
+import { listSome } from '../formats/text';
+import { type KubeClient, type KubeObject, parseManifest } from '../kube';
+import { bootstrapAccountName } from '../ocm/names';
+import { JOIN_TOKEN_EXPIRES } from '../ocm/tokens';
+import type { RenderedFile } from '../output/fleet-files';
+import { renderLive } from '../output/render';
+import { USER_FILES } from '../output/user-objects';
+import { toYaml } from '../output/yaml';
+import type { ClusterPlan } from '../plan/cluster';
+import type { FleetPlan } from '../plan/fleet';
+import { credentialId, fillText, hasHole, mapData, type SecretDescription } from '../secrets/secret';
+import { sourcesOf } from '../secrets/template';
+import { replaceFiles } from './atomic-write';
+import { type FileCredentials, fromFile, sourceName } from './credentials/sources';
+import { readSource } from './delivery/deliver';
+import { secretManifest } from './delivery/work';
+import { adoptionAnnotations } from './first-secret';
+import { ref, requireHub } from './kinds';
+import { placeInGit, refuseOutputFolder } from './outside-git';
+import type { Session } from './session';
+import { readToken, requestToken, tokenOf } from './tokens';
+
+export interface JoinOptions {
+  readonly folder: string;
+  readonly ttlSeconds: number;
+  /** In place of Secrets on the hub. */
+  readonly files: FileCredentials;
+}
+
+export interface JoinReport {
+  /** In the order in which they are applied. */
+  readonly paths: string[];
+  readonly tokenExpires?: string;
+  readonly warnings: string[];
+}
+
+function refuseUnjoinable({ name, isPending, registration }: ClusterPlan): void {
+  if (isPending) throw new Error(`${name} is pending, so it has no agent yet. Remove its annotation kfleet/pending.`);
+  if (registration.hubAcceptsClient === false)
+    throw new Error(`${name} is locked out, so it gets no credentials. Set its hubAcceptsClient to true.`);
+}
+
+function refusePlaceInGit(path: string): void {
+  refuseOutputFolder(path);
+  const place = placeInGit(path, { mayBeIgnored: false });
+  if (place) throw new Error(`${path} would hold a token, and is in ${place}. Name a folder elsewhere with -o.`);
+}
+
+async function requireAccount(hub: KubeClient, { name }: ClusterPlan): Promise<void> {
+  await requireHub(hub);
+  if (await hub.exists(ref('ServiceAccount', bootstrapAccountName(name), name))) return;
+  throw new Error(`The hub has no bootstrap account for ${name} yet. Merge the cluster, or run kfleet apply ${name}.`);
+}
+
+const credentialOf = ({ secret }: RenderedFile): SecretDescription[] => (secret && hasHole(secret) ? [secret] : []);
+
+/** Writes all that a cluster needs to join, with a token that expires soon. The rest follows by its usual way. */
+export async function writeJoinFiles(
+  session: Session,
+  fleet: FleetPlan,
+  cluster: ClusterPlan,
+  { folder, ttlSeconds, files }: JoinOptions,
+): Promise<JoinReport> {
+  const [crdsPath, importPath] = [join(folder, 'crds.yaml'), join(folder, 'import.yaml')];
+  refuseUnjoinable(cluster);
+  refusePlaceInGit(importPath);
+  const { provider } = cluster.secrets;
+  const own = (renderLive(fleet, [cluster]).byCluster.get(cluster.name)?.cluster ?? []).filter(
+    ({ id, isGitOpsOnly }) => !isGitOpsOnly && !USER_FILES.includes(id),
+  );
+  const secrets = own.flatMap(credentialOf);
+  const hub = await session.hub(cluster);
+  await requireAccount(hub, cluster);
+
+  const values = new Map<string, string | undefined>();
+  for (const source of sourcesOf(secrets)) {
+    const file = files.get(sourceName(source));
+    const value = file ? fromFile(file, source) : provider === 'plain' ? fleet.lookUp(source) : undefined;
+    values.set(credentialId(source), value ?? (await readSource(hub, source)));
+  }
+  const missing = [...values].flatMap(([id, value]) => (value ? [] : id));
+  if (missing.length > 0)
+    throw new Error(`The hub does not have ${listSome(missing)}. Create it there, or pass it with --from-file.`);
+
+  const token = cluster.agent.hub && (await requestToken(hub, tokenOf(cluster), ttlSeconds));
+  values.set(credentialId({ kind: 'token', clusterName: cluster.name }), token);
+  const { issued = '', expires } = readToken(token ?? '') ?? {};
+  const filled = (secret: SecretDescription): KubeObject => {
+    const annotations = {
+      ...secret.metadata.annotations,
+      ...adoptionAnnotations(provider),
+      ...(expires && hasHole(secret, 'token') && { [JOIN_TOKEN_EXPIRES]: expires }),
+    };
+    const texts = mapData(secret, (text) => fillText(text, (credential) => values.get(credentialId(credential)) ?? ''));
+    return secretManifest({ ...secret, metadata: { ...secret.metadata, annotations } }, texts);
+  };
+  const objects = own.flatMap((file) => credentialOf(file).map(filled)[0] ?? parseManifest(file.text ?? ''));
+  // kubectl refuses an empty file, and an agent without an operator of its own has no CRD.
+  const first = objects.some(({ kind }) => kind === 'CustomResourceDefinition')
+    ? 'CustomResourceDefinition'
+    : 'Namespace';
+  replaceFiles(
+    [
+      { path: crdsPath, text: toYaml(objects.filter(({ kind }) => kind === first)) },
+      { path: importPath, text: toYaml(objects.filter(({ kind }) => kind !== first)) },
+    ],
+    { isPrivate: true },
+  );
+
+  const warnings: string[] = [];
+  if (Date.parse(expires ?? '') - Date.parse(issued) < ttlSeconds * 1000)
+    warnings.push('The hub grants a token less time than --ttl asks for.');
+  if (provider === 'none' && token)
+    warnings.push(`Under the provider none, only kfleet apply ${cluster.name} gives the agent a lasting token.`);
+  return { paths: [crdsPath, importPath], tokenExpires: expires, warnings };
+}
