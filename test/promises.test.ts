@@ -1,7 +1,6 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { renderFleet } from '../src/output/render';
-import { planFleet } from '../src/plan/fleet';
+import { renderInventory } from '../src/output/render';
 import { KFLEET, node } from './support/command';
 import { cluster } from './support/inventory';
 import { mixedFleet, PROVIDERS } from './support/mixed-fleet';
@@ -13,7 +12,7 @@ describe('promise 1: synth is a pure function of its files', () => {
   const example = join(PROJECT, 'charts/inventory');
 
   test('the committed dist is a fresh render of charts/inventory', () => {
-    expect(Object.fromEntries(renderFleet(planFleet([example])))).toEqual(readTree(join(PROJECT, 'dist')));
+    expect(Object.fromEntries(renderInventory([example]).files)).toEqual(readTree(join(PROJECT, 'dist')));
   });
 
   test.each([

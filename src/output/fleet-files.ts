@@ -12,16 +12,13 @@ import type { ClusterPlan } from '../plan/cluster';
 import { warnOfUndefinedSets } from '../plan/cluster-sets';
 import type { FleetPlan } from '../plan/fleet';
 import type { Patch } from '../plan/patches';
-import { type SecretsPlan, storesCiphertext } from '../plan/provider';
-import { ExternalSecrets } from '../secrets/external-secrets';
-import { NoSecrets } from '../secrets/none';
-import { PlainSecrets } from '../secrets/plain';
+import type { SecretsPlan } from '../plan/provider';
 import type { SecretsProvider } from '../secrets/provider';
 import { hasHole, type SecretDescription } from '../secrets/secret';
-import type { Ciphertext } from './ciphertext';
 import { type Folder, FOLDERS } from './folders';
 import { onDemand } from './on-demand';
 import { Patcher } from './patches';
+import { Providers } from './providers';
 import { type ObjectsFile, type Rendered, Renderer } from './renderer';
 import { EXTENSION_FILE, MANIFESTS_FILE, UserObjects } from './user-objects';
 import type { Works } from './works';
@@ -45,20 +42,20 @@ function refuseUndeclared({ id, ids }: RenderedFile, { kinds }: FeatureOutput): 
   if (stray) throw new Error(`The file ${id} has a ${stray.kind}, which its feature does not declare.`);
 }
 
-/** The files of each folder of a fleet, for one run. Clusters with equal settings share a provider, and so its files. */
+/** The files of each folder of a fleet, for one run. */
 export class FleetFiles {
   /** What shows only while rendering. */
   readonly problems = new Problems();
   readonly userObjects: UserObjects;
-  private readonly providers = new Map<string, SecretsProvider>();
+  private readonly providers: Providers;
   private readonly patcher = new Patcher();
   private readonly unpatched = new Renderer();
   private readonly renderers = new Map<readonly Patch[], Renderer>();
   private readonly extension?: ExtensionRunner;
-  private stored?: Ciphertext;
   private packer?: Works;
 
   constructor(readonly plan: FleetPlan) {
+    this.providers = new Providers(plan);
     this.userObjects = new UserObjects(plan, this.problems);
     this.extension = plan.extension && new (onDemand.extension().ExtensionRunner)(plan.extension, plan, this.problems);
   }
@@ -140,8 +137,7 @@ export class FleetFiles {
   }
 
   checkCiphertext(): void {
-    const ofHub = this.plan.outputs.get(undefined)?.some(({ credentials }) => credentials);
-    if (ofHub || this.plan.clusters.some(storesCiphertext)) this.ciphertext.check(this.problems);
+    this.providers.checkCiphertext(this.problems);
   }
 
   providerOf(cluster: ClusterPlan): SecretsProvider {
@@ -150,11 +146,7 @@ export class FleetFiles {
 
   /** @param cluster whose Secrets it delivers, if not the hub's own */
   providerFor(secrets: SecretsPlan, cluster?: ClusterPlan): SecretsProvider {
-    if (storesCiphertext({ secrets })) return this.ciphertext.providerOf(cluster);
-    return remember(this.providers, JSON.stringify(secrets), () => {
-      if (secrets.provider === 'external-secrets') return new ExternalSecrets(secrets);
-      return secrets.provider === 'plain' ? new PlainSecrets(this.plan.lookUp) : new NoSecrets();
-    });
+    return this.providers.of(secrets, cluster);
   }
 
   /** The operator of the hub's own agent may share the hub's namespace. That and its pull Secret are then the manager's. */
@@ -176,10 +168,6 @@ export class FleetFiles {
 
   private get works(): Works {
     return (this.packer ??= new (onDemand.works().Works)(this.plan, this.userObjects.kinds, this.problems));
-  }
-
-  private get ciphertext(): Ciphertext {
-    return (this.stored ??= new (onDemand.ciphertext().Ciphertext)(this.plan));
   }
 
   /** @param extended what the extension adds, if it has a hook for this folder */

@@ -25,7 +25,8 @@ function* foldersOf(files: FleetFiles, progress?: Progress): Generator<[Location
     yield [location, wiring.map((file) => files.render(file))];
 }
 
-function renderAll(files: FleetFiles, progress?: Progress): OutputFiles {
+/** The whole output of a fleet, in memory. What is wrong goes to `files.problems`. */
+export function renderAll(files: FleetFiles, progress?: Progress): OutputFiles {
   const texts = new Map<string, string | readonly string[]>();
   for (const [location, rendered] of foldersOf(files, progress)) {
     const folder = pathOf(location);
@@ -38,9 +39,6 @@ function renderAll(files: FleetFiles, progress?: Progress): OutputFiles {
   }
   return outputFiles(texts);
 }
-
-/** The whole output of a fleet, in memory. A Secret whose ciphertext is missing or stale is left out. */
-export const renderFleet = (fleet: FleetPlan): OutputFiles => renderAll(new FleetFiles(fleet));
 
 /**
  * What the live commands apply. All of it is rendered before any is used, so that a fault leaves every cluster as it is.

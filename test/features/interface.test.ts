@@ -4,7 +4,8 @@ import { constructSpec } from '../../src/constructs/manifest-file';
 import { AgentNamespace } from '../../src/constructs/namespace';
 import { kinds } from '../../src/ocm/kinds';
 import { FOLDERS } from '../../src/output/folders';
-import { renderFleet } from '../../src/output/render';
+import { FleetFiles } from '../../src/output/fleet-files';
+import { renderAll } from '../../src/output/render';
 import { planFleet } from '../../src/plan/fleet';
 import { node } from '../support/command';
 import { cluster, fleet } from '../support/inventory';
@@ -16,7 +17,7 @@ function renderWith(id, declared) {
   const plan = planFleet([inventory]);
   const files = () => [{ id, constructs: [constructSpec(AgentNamespace, { name: 'extra' })] }];
   const output = { folder: FOLDERS.cluster, cluster: plan.clusters[0], kinds: kinds('', [declared]), files };
-  return renderFleet({ ...plan, outputs: new Map([['edge', [output]]]) });
+  return renderAll(new FleetFiles({ ...plan, outputs: new Map([['edge', [output]]]) }));
 }
 
 test('a feature writes the kinds that it declares, and no other', () => {

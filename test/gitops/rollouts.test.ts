@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import { renderFleet } from '../../src/output/render';
-import { planFleet } from '../../src/plan/fleet';
+import { renderInventory } from '../../src/output/render';
 import { base64 } from '../support/agent';
 import { CA, cluster } from '../support/inventory';
 import { scratch } from '../support/workspace';
@@ -18,7 +17,7 @@ describe.each(TOOLS)('%s', (tool) => {
       ...RINGS.map((ring) => cluster(ring, { labels: { ring } })),
     ];
     return Object.fromEntries(
-      renderFleet(planFleet([join(scratch({ ...BUNDLES, 'fleet.yaml': documents }), 'fleet.yaml')])),
+      renderInventory([join(scratch({ ...BUNDLES, 'fleet.yaml': documents }), 'fleet.yaml')]).files,
     );
   }
 

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { renderFleet } from '../../src/output/render';
-import { planFleet } from '../../src/plan/fleet';
+import { renderInventory } from '../../src/output/render';
 import { cluster, fleet } from '../support/inventory';
 import { parseObjects, PROJECT, readTree, render, scratch } from '../support/workspace';
 
@@ -56,6 +55,6 @@ export function example(gitops) {
   document.spec.extension = join(PROJECT, 'charts/extension.ts');
   if (gitops.mode) document.spec.overrides = document.spec.overrides.filter((override) => !override.gitops);
   Object.assign(document.spec.gitops, gitops);
-  const files = Object.fromEntries(renderFleet(planFleet([scratch({ ...inventory, 'fleet.yaml': [document] })])));
+  const files = Object.fromEntries(renderInventory([scratch({ ...inventory, 'fleet.yaml': [document] })]).files);
   return { dist: scratch(files), folders: byFolder(files) };
 }

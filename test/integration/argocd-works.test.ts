@@ -111,6 +111,8 @@ test('health follows the feedback, and a site that is silent holds up neither an
   await argo.sync(await merge('manifestwork', 'v1.3.99'), 'hub-edge');
   await expectHealth('Progressing', 'Waiting for the agent to apply');
   patchWork({ status: { conditions: reportOn(works()[0]).conditions } }, '--subresource=status');
+  // Argo CD ignores a change of status that leaves the health as it is.
+  await argo.refresh('hub-edge');
   await expectHealth('Progressing', 'Waiting for feedback');
 
   await argo.sync(await merge('manifestwork'), 'hub-edge');

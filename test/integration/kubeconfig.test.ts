@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { App, Chart } from 'cdk8s';
 import { ExternalSecrets, fillText } from '../../src';
-import { renderFleet } from '../../src/output/render';
+import { renderInventory } from '../../src/output/render';
 import { planFleet } from '../../src/plan/fleet';
 import { CLUSTER_NAMES, mixedFleet } from '../support/mixed-fleet';
 import { parseObjects, readTree, render, scratch } from '../support/workspace';
@@ -24,7 +24,7 @@ describe("a take-over restarts no agent: the bootstrap Secrets have upstream's b
     Object.fromEntries(Object.entries(bootstrapData(text)).map(([name, data]) => [name, copies[name] ?? data]));
 
   test.each(readdirSync(cases).filter((name) => existsSync(join(cases, name, 'clusters'))))('%s', (name) => {
-    const files = [...renderFleet(planFleet([join(cases, name, 'fleet.yaml')]))];
+    const files = [...renderInventory([join(cases, name, 'fleet.yaml')]).files];
     for (const [file, upstream] of Object.entries(readTree(join(cases, name, 'clusters')))) {
       const prefix = `clusters/${file.replace(/\.yaml$/, '')}/30-`;
       const ours = bootstrapData(files.flatMap(([path, text]) => (path.startsWith(prefix) ? text : [])).join(''));

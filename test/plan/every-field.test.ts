@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { formatProblem, InventoryError } from '../../src/inventory/problems';
 import { inventoryJsonSchema } from '../../src/json-schema';
-import { renderFleet } from '../../src/output/render';
+import { FleetFiles } from '../../src/output/fleet-files';
+import { renderAll } from '../../src/output/render';
 import { planFleet } from '../../src/plan/fleet';
 import { base64, bundle, edge, localSecrets } from '../support/agent';
 import { CA, configMap, inventoryText, secret } from '../support/inventory';
@@ -208,7 +209,8 @@ describe('any bad input', () => {
 
   function expectOutputOrProblems(content) {
     const { plan, problems } = run(content);
-    const written = plan && [...renderFleet(plan).keys()].flatMap((path) => /^hub\/([^/]+)\//.exec(path)?.[1] ?? []);
+    const written =
+      plan && [...renderAll(new FleetFiles(plan)).keys()].flatMap((path) => /^hub\/([^/]+)\//.exec(path)?.[1] ?? []);
     expect(new Set(written)).toEqual(new Set(plan?.clusters.map(({ name }) => name)));
     expect(problems.some(({ severity }) => severity === 'error')).toBe(!plan);
     expect(problems.map(formatProblem).join('\n')).not.toMatch(/undefined|\[object|^:/m);
