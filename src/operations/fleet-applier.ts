@@ -10,9 +10,9 @@ import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import type { SecretsPlan } from '../plan/provider';
 import { hasHole } from '../secrets/secret';
+import { copyFromWork, settleWorks } from './apply-works';
 import { driftOf } from './drift';
 import { adoptionAnnotations, ensureSecret, type FirstSecretContext } from './first-secret';
-import { freeze, isFrozen, thaw } from './freeze-work';
 import type { HubReader } from './hub-lists';
 import { applyClusterManager } from './install-hub';
 import { requireHub } from './kinds';
@@ -20,7 +20,7 @@ import type { Patience } from './orphan-works';
 import type { WantedHub } from './status/cluster-manager';
 import { Applier, type ApplyMode, type Step } from './steps';
 import { isRevokedInPlace, outdatedTokenSecrets, revokeToken, tokenOf } from './tokens';
-import { isLive, usesWorks, worksOfPlan } from './work-state';
+import { usesWorks } from './work-state';
 
 // Through JSON, as they will be sent, and so that no caller changes what several clusters share.
 const objectsIn = ({ objects, isGitOpsOnly }: RenderedFile): KubeObject[] =>
@@ -55,7 +55,7 @@ export class FleetApplier {
     private readonly signal?: AbortSignal,
   ) {}
 
-  private filesOf({ name }: ClusterPlan): ClusterFiles {
+  filesOf({ name }: ClusterPlan): ClusterFiles {
     const files = this.files.byCluster.get(name);
     if (!files) throw new Error(`The cluster ${name} is not rendered.`);
     return files;
@@ -149,22 +149,19 @@ export class FleetApplier {
     }
   }
 
-  /** Freezes the pruning work of a cluster that leaves the mode `manifestwork`, and resumes that of one that stays. */
-  async settleWorks(plan: ClusterPlan, hub: KubeClient, steps: Step[], patience: Patience): Promise<void> {
-    const work = (await worksOfPlan(hub, plan)).get('manifests');
-    if (!isLive(work)) return;
-    const [stays, wasFrozen] = [usesWorks(plan), isFrozen(work)];
-    if (!this.mode.plan && !stays) await freeze(hub, work, patience);
-    if (stays !== wasFrozen) return;
-    if (!this.mode.plan && stays) await thaw(hub, work);
-    const detail = stays ? 'it is applied again' : 'frozen: its objects stay when it is pruned';
-    this.applierFor(hub, 'hub', steps).note(work, 'changed', detail);
+  settleWorks(plan: ClusterPlan, hub: KubeClient, steps: Step[], patience: Patience): Promise<void> {
+    return settleWorks(this.applierFor(hub, 'hub', steps), plan, this.filesOf(plan).hub, patience);
   }
 
   async applyClusterHalf(plan: ClusterPlan, hub: KubeClient, client: KubeClient, steps: Step[]): Promise<void> {
     const cluster = this.applierFor(client, 'cluster', steps);
     const sides = { hub: this.applierFor(hub, 'hub', steps), cluster, token: tokenOf(plan) };
-    for (const file of ownFiles(this.filesOf(plan).cluster)) await this.deliver(file, plan.secrets.provider, sides);
+    const { provider } = plan.secrets;
+    for (const file of ownFiles(this.filesOf(plan).cluster)) {
+      if (provider === 'hub' && file.secret && hasHole(file.secret))
+        await copyFromWork(hub, cluster, plan, file.secret);
+      else await this.deliver(file, provider, sides);
+    }
     // A work brings them once the agent has joined.
     if (!usesWorks(plan)) await cluster.applyEach(addedObjects(this.filesOf(plan).cluster));
   }

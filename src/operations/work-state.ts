@@ -24,7 +24,7 @@ export async function ownWorks(
 /** A cluster that needs no work may be served by an account that cannot read any. */
 export const worksOfPlan = (hub: Pick<KubeClient, 'list'>, plan: ClusterPlan): Promise<Map<string, KubeObject>> =>
   ownWorks(hub, plan).catch((error: unknown) => {
-    if (usesWorks(plan) || !hasStatus(error, 403)) throw error;
+    if (usesWorks(plan) || plan.secrets.provider === 'hub' || !hasStatus(error, 403)) throw error;
     return new Map<string, KubeObject>();
   });
 

@@ -2,6 +2,7 @@ import { printable } from '../../formats/display';
 import { dig, textAt } from '../../formats/values';
 import type { KubeClient, KubeObject } from '../../kube';
 import type { ClusterPlan } from '../../plan/cluster';
+import { clustersWithWorkBinding } from '../delivery/status';
 import { type HubReader, readerFor } from '../hub-lists';
 import { holds, listOf, requireHub } from '../kinds';
 import { isIssued, isPending, latestOwnRequest, requesterOf, requestsByCluster } from '../requests';
@@ -16,14 +17,18 @@ export interface HubView {
   readonly reader: HubReader;
   readonly managed: ReadonlyMap<string, KubeObject>;
   readonly requests: ReadonlyMap<string, KubeObject[]>;
+  /** The clusters that can read their works. It is listed only once a locked-out cluster asks. */
+  readonly workBindings: () => Promise<ReadonlySet<string>>;
 }
 
 /** @param clusters how many will be looked at */
 export async function viewOf(hub: KubeClient, mayBeBare: boolean, clusters: number): Promise<HubView> {
   if (!mayBeBare) await requireHub(hub);
   const [managed, requests] = await Promise.all([listOf(hub, 'ManagedCluster'), requestsByCluster(hub)]);
+  let bindings: Promise<Set<string>> | undefined;
   return {
     hub,
+    workBindings: () => (bindings ??= clustersWithWorkBinding(hub)),
     reader: readerFor(hub, clusters),
     managed: new Map(managed.map((object) => [object.metadata.name, object])),
     requests,

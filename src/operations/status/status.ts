@@ -3,6 +3,7 @@ import { nodeGroupVersions } from '../../kube';
 import { imageVersion } from '../../ocm/images';
 import { renderLive } from '../../output/render';
 import type { FleetPlan } from '../../plan/fleet';
+import { deliveryProblems } from '../delivery/status';
 import { FleetApplier } from '../fleet-applier';
 import { chooserOf, choosesAll, selectClusters, type Selection } from '../selection';
 import { hubContextOf, type Session } from '../session';
@@ -58,7 +59,9 @@ export async function status(
     const works = await worksOfPlan(view.reader, plan);
     const reported = inspectWorks(works, plan, planner.agentWork(plan));
     row.agentVersion = reported.version;
-    row.problems.push(...reported.problems);
+    const hasWorkBinding = plan.registration.hubAcceptsClient === false && (await view.workBindings()).has(plan.name);
+    const delivery = { work: works.get('credentials'), hasWorkBinding };
+    row.problems.push(...reported.problems, ...deliveryProblems(plan, planner.filesOf(plan).hub, delivery));
     const isOnHub = usesWorks(plan);
     if (isOnHub) await planner.compareHubHalf(plan, view, works, steps);
     else await planner.applyHubHalf(plan, view.hub, steps);

@@ -18,7 +18,7 @@ type Feedback = Readonly<Record<string, unknown>>;
 const nameOf = ({ metadata }: KubeObject): string => `ManifestWork ${metadata.namespace ?? ''}/${metadata.name}`;
 
 /** Empty when the agent has applied all of the work as it is now. */
-function deliveryProblems(work: KubeObject): string[] {
+function whyNotApplied(work: KubeObject): string[] {
   if (!isLive(work)) return [`${nameOf(work)} is being deleted`];
   if (isFrozen(work)) return [`${nameOf(work)} is frozen for a change of mode; merge that, or kfleet apply resumes it`];
   if (!isSeen(work)) return [`${nameOf(work)} waits for the agent`];
@@ -111,7 +111,7 @@ export function inspectWorks(
   const problems = [...live].flatMap(([part, work]) => {
     if (part === 'credentials') return [];
     if (part === 'uninstall') return [`${nameOf(work)} is left from a detach; finish that`];
-    return usesWorks(plan) ? deliveryProblems(work) : [`${nameOf(work)} is left from the mode manifestwork`];
+    return usesWorks(plan) ? whyNotApplied(work) : [`${nameOf(work)} is left from the mode manifestwork`];
   });
   const work = live.get('agent');
   if (!work || !wanted || outcomesOf(work).length === 0) return { problems };

@@ -1,0 +1,48 @@
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { register } from 'ts-node';
+import '../build.mjs';
+
+// The control plane is that of the integration tests, which are TypeScript.
+register({ transpileOnly: true });
+const load = createRequire(import.meta.url);
+const { KubeClient } = load('../../lib/kube');
+const { startControlPlane } = load('../../test/integration/support/control-plane');
+export const { reportAsAgents, requestCounts } = load('../../test/integration/support/work-agent');
+
+export const KFLEET = join(import.meta.dirname, '../../lib/cli/main.js');
+
+const SETTINGS = `  gitops: { tool: argocd, repo: 'https://git.example.com/fleet.git', mode: manifestwork }
+  hub:
+    context: test
+    approver: { image: 'registry.example.com/kfleet:1.0.0' }
+`;
+
+/** A real API server with a fleet in the mode `manifestwork`, under the provider `hub`. No agent runs, but all look healthy. */
+export async function startHub(clusters) {
+  const folder = mkdtempSync(join(tmpdir(), 'kfleet-bench-'));
+  const plane = await startControlPlane({ controllerManager: false });
+  const stop = async () => {
+    await plane.stop();
+    rmSync(folder, { recursive: true });
+  };
+  try {
+    plane.installCrds('ocm/managedclusters.yaml', 'ocm-hub/manifestworks.yaml');
+    const generator = [join(import.meta.dirname, '../../../shared/bench/fleet.mjs'), String(clusters), 'hub'];
+    const text = execFileSync(process.execPath, generator, { encoding: 'utf8', maxBuffer: Infinity });
+    const [inventory, env] = [join(folder, 'fleet.yaml'), { KUBECONFIG: plane.kubeconfig }];
+    writeFileSync(inventory, text.replace('  hub:\n', SETTINGS));
+    console.error(`Applying ${clusters} clusters`);
+    execFileSync(process.execPath, [KFLEET, 'apply', '-f', inventory], { env, stdio: 'pipe', maxBuffer: Infinity });
+    const client = await KubeClient.forContext('test', { env });
+    await reportAsAgents(client);
+    client.close();
+    return { plane, inventory, env, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

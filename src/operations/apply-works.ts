@@ -1,0 +1,61 @@
+import type { KubeClient, KubeObject } from '../kube';
+import type { RenderedFile } from '../output/fleet-files';
+import type { ClusterPlan } from '../plan/cluster';
+import type { SecretDescription } from '../secrets/secret';
+import { completeLockOut, deliverCredentials } from './delivery/once';
+import { credentialsWorkOf } from './delivery/work';
+import { freeze, isFrozen, thaw } from './freeze-work';
+import { holds, ref } from './kinds';
+import type { Patience } from './orphan-works';
+import type { Applier } from './steps';
+import { isLive, isSeen, manifestsOf, usesWorks, worksOfPlan } from './work-state';
+
+/** Freezes the pruning work of a cluster that leaves the mode `manifestwork`, and resumes that of one that stays. */
+async function freezeOrThaw(hub: Applier, plan: ClusterPlan, work: KubeObject, patience: Patience): Promise<void> {
+  const isPlan = hub.mode.plan;
+  if (!usesWorks(plan)) {
+    if (!isPlan) await freeze(hub.client, work, patience);
+    hub.note(work, isFrozen(work) ? 'skipped' : 'changed', 'frozen: its objects stay when it is pruned');
+  } else if (isFrozen(work)) {
+    if (!isPlan) await thaw(hub.client, work);
+    hub.note(work, 'changed', 'it is applied again');
+  }
+}
+
+/** What `apply` does about a cluster's works besides applying its files for the hub, and after that. */
+export async function settleWorks(
+  hub: Applier,
+  plan: ClusterPlan,
+  hubFiles: readonly RenderedFile[],
+  patience: Patience,
+): Promise<void> {
+  await completeLockOut(hub, plan, patience.signal);
+  const works = await worksOfPlan(hub.client, plan);
+  const pruning = works.get('manifests');
+  if (isLive(pruning)) await freezeOrThaw(hub, plan, pruning, patience);
+  if (plan.secrets.provider === 'hub' || works.has('credentials')) await deliverCredentials(hub, plan, hubFiles);
+}
+
+/**
+ * Gives a cluster a Secret of the provider `hub` while the work has not got through, as before the first join. The bytes
+ * are the work's, so the agent does not restart when that arrives.
+ */
+export async function copyFromWork(
+  hub: KubeClient,
+  cluster: Applier,
+  plan: ClusterPlan,
+  { metadata, type }: SecretDescription,
+): Promise<void> {
+  const { name, namespace } = metadata;
+  const [target, work] = [ref('Secret', name, namespace), await hub.get(credentialsWorkOf(plan))];
+  const exists = await cluster.client.exists(target);
+  if (exists && (!work || (isSeen(work) && holds(work, 'Applied')))) return;
+  const secret = manifestsOf(work).find((each) => each.metadata.name === name && each.metadata.namespace === namespace);
+  if (!secret) {
+    cluster.note(target, cluster.mode.plan ? 'created' : 'skipped', 'the hub has not delivered it');
+    return;
+  }
+  // An agent can edit its works, so only the values are taken from there. It also owns the fields that it has written.
+  const object = { ...target, metadata, type, data: secret.data };
+  cluster.note(target, (await cluster.client.apply(object, { plan: cluster.mode.plan, force: true })).outcome);
+}

@@ -1,0 +1,175 @@
+import { KubeClient } from '../../src/kube';
+import { buildBootstrapKubeconfig } from '../../src/secrets/kubeconfig';
+import { CA, cluster, hostedOn } from '../support/inventory';
+import { startLive } from './support/live';
+import { condition } from './support/operator';
+import { eventually } from './support/sandbox';
+import { putStatus, reportAsAgents, requestCounts, statusOf } from './support/work-agent';
+
+// No OCM runs here, so these are the faults and races that the real agent in test/e2e does not show.
+const AGENT = 'open-cluster-management-agent';
+const STORES = Array.from({ length: 11 }, (_, index) => `store-${index}`);
+
+let live, hub, client;
+
+const fleetOf = (spec = {}) =>
+  live.fleet({
+    hub: { approver: { image: 'registry.example.com/kfleet:1.0.0' } },
+    secrets: { provider: 'hub' },
+    gitops: { tool: 'argocd', repo: 'https://git.example.com/fleet.git', mode: 'manifestwork' },
+    klusterlet: { version: 'v1.3.1' },
+    ...spec,
+  });
+const guest = () => cluster('guest', { annotations: hostedOn('store-1') });
+const documents = (spec = {}, edge = {}) => [
+  fleetOf(spec),
+  cluster('edge', edge),
+  ...STORES.map((name) => cluster(name)),
+];
+const statusOfEdge = async (inventory) =>
+  JSON.parse((await live.run(inventory, ['status', 'edge', '--format', 'json'])).stdout).clusters[0];
+const worksIn = (namespace) => client.list('work.open-cluster-management.io/v1', 'ManifestWork', { namespace });
+const workNames = async (namespace) => (await worksIn(namespace)).map(({ metadata }) => metadata.name);
+const workOf = async (namespace, name) => (await worksIn(namespace)).find(({ metadata }) => metadata.name === name);
+const imageOnEdge = () => live.cluster.get(['klusterlet/klusterlet']).spec.imagePullSpec;
+
+async function report(changes = {}) {
+  const work = await workOf('edge', 'kfleet-agent');
+  await putStatus(client, work, statusOf(work, changes));
+}
+
+beforeAll(async () => {
+  live = await startLive({ cluster: { controllerManager: false } });
+  ({ hub } = live);
+  hub.installCrds('ocm-hub/manifestworks.yaml');
+  client = await KubeClient.forContext('hub', { env: live.env });
+});
+afterAll(() => {
+  client?.close();
+  return live?.stop();
+});
+
+// Each test goes on from the state that the one before has left.
+test('apply makes the first join where there is a context, with the credentials of the work', async () => {
+  const { status, stdout } = await live.run(documents(), ['apply']);
+  expect(stdout).toContain('run kfleet join store-0 ');
+  expect(status).toBe(0);
+  const { manifests } = (await workOf('edge', 'kfleet-credentials')).spec.workload;
+  const delivered = manifests.find(({ metadata }) => metadata.name === 'bootstrap-hub-kubeconfig');
+  expect(live.cluster.get(['secret/bootstrap-hub-kubeconfig', '-n', AGENT]).data).toEqual(delivered.data);
+  expect(imageOnEdge()).toMatch(/v1\.3\.1$/);
+});
+
+test('status of a whole fleet only lists, and finds drift that way', async () => {
+  await reportAsAgents(client);
+  const before = requestCounts(hub);
+  expect(await live.run(documents(), ['status', '-l', '!absent'])).toMatchObject({ status: 0 });
+  const after = requestCounts(hub);
+  expect(after.GET - before.GET).toBeLessThan(STORES.length);
+  expect([after.APPLY, after.PATCH]).toEqual([before.APPLY, before.PATCH]);
+
+  await live.run(documents({}, { labels: { ring: 'canary' } }), ['apply', 'edge']);
+  hub.kubectl(['delete', 'serviceaccount/store-3-bootstrap-sa', '-n', 'store-3']);
+  const { stdout } = await live.run(documents(), ['status']);
+  expect(stdout.split('\n').filter((line) => line.includes(' on the hub '))).toEqual([
+    expect.stringMatching(/^edge: ManagedCluster.* differs \(metadata\.labels/),
+    expect.stringMatching(/^store-3: .*ServiceAccount.* is missing/),
+  ]);
+});
+
+test('after the join, apply leaves the cluster to the work, and stale feedback does not count', async () => {
+  const upgraded = documents({ klusterlet: { version: 'v1.3.2' } });
+  const old = await workOf('edge', 'kfleet-agent');
+  expect((await statusOfEdge(upgraded)).drift).toContainEqual(expect.objectContaining({ outcome: 'changed' }));
+  expect(await live.run(upgraded, ['apply', 'edge'])).toMatchObject({ status: 0 });
+  expect(imageOnEdge()).toMatch(/v1\.3\.1$/);
+  expect((await statusOfEdge(upgraded)).problems).toContain('ManifestWork edge/kfleet-agent waits for the agent');
+
+  const { metadata } = await workOf('edge', 'kfleet-agent');
+  await putStatus(client, old, statusOf({ metadata, spec: old.spec }));
+  expect(await statusOfEdge(upgraded)).toMatchObject({
+    agentVersion: 'v1.3.1',
+    problems: ['its agent has not yet reported on the latest change'],
+  });
+  await live.run(documents(), ['apply', 'edge']);
+});
+
+test.each([
+  ['Deployment/klusterlet', { replicas: 2 }, '1 of 2 pods are still old'],
+  ['Deployment/klusterlet-agent', { image: 'old:1' }, 'has old:1, not'],
+  ['Deployment/klusterlet-agent', { generation: 2 }, 'has not seen the latest change'],
+  ['Klusterlet/klusterlet', { generation: 2 }, 'waits for its operator'],
+  ['Klusterlet/klusterlet', { validFeatureGates: 'False' }, 'ValidFeatureGates=False'],
+  [
+    'Secret/hub-kubeconfig-secret',
+    { kubeconfig: btoa(buildBootstrapKubeconfig({ server: 'https://old.example.com', caData: CA.hub, token: 'x' })) },
+    'has not yet registered',
+  ],
+])('status reads the feedback of %s (%#)', async (object, values, problem) => {
+  await report({ [object]: values });
+  expect(await statusOfEdge(documents())).toMatchObject({
+    healthy: false,
+    problems: [expect.stringContaining(problem)],
+  });
+});
+
+test('a lock-out is reported until apply has released the work RoleBinding', async () => {
+  const locked = documents({}, { spec: { hubAcceptsClient: false } });
+  const binding = {
+    apiVersion: 'rbac.authorization.k8s.io/v1',
+    kind: 'RoleBinding',
+    metadata: {
+      name: 'open-cluster-management:managedcluster:edge:work',
+      namespace: 'edge',
+      labels: { 'open-cluster-management.io/cluster-name': 'edge' },
+      finalizers: ['cluster.open-cluster-management.io/manifest-work-cleanup'],
+    },
+    roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'view' },
+  };
+  await client.create(binding);
+  await client.delete(binding);
+  expect((await statusOfEdge(locked)).problems.join()).toContain('still lets it read its works');
+  expect(await live.run(locked, ['apply', 'edge'])).toMatchObject({ status: 0 });
+  expect(await client.exists(binding)).toBe(false);
+});
+
+describe('detach', () => {
+  const detach = (...args) => live.run([fleetOf()], ['detach', '--yes', ...args]);
+
+  /** Answers as the agent whose works lie in this namespace. */
+  const takeWork = (namespace, name) =>
+    eventually(async () => {
+      const work = await workOf(namespace, name);
+      await putStatus(client, work, statusOf(work));
+    });
+
+  test('deletes nothing while the site is offline, or does not answer', async () => {
+    expect((await detach('store-0', '--timeout', '1s')).stderr).toContain('has not taken the work');
+    expect(await workNames('store-0')).toEqual(['kfleet-agent', 'kfleet-credentials']);
+    await putStatus(client, hub.get(['managedcluster/store-0']), {
+      conditions: [condition('ManagedClusterJoined', 'True')],
+    });
+    expect((await detach('store-0')).stderr).toContain('is offline');
+  });
+
+  test('takes a hosted cluster from its host, which cannot go first', async () => {
+    await live.run([...documents(), guest()], ['apply', 'guest']);
+    expect((await detach('store-1')).stderr).toContain('It runs the agents of guest');
+    const [{ status }] = await Promise.all([detach('guest'), takeWork('store-1', 'kfleet-uninstall-guest')]);
+    expect(status).toBe(0);
+    expect(await workNames('store-1')).toEqual(['kfleet-agent', 'kfleet-credentials']);
+  });
+
+  test('goes on after an interruption, when the ManagedCluster and the other works have gone', async () => {
+    const first = detach('store-2', '--timeout', '3s');
+    const work = await eventually(async () => (await workOf('store-2', 'kfleet-uninstall')) ?? false);
+    await client.patch(work, {
+      metadata: { finalizers: ['cluster.open-cluster-management.io/manifest-work-cleanup'] },
+    });
+    await takeWork('store-2', 'kfleet-uninstall');
+    expect((await first).stderr).toContain('has not begun to uninstall itself');
+    await putStatus(client, work, { conditions: [condition('Deleting', 'True')] });
+    expect(await detach('store-2')).toMatchObject({ status: 0, stdout: expect.stringContaining('the CRDs') });
+    expect(hub.kubectl(['get', 'namespaces,configmaps', '-A', '-o', 'name'])).not.toContain('store-2');
+  });
+});
