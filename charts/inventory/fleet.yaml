@@ -10,6 +10,8 @@ spec:
     context: hub
     install:
       version: v1.3.1
+    approver:
+      image: registry.example.com/platform/kfleet:0.3.0
   klusterlet:
     version: v1.3.0
   patches:
@@ -27,6 +29,8 @@ spec:
         matchExpressions: [{ key: region, operator: Exists }]
       gitops:
         mode: manifestwork
+      secrets:
+        provider: hub
   secrets:
     provider: external-secrets
     store: { kind: ClusterSecretStore, name: vault }

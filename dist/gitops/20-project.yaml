@@ -44,6 +44,14 @@ spec:
       group: ""
     - kind: Deployment
       group: apps
+    - kind: ConfigMap
+      group: ""
+    - kind: Secret
+      group: ""
+    - kind: Role
+      group: rbac.authorization.k8s.io
+    - kind: RoleBinding
+      group: rbac.authorization.k8s.io
     - kind: AddOnDeploymentConfig
       group: addon.open-cluster-management.io
     - kind: Channel
@@ -82,14 +90,10 @@ spec:
       group: submarineraddon.open-cluster-management.io
     - kind: Subscription
       group: apps.open-cluster-management.io
-    - kind: Secret
-      group: ""
     - kind: PushSecret
       group: external-secrets.io
     - kind: ExternalSecret
       group: external-secrets.io
-    - kind: ConfigMap
-      group: ""
     - kind: Job
       group: batch
     - kind: Application

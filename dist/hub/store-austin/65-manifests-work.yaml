@@ -16,9 +16,6 @@ spec:
     propagationPolicy: SelectivelyOrphan
     selectivelyOrphans:
       orphaningRules:
-        - name: kfleet:work:externalsecrets.external-secrets.io
-          group: rbac.authorization.k8s.io
-          resource: clusterroles
         - name: juju-init-apps
           group: ""
           resource: namespaces
@@ -33,10 +30,6 @@ spec:
           namespace: juju-init-apps
           group: ""
           resource: configmaps
-        - name: juju-secrets
-          namespace: juju-init-apps
-          group: external-secrets.io
-          resource: externalsecrets
   manifestConfigs:
     - resourceIdentifier:
         name: juju-init-apps
@@ -77,16 +70,6 @@ spec:
           force: true
         type: ServerSideApply
     - resourceIdentifier:
-        name: juju-secrets
-        namespace: juju-init-apps
-        group: external-secrets.io
-        resource: externalsecrets
-      updateStrategy:
-        serverSideApply:
-          fieldManager: work-agent
-          force: true
-        type: ServerSideApply
-    - resourceIdentifier:
         name: juju-bootstrap-93d0789729
         namespace: juju-init-apps
         group: batch
@@ -108,25 +91,6 @@ spec:
         type: ServerSideApply
   workload:
     manifests:
-      - apiVersion: rbac.authorization.k8s.io/v1
-        kind: ClusterRole
-        metadata:
-          name: kfleet:work:externalsecrets.external-secrets.io
-          labels:
-            open-cluster-management.io/aggregate-to-work: "true"
-        rules:
-          - apiGroups:
-              - external-secrets.io
-            resources:
-              - externalsecrets
-            verbs:
-              - get
-              - list
-              - watch
-              - create
-              - update
-              - patch
-              - delete
       - apiVersion: v1
         kind: Namespace
         metadata:
@@ -274,61 +238,6 @@ spec:
                 tokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
           model-default.yaml: |
             logging-config: <root>=INFO
-      - apiVersion: external-secrets.io/v1
-        kind: ExternalSecret
-        metadata:
-          name: juju-secrets
-          namespace: juju-init-apps
-          annotations:
-            argocd.argoproj.io/sync-options: Prune=false,Delete=false,SkipDryRunOnMissingResource=true
-            argocd.argoproj.io/sync-wave: "1"
-            kustomize.toolkit.fluxcd.io/prune: disabled
-            kustomize.toolkit.fluxcd.io/substitute: disabled
-        spec:
-          data:
-            - remoteRef:
-                conversionStrategy: Default
-                decodingStrategy: None
-                key: kfleet/retail/secrets/store-austin/juju-apps
-                metadataPolicy: None
-                property: admin-secret
-              secretKey: adminSecret
-            - remoteRef:
-                conversionStrategy: Default
-                decodingStrategy: None
-                key: kfleet/retail/secrets/store-austin/juju-apps
-                metadataPolicy: None
-                property: ca-cert
-              secretKey: caCert
-            - remoteRef:
-                conversionStrategy: Default
-                decodingStrategy: None
-                key: kfleet/retail/secrets/store-austin/juju-apps
-                metadataPolicy: None
-                property: ca-private-key
-              secretKey: caPrivateKey
-          refreshInterval: 1h0m0s
-          secretStoreRef:
-            kind: ClusterSecretStore
-            name: vault
-          target:
-            name: juju-secrets
-            creationPolicy: Orphan
-            deletionPolicy: Retain
-            template:
-              metadata:
-                annotations:
-                  argocd.argoproj.io/sync-options: Prune=false,Delete=false,SkipDryRunOnMissingResource=true
-                  argocd.argoproj.io/sync-wave: "1"
-                  kustomize.toolkit.fluxcd.io/prune: disabled
-                  kustomize.toolkit.fluxcd.io/substitute: disabled
-              data:
-                admin-secret: "{{ .adminSecret }}"
-                ca-cert: "{{ .caCert }}"
-                ca-private-key: "{{ .caPrivateKey }}"
-              engineVersion: v2
-              mergePolicy: Replace
-              type: Opaque
       - apiVersion: batch/v1
         kind: Job
         metadata:
