@@ -4,9 +4,9 @@ import { CA, cluster, fleet } from '../support/inventory';
 import { parseObjects } from '../support/workspace';
 import { MISSING_TAG, startCluster } from './support/cluster';
 import { ADD_ON, PLACEMENT } from './support/hub-objects';
+import { siteOf } from './support/site';
 import { userOf } from './support/user';
 
-const IN_AGENT_NAMESPACE = ['-n', 'open-cluster-management-agent'];
 const WAIT = ['--wait', '--timeout', '3m'];
 
 let hub, edge, user;
@@ -51,28 +51,8 @@ function declare(changes = {}) {
   ]);
 }
 
-const secret = (name, key) => atob(edge.get([`secret/${name}`, ...IN_AGENT_NAMESPACE]).data[key]);
-const certificate = () => secret('hub-kubeconfig-secret', 'tls.crt');
-const runningImages = () =>
-  edge
-    .get(['pods', ...IN_AGENT_NAMESPACE])
-    .items.filter(({ status }) => status.phase === 'Running')
-    .map(({ spec }) => spec.containers[0].image.split('/').at(-1))
-    .sort();
-
-/** Waits until `status` says this, and gives the run that did. */
-const statusSays = (pattern, ...args) =>
-  eventually(
-    async () => {
-      const result = await user.run('status', ...args);
-      expect(result.stdout).toMatch(pattern);
-      return result;
-    },
-    { timeout: 120_000 },
-  );
-
 beforeAll(async () => {
-  [hub, edge] = await Promise.all([startCluster(), startCluster()]);
+  [hub, edge] = await Promise.all([startCluster(), startCluster().then(siteOf)]);
   user = userOf({ hub, edge });
 });
 
@@ -112,18 +92,18 @@ test('what import finds on the hub is what runs there', async () => {
 });
 
 test('an upgrade has replaced every pod when status --wait returns, and needs no approval', async () => {
-  const before = certificate();
+  const before = edge.certificate();
   await change({ hubVersion: 'v1.3.1', klusterlet: { version: 'v1.3.1' } });
   const { items } = hub.get(['pods', '-A']);
   expect(new Set(items.map(({ spec }) => spec.containers[0].image.split(':')[1]))).toEqual(new Set(['v1.3.1']));
   expect(await user.must('status', ...WAIT)).toContain('Hub: v1.3.1, rolled out and serving, 0 drifted objects');
-  expect(runningImages()).toEqual(['registration-operator:v1.3.1', 'registration-operator:v1.3.1']);
-  expect(certificate()).toBe(before);
+  expect(edge.runningImages()).toEqual(['registration-operator:v1.3.1', 'registration-operator:v1.3.1']);
+  expect(edge.certificate()).toBe(before);
 });
 
 test('status --wait says why an upgrade fails, and the revert mends it', async () => {
   await change({ klusterlet: { version: MISSING_TAG } });
-  await statusSays(/klusterlet-agent .*ImagePullBackOff/);
+  await user.statusSays(/klusterlet-agent .*ImagePullBackOff/);
   const { status, stdout } = await user.run('status', '--wait', '--timeout', '1s');
   expect(stdout).toMatch(/^edge +yes +yes +yes /m);
   expect(stdout).toMatch(/^edge: Deployment \S+\/klusterlet is not rolled out: .*ImagePullBackOff/m);
@@ -132,37 +112,36 @@ test('status --wait says why an upgrade fails, and the revert mends it', async (
 
   await change({ klusterlet: { version: 'v1.3.1' } });
   await user.must('status', ...WAIT);
-  expect(runningImages()).toEqual(['registration-operator:v1.3.1', 'registration-operator:v1.3.1']);
+  expect(edge.runningImages()).toEqual(['registration-operator:v1.3.1', 'registration-operator:v1.3.1']);
 });
 
 test('a feature gate that the operator does not know makes the cluster unhealthy', async () => {
   await change({ klusterlet: { version: 'v1.3.1', networkPolicies: true } });
-  expect(await statusSays(/ValidFeatureGates=False: .*NetworkPolicies/)).toMatchObject({ status: 1 });
+  expect(await user.statusSays(/ValidFeatureGates=False: .*NetworkPolicies/)).toMatchObject({ status: 1 });
   await change({ klusterlet: { version: 'v1.3.1' } });
   await user.must('status', ...WAIT);
 });
 
 test('a revoked token is refused, and the agent keeps its certificate', async () => {
-  const bootstrap = () => secret('bootstrap-hub-kubeconfig', 'kubeconfig');
-  const [revoked, before] = [bootstrap(), certificate()];
+  const [revoked, before] = [edge.bootstrapKubeconfig(), edge.certificate()];
   expect(whoIs(revoked)).toBe('system:serviceaccount:edge:edge-bootstrap-sa');
   await change({ generation: '2' });
   await eventually(() => expect(whoIs(revoked)).toContain('Unauthorized'));
-  expect(whoIs(bootstrap())).toBe('system:serviceaccount:edge:edge-bootstrap-sa');
+  expect(whoIs(edge.bootstrapKubeconfig())).toBe('system:serviceaccount:edge:edge-bootstrap-sa');
   await user.must('status', ...WAIT);
-  expect(certificate()).toBe(before);
+  expect(edge.certificate()).toBe(before);
 });
 
 test('after a CA change, the cluster is available but not healthy until its request is approved', async () => {
-  const before = certificate();
+  const before = edge.certificate();
   await change({ moreCa: CA.next });
   expect(await user.run('status')).toMatchObject({ status: 1 });
-  const { status, stdout } = await statusSays(/its request \S+ waits for approval/, '--hub-only');
+  const { status, stdout } = await user.statusSays(/its request \S+ waits for approval/, '--hub-only');
   expect(stdout).toMatch(/^edge +yes +yes +yes /m);
   expect(status).toBe(1);
   await user.must('accept', ...WAIT);
   await user.must('status', ...WAIT);
-  expect(certificate()).not.toBe(before);
+  expect(edge.certificate()).not.toBe(before);
 });
 
 test('accept --wait right after a CA change waits for the request that is still to come', async () => {
@@ -174,7 +153,7 @@ test('accept --wait right after a CA change waits for the request that is still 
 test('in Default mode, status --wait waits for both agents', async () => {
   await change({ mode: 'Default' });
   await user.must('status', ...WAIT);
-  expect(runningImages()).toEqual(expect.arrayContaining(['registration:v1.3.1', 'work:v1.3.1']));
+  expect(edge.runningImages()).toEqual(expect.arrayContaining(['registration:v1.3.1', 'work:v1.3.1']));
 });
 
 test('detach leaves nothing of the cluster on either side', async () => {

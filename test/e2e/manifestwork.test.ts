@@ -1,20 +1,21 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { startKfleet } from '../integration/support/background';
 import { whoIs } from '../integration/support/credentials';
 import { eventually } from '../integration/support/sandbox';
-import { run } from '../integration/support/tools';
 import { CA, cluster, config, fleet } from '../support/inventory';
 import { scratch, writeFiles } from '../support/workspace';
+import { startApprover } from './support/approver';
 import { MISSING_TAG, startCluster } from './support/cluster';
+import { applicationOf } from './support/gitops';
 import { ADD_ON, PLACEMENT } from './support/hub-objects';
+import { siteOf } from './support/site';
 import { userOf } from './support/user';
 
-const AGENT = 'open-cluster-management-agent';
+const UPGRADED = ['registration-operator:v1.3.1', 'registration-operator:v1.3.1'];
 const WAIT = ['--wait', '--timeout', '3m'];
 const PATIENTLY = { timeout: 120_000 };
 
-let hub, edge, user, approver;
+// Only `nearby` has the cluster's context. The two share an inventory.
+let hub, edge, user, nearby, approver, applications;
 const settings = {
   mode: 'manifestwork',
   version: 'v1.3.0',
@@ -22,7 +23,7 @@ const settings = {
   generation: '1',
   isAccepted: true,
   quotas: [],
-  isDeclared: true,
+  isDeclared: false,
 };
 
 const quota = (name) => ({
@@ -65,24 +66,7 @@ function declare(changes = {}) {
 const dist = (...path) => join(user.folder, 'dist', ...path);
 const worksOnHub = () => hub.get(['manifestworks', '-n', 'edge']).items.map(({ metadata }) => metadata.name);
 
-/** What a GitOps tool does with `dist`: it applies the folders, and prunes the works that have left them. */
-function sync() {
-  const apply = [
-    'apply',
-    '--server-side',
-    '--force-conflicts',
-    '--field-manager=argocd-controller',
-    '-o',
-    'name',
-    '-f',
-  ];
-  const applyIn = (plane, ...path) => (existsSync(dist(...path)) ? plane.kubectl([...apply, dist(...path)]) : '');
-  applyIn(hub, 'fleet');
-  const applied = applyIn(hub, 'hub', 'edge');
-  applyIn(edge, 'clusters', 'edge');
-  for (const name of ['kfleet-agent', 'kfleet-manifests'].filter((work) => !applied.includes(`/${work}\n`)))
-    hub.kubectl(['delete', 'manifestwork', name, '-n', 'edge', '--ignore-not-found', '--timeout=60s']);
-}
+const sync = () => applications.forEach((application) => application());
 
 async function merge(changes = {}) {
   declare(changes);
@@ -90,85 +74,71 @@ async function merge(changes = {}) {
   sync();
 }
 
-/** Runs the approver's Deployment as a process, with the token of its account. */
-function startApprover() {
-  const pod = hub.get(['deployment/kfleet-approver', '-n', 'kfleet-approver']).spec.template.spec;
-  const token = hub.kubectl(['create', 'token', pod.serviceAccountName, '-n', 'kfleet-approver']).trim();
-  return startKfleet(pod.containers[0].args, {
-    KFLEET_SERVICE_ACCOUNT_DIR: scratch({ token, 'ca.crt': hub.ca }),
-    KUBERNETES_SERVICE_HOST: '127.0.0.1',
-    KUBERNETES_SERVICE_PORT: new URL(hub.server).port,
-  });
-}
-
-const secret = (name, key) => atob(edge.get([`secret/${name}`, '-n', AGENT]).data[key]);
-const certificate = () => secret('hub-kubeconfig-secret', 'tls.crt');
-const bootstrap = () => secret('bootstrap-hub-kubeconfig', 'kubeconfig');
-const pods = () => edge.get(['pods', '-n', AGENT]).items;
-const podIds = () => pods().map(({ metadata }) => metadata.uid);
-const tags = () => pods().map(({ spec }) => spec.containers[0].image.split(':')[1]);
 const quotas = () => edge.get(['resourcequotas', '-n', 'default']).items.map(({ metadata }) => metadata);
 const quotaNames = () => quotas().map(({ name }) => name);
 
 beforeAll(async () => {
-  [hub, edge] = await Promise.all([startCluster(), startCluster()]);
-  user = userOf({ hub }, [hub, edge, { logs: () => `--- approver\n${approver?.stdout}${approver?.stderr}` }]);
+  [hub, edge] = await Promise.all([startCluster(), startCluster().then(siteOf)]);
+  const logs = [hub, edge, { logs: () => approver?.logs() }];
+  user = userOf({ hub }, logs);
+  nearby = userOf({ hub, edge }, logs, user.folder);
+  applications = [
+    applicationOf(hub, dist('fleet')),
+    applicationOf(hub, dist('hub', 'edge')),
+    applicationOf(edge, dist('clusters', 'edge')),
+  ];
+  declare();
+  await user.must('apply');
+  approver = startApprover(hub);
 });
 
 // Each test goes on from the state that the one before has left.
 test('a site that kfleet cannot reach joins by two files, and gets its lasting token without a second approval', async () => {
-  declare();
-  expect(await user.must('apply')).toContain('kfleet join edge');
-  approver = startApprover();
-  await merge();
+  await merge({ isDeclared: true });
   expect(await user.run('status')).toMatchObject({ status: 1 });
 
-  const folder = join(scratch(), 'edge');
-  await user.must('join', 'edge', '-o', folder);
-  edge.kubectl(['apply', '-f', join(folder, 'crds.yaml')]);
-  edge.kubectl(['wait', '--for=condition=Established', '-f', join(folder, 'crds.yaml')]);
-  edge.kubectl(['apply', '-f', join(folder, 'import.yaml')]);
-  const first = bootstrap();
+  await edge.runJoinLines(await user.must('join', 'edge', '-o', join(scratch(), 'edge')));
+  const first = edge.bootstrapKubeconfig();
   expect(await user.must('status', ...WAIT)).toMatch(/^edge +yes +yes +yes +v1\.3\.0 /m);
-  expect(bootstrap()).not.toBe(first);
+  expect(edge.bootstrapKubeconfig()).not.toBe(first);
   expect(hub.get(['csr']).items.filter(({ status }) => status.certificate)).toHaveLength(1);
   expect(await user.run('apply', '--plan')).toMatchObject({ status: 0 });
 });
 
 test('an upgrade has replaced every pod when status --wait returns', async () => {
-  const before = certificate();
+  const before = edge.certificate();
   await merge({ version: 'v1.3.1' });
   await user.must('status', ...WAIT);
-  expect(tags()).toEqual(['v1.3.1', 'v1.3.1']);
-  expect(certificate()).toBe(before);
+  expect(edge.runningImages()).toEqual(UPGRADED);
+  expect(edge.certificate()).toBe(before);
 });
 
 test('the gate catches an upgrade that fails, and the revert mends it', async () => {
   await merge({ version: MISSING_TAG });
-  const { status, stdout } = await user.run('status', '--wait', '--timeout', '20s');
+  expect(await user.run('status', '--wait', '--timeout', '10s')).toMatchObject({ status: 1 });
+  const { status, stdout } = await user.statusSays(/klusterlet is not rolled out: 1 of 2 pods are still old/);
   expect(stdout).toMatch(/^edge +yes +yes +yes /m);
-  expect(stdout).toMatch(/klusterlet is not rolled out: 1 of 2 pods are still old/);
   expect(status).toBe(1);
 
   await merge({ version: 'v1.3.1' });
   await user.must('status', ...WAIT);
-  expect(tags()).toEqual(['v1.3.1', 'v1.3.1']);
+  expect(edge.runningImages()).toEqual(UPGRADED);
 });
 
 test('after a CA change, status --wait returns only once the agent has registered again', async () => {
-  const before = certificate();
+  const before = edge.certificate();
   await merge({ moreCa: CA.next });
   await user.must('status', ...WAIT);
-  expect(certificate()).not.toBe(before);
+  expect(edge.certificate()).not.toBe(before);
 });
 
 test('a revoked token is refused, and the approver delivers the next', async () => {
-  const [revoked, before] = [bootstrap(), certificate()];
+  const [revoked, before] = [edge.bootstrapKubeconfig(), edge.certificate()];
   await merge({ generation: '2' });
   await user.must('status', ...WAIT);
   await eventually(() => expect(whoIs(revoked)).toContain('Unauthorized'));
-  expect(whoIs(bootstrap())).toBe('system:serviceaccount:edge:edge-bootstrap-sa');
-  expect(certificate()).toBe(before);
+  expect(whoIs(edge.bootstrapKubeconfig())).toBe('system:serviceaccount:edge:edge-bootstrap-sa');
+  expect(edge.certificate()).toBe(before);
 });
 
 test("the user's own objects arrive, and are pruned", async () => {
@@ -181,7 +151,7 @@ test("the user's own objects arrive, and are pruned", async () => {
 
 test('a switch to push mode and back restarts nothing and deletes nothing, despite self-healing', async () => {
   await user.must('status', ...WAIT);
-  const before = [podIds(), quotas()[0].uid];
+  const before = [edge.podIds(), quotas()[0].uid];
   const work = () => hub.get(['manifestwork/kfleet-manifests', '-n', 'edge']);
   const leave = async () => {
     declare({ mode: 'push' });
@@ -209,30 +179,27 @@ test('a switch to push mode and back restarts nothing and deletes nothing, despi
   await leave();
   await merge();
   expect(worksOnHub().filter((name) => name.startsWith('kfleet-'))).toEqual(['kfleet-credentials']);
-  const nearby = userOf({ hub, edge });
-  writeFiles(nearby.folder, { 'quotas.yaml': settings.quotas.map(quota) });
-  nearby.declare(readFileSync(join(user.folder, 'fleet.yaml'), 'utf8'));
   await nearby.must('status', ...WAIT);
-  expect([podIds(), quotas()[0].uid]).toEqual(before);
+  expect([edge.podIds(), quotas()[0].uid]).toEqual(before);
 
   await merge({ mode: 'manifestwork' });
   await user.must('status', ...WAIT);
-  expect([podIds(), quotas()[0].uid]).toEqual(before);
+  expect([edge.podIds(), quotas()[0].uid]).toEqual(before);
 });
 
 test("after a lock-out, the agent's certificate is refused its works", async () => {
-  const files = scratch({
-    'tls.crt': certificate(),
-    'tls.key': secret('hub-kubeconfig-secret', 'tls.key'),
-    kubeconfig: secret('hub-kubeconfig-secret', 'kubeconfig'),
-  });
-  const asAgent = () =>
-    run('kubectl', [
-      ...['--kubeconfig', join(files, 'kubeconfig'), 'get', '--raw'],
-      '/apis/work.open-cluster-management.io/v1/namespaces/edge/manifestworks',
-    ]);
+  const ask = edge.copyLogin();
+  const asAgent = () => ask('/apis/work.open-cluster-management.io/v1/namespaces/edge/manifestworks');
   expect(asAgent().status).toBe(0);
+  await approver.stop('SIGTERM');
   await merge({ isAccepted: false });
+  const binding = ['rolebinding/open-cluster-management:managedcluster:edge:work', '-n', 'edge'];
+  await eventually(() => expect(hub.get(binding).metadata).toHaveProperty('deletionTimestamp'));
+  // That is as far as OCM goes by itself.
+  expect(asAgent().status).toBe(0);
+  expect((await user.run('status')).stdout).toContain('still lets it read its works');
+
+  approver = startApprover(hub);
   await eventually(() => expect(asAgent().stderr).toContain('Forbidden'), PATIENTLY);
   expect((await user.run('status')).stdout).not.toContain('RoleBinding');
 
@@ -240,16 +207,32 @@ test("after a lock-out, the agent's certificate is refused its works", async () 
   await user.must('status', ...WAIT);
 });
 
-test('detach uninstalls through a work, after the tool has pruned ours', async () => {
-  const hasGreeting = () => edge.tryKubectl(['get', 'configmap/greeting', '-n', 'default']).status === 0;
-  await eventually(hasGreeting, PATIENTLY);
-  await merge({ isDeclared: false });
+const hasGreeting = () => edge.tryKubectl(['get', 'configmap/greeting', '-n', 'default']).status === 0;
+
+async function expectDetachToLeaveNothing() {
   expect(await user.must('detach', 'edge', '--yes')).toMatch(/skipped +the CRDs/);
   const names = (plane, kinds) => plane.kubectl(['get', kinds, '-A', '-o', 'name']);
-  expect(names(hub, 'managedclusters,namespaces,csr,clusterroles,clusterrolebindings')).not.toMatch(/\bedge\b/);
+  const onHub = 'managedclusters,namespaces,csr,clusterroles,clusterrolebindings,roles,configmaps';
+  expect(names(hub, onHub)).not.toMatch(/\bedge\b/);
   await eventually(
     () => expect(names(edge, 'namespaces,pods,klusterlets')).not.toMatch(/klusterlet|-agent$/m),
     PATIENTLY,
   );
   expect([hasGreeting(), quotaNames()]).toEqual([false, []]);
+}
+
+test('detach uninstalls through a work', async () => {
+  await eventually(hasGreeting, PATIENTLY);
+  await merge({ isDeclared: false });
+  await expectDetachToLeaveNothing();
+});
+
+test('apply makes the first join where there is a context, and detach works after the works were pruned', async () => {
+  declare({ isDeclared: true });
+  await nearby.must('apply', 'edge');
+  await user.must('status', ...WAIT);
+  declare({ isDeclared: false });
+  // Flux does this along with the cluster's Kustomization.
+  hub.kubectl(['delete', 'manifestwork/kfleet-agent', 'manifestwork/kfleet-manifests', '-n', 'edge']);
+  await expectDetachToLeaveNothing();
 });

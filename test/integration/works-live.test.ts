@@ -113,6 +113,17 @@ test.each([
   });
 });
 
+test('status is unhealthy until changed credentials are delivered, and the agent has applied them', async () => {
+  const raised = documents({}, { annotations: { 'kfleet/token-generation': '2' } });
+  const problems = async () => (await statusOfEdge(raised)).problems;
+  await report();
+  expect(await problems()).toContainEqual(expect.stringContaining('the delivered token is of another generation'));
+  expect(await live.run(raised, ['apply', 'edge'])).toMatchObject({ status: 0 });
+  expect(await problems()).toEqual(['the agent has not applied its latest credentials']);
+  await reportAsAgents(client);
+  expect(await statusOfEdge(raised)).toMatchObject({ healthy: true });
+});
+
 test('a lock-out is reported until apply has released the work RoleBinding', async () => {
   const locked = documents({}, { spec: { hubAcceptsClient: false } });
   const binding = {
