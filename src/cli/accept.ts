@@ -2,6 +2,7 @@ import { type Command, Option } from 'commander';
 import { printableJson } from '../formats/display';
 import { listSome, messageOf } from '../formats/text';
 import type { Round, Verdict } from '../operations/accept';
+import type { Write } from '../operations/approver/context';
 import { type ExitCode, EXIT, type Io } from './io';
 import { conclude, liveCommand, type LiveFlags, runLive, timeoutOption } from './live';
 import { examples } from './options';
@@ -13,6 +14,12 @@ interface Flags extends LiveFlags {
   clean?: boolean;
   timeout: number;
 }
+
+const retrying =
+  (io: Io) =>
+  (error: unknown): void => {
+    io.err(`error: ${messageOf(error).replace(/\.$/, '')}. Trying again.\n`);
+  };
 
 /** Prints verdicts as they come. As JSON that is a line for each under --watch, and otherwise one report at the end. */
 function reporter(io: Io, { format, watch }: Flags) {
@@ -29,18 +36,15 @@ function reporter(io: Io, { format, watch }: Flags) {
       io.err(`warning: ${cluster} has ten requests or more, so its agent files no new one. Try --clean.\n`);
     if (watch) conclude(io, round.failures);
   };
-  const onError = (error: unknown): void => {
-    io.err(`error: ${messageOf(error).replace(/\.$/, '')}. Trying again.\n`);
-  };
-  return { verdicts, onRound, onError: watch ? onError : undefined };
+  return { verdicts, onRound, onError: watch ? retrying(io) : undefined };
 }
 
 async function acceptInCluster(io: Io, names: string[], flags: Flags): Promise<ExitCode> {
   if (names.length > 0 || !flags.watch)
     throw new Error('--in-cluster goes with --watch, and serves every cluster that Git declared.');
-  const [{ KubeClient }, { acceptRepeatedly }] = await Promise.all([
+  const [{ KubeClient }, { runApprover }] = await Promise.all([
     import('../kube/index.js'),
-    import('../operations/accept.js'),
+    import('../operations/approver/run.js'),
   ]);
   const signal = io.interruption?.();
   const hub = await KubeClient.inCluster({
@@ -49,7 +53,12 @@ async function acceptInCluster(io: Io, names: string[], flags: Flags): Promise<E
     serviceAccountFolder: io.env.KFLEET_SERVICE_ACCOUNT_DIR,
   });
   io.err(`Watching for requests on ${hub.server}.\n`);
-  await acceptRepeatedly(hub, { clean: flags.clean ?? false }, { ...reporter(io, flags), signal });
+  const onWrite = (write: Write): void => {
+    const { cluster, outcome, object } = write;
+    io.out(flags.format === 'text' ? `${cluster}: ${outcome} ${object}\n` : `${JSON.stringify(write)}\n`);
+  };
+  const { onRound } = reporter(io, flags);
+  await runApprover(hub, { clean: flags.clean ?? false, onRound, onError: retrying(io), onWrite, signal });
   hub.close();
   return EXIT.success;
 }
@@ -92,10 +101,10 @@ export function addAccept(program: Command, io: Io, finish: (code: ExitCode) => 
     .addOption(timeoutOption('how long --wait waits', '5m').implies({ wait: true }))
     .addOption(new Option('--watch', 'keep approving until stopped').conflicts('wait'))
     .addOption(
-      new Option('--in-cluster', 'with --watch: run in a pod on the hub, without an inventory').conflicts([
-        'file',
-        'selector',
-      ]),
+      new Option(
+        '--in-cluster',
+        'with --watch: run as the approver, in a pod on the hub and without an inventory',
+      ).conflicts(['file', 'selector']),
     )
     .option('--clean', 'delete pending requests that are forged or superseded')
     .addHelpText(

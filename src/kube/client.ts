@@ -1,4 +1,4 @@
-import { dig } from '../formats/values';
+import { dig, jsonOrNothing } from '../formats/values';
 import { changedFields, forApply } from './content';
 import { apiPath, Discovery } from './discovery';
 import { hasStatus, unlessAbsent } from './errors';
@@ -23,6 +23,12 @@ export interface ListOptions {
   pageSize?: number;
   /** Fetches nothing but `metadata`. */
   metadataOnly?: boolean;
+}
+
+export interface WatchListener {
+  /** Gets the objects that exist when the watch begins. */
+  onList: (objects: KubeObject[]) => void;
+  onEvent: (type: 'ADDED' | 'MODIFIED' | 'DELETED', object: KubeObject) => void;
 }
 
 export interface ApplyOptions extends PlanOptions {
@@ -54,7 +60,8 @@ export interface DeleteAndWaitOptions extends PlanOptions {
 }
 
 const WRITE = { fieldManager: 'kfleet', fieldValidation: 'Strict' };
-const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
+const asMetadata = (kind: string): string => `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`;
+const WATCH_SECONDS = 300;
 const CRD_TIMEOUT_MS = 60_000;
 
 /** Reads and writes objects of any kind as plain JSON, so that no field is lost on the way. */
@@ -106,29 +113,58 @@ export class KubeClient {
   }
 
   async list(apiVersion: string, kind: string, options: ListOptions = {}): Promise<KubeObject[]> {
+    return (await this.snapshot(apiVersion, kind, options))?.items ?? [];
+  }
+
+  /**
+   * Lists, and then reports each change until the server ends the watch: after five minutes, at a restart, or with a 410.
+   * Call it again to go on. A kind that is not served fails as a 404.
+   */
+  async watch(apiVersion: string, kind: string, options: ListOptions, listener: WatchListener): Promise<void> {
+    const action = `watch ${kind} objects`;
+    const snapshot = await this.snapshot(apiVersion, kind, options);
+    if (!snapshot) throw this.transport.error(action, `the server does not serve ${kind} in ${apiVersion}`, 404);
+    const { path, resourceVersion, items } = snapshot;
+    // Emptied, so that the list is not held in memory for as long as the watch lasts.
+    listener.onList(items.splice(0));
+    const onLine = (line: string): void => {
+      const event = jsonOrNothing(line);
+      const type = dig(event, 'type');
+      // The server ends the answer after an event of the type ERROR.
+      if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED')
+        listener.onEvent(type, { ...(dig(event, 'object') as KubeObject), apiVersion, kind });
+    };
+    const { labelSelector, fieldSelector, metadataOnly } = options;
+    const query = { labelSelector, fieldSelector, resourceVersion, watch: true, timeoutSeconds: WATCH_SECONDS };
+    const accept = metadataOnly ? asMetadata('PartialObjectMetadata') : undefined;
+    await this.transport.request('GET', path, { query, accept, action }, { onLine, openMs: WATCH_SECONDS * 1000 });
+  }
+
+  private async snapshot(apiVersion: string, kind: string, options: ListOptions) {
     const { namespace, labelSelector, fieldSelector, pageSize: limit = 500 } = options;
     const action = `list ${kind} objects${namespace ? ` in ${namespace}` : ''}`;
-    const accept = options.metadataOnly ? METADATA_ONLY : undefined;
+    const accept = options.metadataOnly ? asMetadata('PartialObjectMetadataList') : undefined;
     const resource = await this.discovery.find(apiVersion, kind, action);
-    if (!resource) return [];
+    if (!resource) return undefined;
     const scope = resource.namespaced && namespace ? `/namespaces/${this.segment(namespace, action)}` : '';
     const path = `${apiPath(apiVersion)}${scope}/${resource.plural}`;
     for (let restarts = 0; ; restarts++) {
       const items: KubeObject[] = [];
       try {
-        let next: string | undefined;
+        let next: string | undefined, resourceVersion: string;
         do {
           const query = { labelSelector, fieldSelector, limit, continue: next };
           const page = await this.request('GET', path, { query, accept, action });
           for (const item of mapsAt(page, 'items')) items.push({ ...item, apiVersion, kind } as KubeObject);
           next = textOrEmpty(page, 'metadata', 'continue');
+          resourceVersion = textOrEmpty(page, 'metadata', 'resourceVersion');
         } while (next);
-        return items;
+        return { path, resourceVersion, items };
       } catch (error) {
         if (hasStatus(error, 404)) {
           // Its CRD has gone since discovery.
           this.discovery.forget();
-          return [];
+          return undefined;
         }
         // 410: the snapshot that the pages came from has expired.
         if (!hasStatus(error, 410) || restarts === 2) throw error;

@@ -17,6 +17,7 @@ export {
   KubeClient,
   type ListOptions,
   type Propagation,
+  type WatchListener,
 } from './client';
 export { type Conflict, KubeError } from './errors';
 export { flatten, joinManifests, parseManifest, parseObject } from './manifest';

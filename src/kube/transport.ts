@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { request, type RequestOptions as HttpsOptions } from 'node:https';
+import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { codeOf, messageOf } from '../formats/text';
 import { jsonOrNothing } from '../formats/values';
@@ -31,6 +32,13 @@ export interface RequestOptions {
   accept?: string;
   /** What errors call the request. Default: its method and path. */
   action?: string;
+}
+
+/** For a watch, whose successful answer is a line for each event. */
+interface Streaming {
+  readonly onLine: (line: string) => void;
+  /** How long the server was asked to keep the answer open. The limit for an attempt comes on top. */
+  readonly openMs: number;
 }
 
 interface Answer {
@@ -73,7 +81,7 @@ export class Transport {
     return new KubeError(`${this.prefix(action)}: ${cause}`, { status });
   }
 
-  async request(method: string, path: string, options: RequestOptions = {}): Promise<unknown> {
+  async request(method: string, path: string, options: RequestOptions = {}, stream?: Streaming): Promise<unknown> {
     const verb = method.toUpperCase();
     const { body, action = `${verb} ${path}` } = options;
     const repeatable = verb !== 'POST' || REPEATABLE_POST.test(path) || options.query?.dryRun !== undefined;
@@ -85,7 +93,7 @@ export class Transport {
       try {
         this.limits.signal.throwIfAborted();
         login = await this.currentLogin(rejected);
-        answer = await this.withFailFast(() => this.send(login, verb, path, options));
+        answer = await this.withFailFast(() => this.send(login, verb, path, options, stream));
       } catch (error) {
         this.limits.signal.throwIfAborted();
         const code = codeOf(error);
@@ -156,7 +164,13 @@ export class Transport {
     }));
   }
 
-  private send({ agent, headers }: Login, method: string, path: string, options: RequestOptions): Promise<Answer> {
+  private send(
+    { agent, headers }: Login,
+    method: string,
+    path: string,
+    options: RequestOptions,
+    stream?: Streaming,
+  ): Promise<Answer> {
     const { body, query = {}, accept = 'application/json' } = options;
     const { contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json' } = options;
     const url = new URL(this.server + path);
@@ -164,17 +178,24 @@ export class Transport {
     const payload = body === undefined || typeof body === 'string' ? body : JSON.stringify(body);
     const content = payload && { 'Content-Type': contentType, 'Content-Length': Buffer.byteLength(payload) };
     const all = { ...headers, ...(content || {}), Accept: accept, 'User-Agent': 'kfleet' };
-    return exchange(url, { method, agent, headers: all }, payload, this.limits);
+    const limits = { ...this.limits, timeoutMs: this.limits.timeoutMs + (stream?.openMs ?? 0) };
+    return exchange(url, { method, agent, headers: all }, payload, limits, stream);
   }
 }
 
 /** One attempt. It settles by itself, since a request that still waits for a proxy's socket reports nothing. */
-function exchange(url: URL, options: HttpsOptions, payload: string | undefined, { signal, timeoutMs }: Limits) {
+function exchange(
+  url: URL,
+  options: HttpsOptions,
+  payload: string | undefined,
+  { signal, timeoutMs }: Limits,
+  stream?: Streaming,
+) {
   return new Promise<Answer>((resolve, reject) => {
     signal.throwIfAborted();
     const outgoing = request(url, options, (response) => {
       const { statusCode: status = 0, headers } = response;
-      text(response)
+      (stream && status === 200 ? readLines(response, stream) : text(response))
         .then((raw) => {
           const body = headers['content-type']?.includes('json') ? parseJson(raw, status) : raw;
           release();
@@ -198,6 +219,11 @@ function exchange(url: URL, options: HttpsOptions, payload: string | undefined, 
     signal.addEventListener('abort', giveUp);
     outgoing.on('error', fail).end(payload);
   });
+}
+
+async function readLines(input: NodeJS.ReadableStream, { onLine }: Streaming): Promise<string> {
+  for await (const line of createInterface({ input })) onLine(line);
+  return '';
 }
 
 function parseJson(raw: string, status: number): unknown {

@@ -137,6 +137,11 @@ export interface Watcher {
   /** Without it, an error ends the watch. */
   readonly onError?: (error: unknown) => void;
   readonly isDone?: () => Promise<boolean>;
+  /**
+   * Resolves when a round may find something new. It is not asked after a failure.
+   * @default - two seconds pass
+   */
+  readonly untilChange?: () => Promise<void>;
   readonly signal?: AbortSignal;
 }
 
@@ -144,10 +149,11 @@ export interface Watcher {
 export async function acceptRepeatedly(
   hub: KubeClient,
   policy: AcceptPolicy,
-  { onRound, onError, isDone, signal }: Watcher,
+  { onRound, onError, isDone, untilChange, signal }: Watcher,
 ): Promise<void> {
   let told = new Set<string>();
   while (!signal?.aborted) {
+    let isSettled = false;
     try {
       const round = await acceptOnce(hub, policy);
       // A request that was interrupted is no failure.
@@ -161,11 +167,13 @@ export async function acceptRepeatedly(
       });
       told = new Set([...round.verdicts, ...round.blocked, ...round.failures].map((item) => JSON.stringify(item)));
       if (await isDone?.()) return;
+      isSettled = round.failures.length === 0;
     } catch (error) {
       if (signal?.aborted) return;
       if (!onError) throw error;
       onError(error);
     }
     await sleep(PAUSE_MS, undefined, { signal }).catch(() => undefined);
+    if (isSettled) await untilChange?.();
   }
 }

@@ -48,12 +48,14 @@ export function readToken(token: string): TokenFacts | undefined {
   };
 }
 
-/** A token is renewed when a fifth of its life is left. */
-export function isTokenDue({ issued, expires }: TokenFacts, now: Date): boolean {
-  if (expires === undefined) return false;
+/** A token is renewed when a fifth of its life is left. In milliseconds since 1970. */
+export function renewalTime({ issued, expires }: TokenFacts): number {
+  if (expires === undefined) return Infinity;
   const end = Date.parse(expires);
-  return now.getTime() >= end - (issued === undefined ? 0 : (end - Date.parse(issued)) / 5);
+  return end - (issued === undefined ? 0 : (end - Date.parse(issued)) / 5);
 }
+
+export const isTokenDue = (facts: TokenFacts, now: Date): boolean => now.getTime() >= renewalTime(facts);
 
 /** A token from before there were generations counts as the first. A generated suffix has five characters. */
 function generationOf(secretName: string | undefined, clusterName: string): number {

@@ -20,7 +20,7 @@ const toRelease = (name?: string[]) => allow(RBAC_GROUP, ['rolebindings'], ['get
 const toRequestToken = (name?: string[]) => allow('', ['serviceaccounts/token'], ['create'], name);
 const toReadSecrets = (names?: string[]) => allow('', ['secrets'], ['get'], names);
 
-const TO_WATCH_TEMPLATES = allow('', ['configmaps'], ['list', 'watch']);
+const TO_WATCH_TEMPLATES = allow('', ['configmaps'], ['get', 'list', 'watch']);
 const FLEET_RULES = [
   allow(WORK_GROUP, ['manifestworks'], ['list', 'watch']),
   ...toWriteWork([workOf('credentials', { name: '' }).name]),

@@ -1,0 +1,16 @@
+import type { KubeClient } from '../../kube';
+
+/** What the approver has done to an object, other than a certificate request. */
+export interface Write {
+  readonly cluster: string;
+  readonly outcome: 'created' | 'changed' | 'deleted' | 'released';
+  readonly object: string;
+}
+
+/** What each of the approver's loops is given. They all end with the signal. */
+export interface Context {
+  readonly hub: KubeClient;
+  readonly onWrite: (write: Write) => void;
+  readonly onError: (error: unknown) => void;
+  readonly signal?: AbortSignal;
+}

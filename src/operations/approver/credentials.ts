@@ -1,0 +1,152 @@
+import { remember } from '../../formats/memo';
+import { listSome } from '../../formats/text';
+import { describeObject, type ObjectRef } from '../../kube';
+import { hasStatus } from '../../kube/errors';
+import { pause } from '../../kube/waiting';
+import { APPROVER_NAME } from '../../ocm/names';
+import { WORK_PART_LABEL, workOf } from '../../ocm/works';
+import { credentialId } from '../../secrets/secret';
+import { type CredentialTemplate, readTemplate, type Source, TEMPLATE_LABEL, templateOf } from '../../secrets/template';
+import { deliver, isAccepted, readSource } from '../delivery/deliver';
+import { credentialsWorkOf } from '../delivery/work';
+import { ref } from '../kinds';
+import { renewalTime } from '../tokens';
+import type { Context } from './context';
+import { follow, specVersion } from './follow';
+import { WorkQueue } from './queue';
+
+/** Sources are asked for, because a watch of named Secrets takes a connection for each. */
+const SOURCE_POLL_MS = 15_000;
+/** No watch shows that a token's account or Secret has been made anew, so each token is reviewed this often. */
+const RESYNC_MS = 3_600_000;
+/** A hub whose clock is behind ours gives tokens that look due at once. */
+const SOONEST_RENEWAL_MS = 60_000;
+
+/** The cluster that a credentials work is for. Its agent can edit the labels, so only the name and namespace count. */
+function ownerOf({ metadata: { name, namespace = '' } }: ObjectRef): string | undefined {
+  if (name === workOf('credentials', { name: namespace }).name) return namespace;
+  const prefix = workOf('credentials', { name: '', host: namespace }).name;
+  return name.startsWith(prefix) ? name.slice(prefix.length) : undefined;
+}
+
+/** Keeps each template's work filled. Watches only say which cluster to look at: every decision rests on a fresh read. */
+export class CredentialsController {
+  private readonly queue: WorkQueue;
+  /** The host of each cluster that has a template, or undefined if it runs its own agent. */
+  private readonly hosts = new Map<string, string | undefined>();
+  /** The works that were seen for each cluster, by their description. */
+  private readonly works = new Map<string, Map<string, ObjectRef>>();
+  /** Each source as it was last read, and the clusters that got that value. */
+  private readonly sources = new Map<string, { source: Source; value?: string; clusters: Set<string> }>();
+
+  constructor(private readonly context: Context) {
+    this.queue = new WorkQueue(context, (cluster) => this.reconcile(cluster));
+  }
+
+  onClusterChange(changed: string): void {
+    for (const [cluster, host] of this.hosts) if (cluster === changed || host === changed) this.queue.add(cluster);
+  }
+
+  async run(): Promise<void> {
+    // Only a fleet with the provider hub grants these watches, and it may begin to at any time.
+    const onError = (error: unknown): void => {
+      if (!hasStatus(error, 403) && !hasStatus(error, 404)) this.context.onError(error);
+    };
+    const context = { ...this.context, onError };
+    await Promise.all([
+      follow(context, {
+        kind: 'ConfigMap',
+        namespace: APPROVER_NAME,
+        labelSelector: TEMPLATE_LABEL,
+        versionOf: ({ metadata }) => metadata.resourceVersion,
+        onChange: ({ metadata }) => {
+          this.queue.add(metadata.name.replace(templateOf('').name, ''));
+        },
+      }),
+      follow(context, {
+        kind: 'ManifestWork',
+        labelSelector: `${WORK_PART_LABEL}=credentials`,
+        versionOf: (work) => [specVersion(work), work.metadata.labels],
+        onChange: ({ metadata: { name, namespace } }) => {
+          const work = ref('ManifestWork', name, namespace);
+          const cluster = ownerOf(work);
+          if (!cluster) return;
+          remember(this.works, cluster, () => new Map()).set(describeObject(work), work);
+          this.queue.add(cluster);
+        },
+      }),
+      this.pollSources(),
+    ]);
+  }
+
+  private async reconcile(cluster: string): Promise<number | undefined> {
+    const { hub, onWrite } = this.context;
+    const { name, namespace } = templateOf(cluster);
+    const stored = await hub.get(ref('ConfigMap', name, namespace));
+    const template = readTemplate(stored);
+    if (stored && !template)
+      throw new Error(`${describeObject(stored)} cannot be read. Run an approver as new as the kfleet that wrote it.`);
+    if (template) this.hosts.set(cluster, template.host);
+    else this.hosts.delete(cluster);
+    await this.removeOtherWorks(cluster, template);
+    if (!template || !(await this.isServed(template))) return undefined;
+
+    const { outcome, missing, token } = await deliver(hub, template, { read: (source) => this.read(source, cluster) });
+    if (outcome === 'created' || outcome === 'changed')
+      onWrite({ cluster, outcome, object: describeObject(credentialsWorkOf(template)) });
+    if (missing.length > 0) this.context.onError(`${cluster}: The hub does not have ${listSome(missing)}.`);
+    return Math.min(RESYNC_MS, Math.max(renewalTime(token ?? {}) - Date.now(), SOONEST_RENEWAL_MS));
+  }
+
+  /** A host's agent reads the works of the clusters that it hosts, so it must be accepted too. */
+  private async isServed({ name, host, isAccepted: inGit }: CredentialTemplate): Promise<boolean> {
+    const accepts = async (cluster: string) => isAccepted(await this.context.hub.get(ref('ManagedCluster', cluster)));
+    return inGit && (await accepts(name)) && (host === undefined || accepts(host));
+  }
+
+  /** A work without a template would go on writing its Secrets against whoever writes them next. */
+  private async removeOtherWorks(cluster: string, template?: CredentialTemplate): Promise<void> {
+    const { hub, onWrite } = this.context;
+    const own = template && describeObject(credentialsWorkOf(template));
+    const works = this.works.get(cluster);
+    for (const [object, work] of works ?? []) {
+      if (object === own) continue;
+      const live = await hub.get(work);
+      if (live && !live.metadata.deletionTimestamp && (await hub.delete(work, { uid: live.metadata.uid })))
+        onWrite({ cluster, outcome: 'deleted', object });
+      works?.delete(object);
+    }
+  }
+
+  private async read(source: Source, cluster: string): Promise<string | undefined> {
+    const value = await readSource(this.context.hub, source);
+    this.noteValue(source, value);
+    remember(this.sources, credentialId(source), () => ({ source, value, clusters: new Set<string>() })).clusters.add(
+      cluster,
+    );
+    return value;
+  }
+
+  /** A source that has changed is forgotten, until the clusters that still need it have read it again. */
+  private noteValue(source: Source, value: string | undefined | Error): void {
+    const known = this.sources.get(credentialId(source));
+    if (!known || known.value === value) return;
+    this.sources.delete(credentialId(source));
+    for (const cluster of known.clusters) this.queue.add(cluster);
+  }
+
+  private async pollSources(): Promise<void> {
+    const { hub, signal } = this.context;
+    while (!signal?.aborted) {
+      for (const { source } of [...this.sources.values()]) {
+        try {
+          this.noteValue(source, await readSource(hub, source));
+        } catch (error) {
+          // The right to read it goes with the last template that names it. The watches report any other fault.
+          if (hasStatus(error, 403)) this.noteValue(source, error);
+        }
+      }
+      await pause(SOURCE_POLL_MS, signal).catch(() => undefined);
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import { messageOf } from '../../formats/text';
+import { dig } from '../../formats/values';
+import type { KubeObject, ListOptions, ObjectRef } from '../../kube';
+import { pause } from '../../kube/waiting';
+import { type KnownKind, ref } from '../kinds';
+import type { Context } from './context';
+
+const RELIST_MS = { soon: 1000, afterFailure: 10_000 };
+
+export interface Following extends ListOptions {
+  readonly kind: KnownKind;
+  /** An object has changed when this has. */
+  readonly versionOf: (object: KubeObject) => unknown;
+  /** Gets each object at the start, and then each that appears, changes or goes. */
+  readonly onChange: (object: ObjectRef) => void;
+  /** Is called after each watch that failed, since changes may be going unseen. */
+  readonly onFailure?: () => void;
+}
+
+/** Changes with an object's spec and its deletion, but not with its status, which agents write all the time. */
+export const specVersion = ({ metadata }: KubeObject): unknown[] => [
+  metadata.uid,
+  dig(metadata, 'generation'),
+  metadata.deletionTimestamp,
+];
+
+/**
+ * Watches the metadata of one kind. Whenever a watch ends, a new list shows what was missed, so a restart of the API
+ * server and a 410 need no handling of their own.
+ */
+export async function follow(
+  { hub, onError, signal }: Context,
+  { kind, versionOf, onChange, onFailure, ...filter }: Following,
+): Promise<void> {
+  const known = new Map<string, { object: ObjectRef; version: string }>();
+  const keyOf = ({ metadata }: ObjectRef): string => `${metadata.namespace ?? ''}/${metadata.name}`;
+  const see = (live: KubeObject): void => {
+    const version = JSON.stringify(versionOf(live));
+    if (known.get(keyOf(live))?.version === version) return;
+    const object = ref(kind, live.metadata.name, live.metadata.namespace);
+    known.set(keyOf(live), { object, version });
+    onChange(object);
+  };
+  const forget = (object: ObjectRef): void => {
+    known.delete(keyOf(object));
+    onChange(object);
+  };
+  const onList = (objects: KubeObject[]): void => {
+    const present = new Set(objects.map(keyOf));
+    for (const [key, { object }] of known) if (!present.has(key)) forget(object);
+    objects.forEach(see);
+  };
+  const onEvent = (type: string, object: KubeObject): void => {
+    (type === 'DELETED' ? forget : see)(object);
+  };
+
+  let failure: string | undefined;
+  while (!signal?.aborted) {
+    let waitMs = RELIST_MS.soon;
+    try {
+      await hub.watch(ref(kind, '').apiVersion, kind, { ...filter, metadataOnly: true }, { onList, onEvent });
+      failure = undefined;
+    } catch (error) {
+      if (signal?.aborted) return;
+      if (failure === messageOf(error)) waitMs = RELIST_MS.afterFailure;
+      else onError(error);
+      failure = messageOf(error);
+      onFailure?.();
+    }
+    await pause(waitMs, signal).catch(() => undefined);
+  }
+}

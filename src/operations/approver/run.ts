@@ -1,0 +1,73 @@
+import { describeObject, type KubeClient } from '../../kube';
+import { hasStatus } from '../../kube/errors';
+import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
+import { CLUSTER_LABEL } from '../../ocm/names';
+import { acceptRepeatedly, type AcceptPolicy, type Watcher } from '../accept';
+import { isLockedOut, releaseWorkBinding, workBindingOf } from '../delivery/lock-out';
+import { ref } from '../kinds';
+import type { Context } from './context';
+import { CredentialsController } from './credentials';
+import { follow, specVersion } from './follow';
+import { WorkQueue } from './queue';
+
+const LOCK_OUT_RETRY_MS = { waiting: 2000, forbidden: 30_000 };
+
+/**
+ * Git grants the right to release a binding only where it puts works, and that right alone says whose binding to release.
+ * A label or an annotation could be removed by the very agent that is to be locked out.
+ */
+async function completeLockOut({ hub, onWrite }: Context, cluster: string): Promise<number | undefined> {
+  if (!isLockedOut(await hub.get(ref('ManagedCluster', cluster)))) return undefined;
+  try {
+    const state = await releaseWorkBinding(hub, cluster);
+    if (state === 'released') onWrite({ cluster, outcome: state, object: describeObject(workBindingOf(cluster)) });
+    return state === 'waiting' ? LOCK_OUT_RETRY_MS.waiting : undefined;
+  } catch (error) {
+    if (hasStatus(error, 403)) return LOCK_OUT_RETRY_MS.forbidden;
+    throw error;
+  }
+}
+
+export type ApproverOptions = Omit<Context, 'hub'> & Pick<AcceptPolicy, 'clean'> & Pick<Watcher, 'onRound'>;
+
+/** Approves requests, delivers credentials and completes lock-outs, until the signal ends it. */
+export async function runApprover(hub: KubeClient, { clean, onRound, ...options }: ApproverOptions): Promise<void> {
+  const context = { hub, ...options };
+  const { onError, signal } = context;
+  const credentials = new CredentialsController(context);
+  const lockOuts = new WorkQueue(context, (cluster) => completeLockOut(context, cluster));
+
+  let resolveChange: () => void;
+  const nextChange = () => new Promise<void>((resolve) => (resolveChange = resolve));
+  const wake = (): void => {
+    resolveChange();
+  };
+  let change = nextChange();
+  const untilChange = async (): Promise<void> => {
+    await change;
+    change = nextChange();
+  };
+  signal?.addEventListener('abort', wake);
+
+  await Promise.all([
+    acceptRepeatedly(hub, { clean }, { onRound, onError, untilChange, signal }),
+    credentials.run(),
+    follow(context, {
+      kind: 'CertificateSigningRequest',
+      labelSelector: CLUSTER_LABEL,
+      versionOf: ({ metadata }) => metadata.resourceVersion,
+      onChange: wake,
+      // The role of an earlier release allows no watch. Requests are then approved all the same.
+      onFailure: wake,
+    }),
+    follow(context, {
+      kind: 'ManagedCluster',
+      versionOf: (managed) => [specVersion(managed), managed.metadata.annotations?.[CLUSTER_ANNOTATIONS.declared]],
+      onChange: ({ metadata: { name } }) => {
+        wake();
+        lockOuts.add(name);
+        credentials.onClusterChange(name);
+      },
+    }),
+  ]);
+}
