@@ -15,6 +15,7 @@ import type { Patch } from '../plan/patches';
 import type { SecretsPlan } from '../plan/provider';
 import type { SecretsProvider } from '../secrets/provider';
 import { hasHole, type SecretDescription } from '../secrets/secret';
+import { DigestRule } from './digests';
 import { type Folder, FOLDERS } from './folders';
 import { onDemand } from './on-demand';
 import { Patcher } from './patches';
@@ -52,11 +53,13 @@ export class FleetFiles {
   private readonly unpatched = new Renderer();
   private readonly renderers = new Map<readonly Patch[], Renderer>();
   private readonly extension?: ExtensionRunner;
+  private readonly digests?: DigestRule;
   private packer?: Works;
 
   constructor(readonly plan: FleetPlan) {
     this.providers = new Providers(plan);
     this.userObjects = new UserObjects(plan, this.problems);
+    this.digests = plan.policy.positionOfImage && new DigestRule(plan.policy.positionOfImage, this.problems);
     this.extension = plan.extension && new (onDemand.extension().ExtensionRunner)(plan.extension, plan, this.problems);
   }
 
@@ -127,6 +130,7 @@ export class FleetFiles {
     const { text, objects, ids, problems } = renderer.render(file);
     for (const { severity, place, message, remedy } of problems)
       this.problems.add(severity, place, message, remedy, cluster?.name);
+    this.digests?.check(objects ?? [], cluster?.name);
     const secret = 'secret' in file ? file.secret : undefined;
     return { id: file.id, text, ids, problems, secret, objects };
   }

@@ -12,6 +12,7 @@ import { planDestination } from './gitops';
 import { planIdentity } from './identity';
 import type { ClusterManifests } from './manifests';
 import { type Patch, planPatches } from './patches';
+import { checkLabels } from './policy';
 import { planSecrets, type SecretsPlan } from './provider';
 import { planRegistration } from './registration';
 import type { ClusterScope } from './scope';
@@ -47,6 +48,7 @@ function withWorkAgent(registration: ClusterPlan['registration'], runsOn: string
 export function planCluster(scope: ClusterScope): ClusterPlan {
   checkAnnotationNames(scope);
   checkProxyPasswords(scope);
+  checkLabels(scope);
   const identity = planIdentity(scope);
   const agent = planAgent(scope, identity);
   const registration = planRegistration(scope);

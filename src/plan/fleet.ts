@@ -15,6 +15,7 @@ import { planGitOps } from './gitops';
 import { Layers } from './layers';
 import { type FleetManifests, Manifests } from './manifests';
 import { checkNeighbours } from './neighbours';
+import { planPolicy, type PolicyPlan } from './policy';
 import { storesCiphertext } from './provider';
 import { ClusterScope, type FleetScope, type Setting } from './scope';
 import { reportUnused } from './unused';
@@ -43,6 +44,7 @@ export interface FleetPlan {
   readonly gitops?: GitOpsSettings;
   readonly manifests: FleetManifests;
   readonly extension?: ExtensionPlan;
+  readonly policy: PolicyPlan;
   /** The values that the clusters with the provider `plain` need. */
   readonly lookUp: CredentialLookup;
   readonly warnings: readonly Problem[];
@@ -124,6 +126,7 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
   if (problems.hasErrors) throw new InventoryError(problems.list());
   const hubContext = inventory.fleet.get('spec').get('hub').get('context').use();
   const extension = planExtension(shared);
+  const policy = planPolicy(shared);
   reportUnused(shared);
   const clusters = [...plans.values()].sort((a, b) => compareText(a.name, b.name));
   const { file = '', line } = inventory.fleet.get('spec').get('hub').place ?? {};
@@ -141,6 +144,7 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
     gitops,
     manifests: shared.manifests.ofFleet,
     extension,
+    policy,
     warnings: problems.list(),
     ...lookUpsIn(plans, positions, credentials),
   };

@@ -61,6 +61,8 @@ const SETTINGS = {
   patches: undefined,
   manifests: undefined,
   extension: undefined,
+  // It changes no file. It refuses an inventory or a change.
+  policy: undefined,
   gitops: {
     tool: 'flux',
     repo: 'https://git.example.com/fleet.git',

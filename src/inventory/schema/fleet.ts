@@ -17,6 +17,7 @@ import {
 import { gitops, mode } from './gitops';
 import { patches } from './patches';
 import { affinity, labelSelector, resources } from './pods';
+import { policy } from './policy';
 
 const trust = {
   ca: z.string().optional().describe('One or more PEM certificates.'),
@@ -173,6 +174,7 @@ function fleetSchema(hubFields: object, specFields: object) {
         .array(fields({ selector: labelSelector, ...settings }))
         .optional()
         .describe('Settings for the clusters whose labels match. Later entries win.'),
+      policy: policy.optional().describe('Rules for the inventory, and for each change that kfleet check judges.'),
       ...specFields,
       gitops: gitops.optional().describe('Writes the Argo CD or Flux objects that apply the output.'),
     }),

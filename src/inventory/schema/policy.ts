@@ -1,0 +1,28 @@
+import * as z from 'zod';
+import { LABEL_VALUE, QUALIFIED_NAME } from '../../formats/syntax';
+import { RISK_KINDS } from '../risks';
+import { addIssue, fields, int32, text } from './fields';
+
+const labelValues = z.array(text(LABEL_VALUE)).min(1, 'a list of at least one value');
+
+const ringOrder = labelValues.superRefine((order, context) => {
+  order.forEach((ring, index) => {
+    if (order.indexOf(ring) < index) addIssue(context, [index], 'repeats $value', 'Name each ring once.');
+  });
+});
+
+export const policy = fields({
+  labels: z
+    .record(text(QUALIFIED_NAME), labelValues)
+    .optional()
+    .describe('Each cluster must have each of these labels, with one of its values.'),
+  requireDigests: z.boolean().optional().describe('Every container image in the output must have a digest.'),
+  maxMinorStep: int32.min(0).optional().describe('By how many minor versions one change may move an agent or the hub.'),
+  maxRestarts: int32.min(0).optional().describe('How many agents one change may restart.'),
+  rings: fields({ label: text(QUALIFIED_NAME), order: ringOrder })
+    .optional()
+    .describe('One change restarts agents in one ring only, and no ring gets ahead of those before it.'),
+  deny: z.array(z.enum(RISK_KINDS)).optional().describe('The kinds of risk that no change may have.'),
+});
+
+export type Policy = z.infer<typeof policy>;
