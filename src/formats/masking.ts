@@ -21,10 +21,10 @@ const KNOWN_TOKEN =
 
 /** The first group of each is what stays. */
 const IN_TEXT = [
-  // A URL's password. A port is told from one that starts with digits by the digest after the `@`.
-  /(:\/\/[^\s:/"]*:)(?!\d+\/[^\s"@]*@sha\d+:)[^\s"]*(?=@)/g,
-  // A proxy or a database may be given without a scheme.
-  /((?<![^\s"=,])(?!mailto:)[-\w.%]+:)(?!\/\/|\d+\/)[^\s"]+(?=@(?!sha\d+:)[-\w.]+(?:[:(]|\.\w))/g,
+  // A URL's password. A port is told from one that starts with digits by the dot in its host, or by a digest.
+  /(:\/\/[^\s:/"]*:)(?!(?<=\.\w+:)\d+\/|\d+\/[^\s"@]*@sha\d+:)[^\s"]*(?=@)/g,
+  // A proxy or a database may be given without a scheme. A port or a subdomain tells it from a mail address.
+  /((?<![^\s"=,])(?!mailto:)[-\w.%]+:)(?!\/\/|\d+\/)[^\s"]+(?=@(?!sha\d+:)[-\w.]+(?:[:(]|\.\w+\.\w))/g,
   // Git hosts and Sentry take a token in the user's place.
   /(:\/\/)[-\w]{20,}(?=@)/g,
   // Whoever knows the path of a webhook can post to it.

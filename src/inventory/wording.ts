@@ -1,3 +1,5 @@
+import { showsCredential } from '../formats/masking';
+import { isMap } from '../formats/text';
 import type { Key } from './source';
 
 const LOOKS_LIKE_A_CREDENTIAL = new RegExp(
@@ -45,8 +47,12 @@ export function safeSecretPath(path: readonly Key[]): Key[] {
   return path.map((key, depth) => (typeof key === 'number' || isSafe(key, depth) ? key : '***'));
 }
 
-/** The message and the remedy, for any object's annotation. */
-export const credentialInAnnotation = (key: string): [string, string] => [
-  `The annotation ${show(key)} seems to hold a credential, which goes into Git in plain text.`,
-  'Keep it in a Secret, and replace it if it has been committed.',
-];
+/** The message and the remedy for each annotation that seems to hold a credential. */
+export const credentialWarnings = (annotations: unknown): { key: string; message: string; remedy: string }[] =>
+  Object.entries(isMap(annotations) ? annotations : {})
+    .filter(([key, value]) => typeof value === 'string' && showsCredential(value, key))
+    .map(([key]) => ({
+      key,
+      message: `The annotation ${show(key)} seems to hold a credential, which goes into Git in plain text.`,
+      remedy: 'Keep it in a Secret, and replace it if it has been committed.',
+    }));

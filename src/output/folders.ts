@@ -62,13 +62,14 @@ const WIRING_PREFIX = 'cluster-';
 /** The file with one cluster's applications, in its shard or its entry point. */
 export const wiringFileId = (cluster: string): string => WIRING_PREFIX + cluster;
 
+export const isWiringFile = (path: string): boolean => path.startsWith(WIRING_PREFIX, path.lastIndexOf('/') + 1);
+
 /** The cluster that a file is about. Undefined means the fleet as a whole. */
 export function clusterOf(path: string): string | undefined {
   const location = locateFile(path);
   const fileName = path.slice(path.lastIndexOf('/') + 1);
   const isWiring = location?.folder === FOLDERS.shard || location?.folder === FOLDERS.entryPoint;
-  if (isWiring && fileName.startsWith(WIRING_PREFIX))
-    return fileName.slice(WIRING_PREFIX.length).replace(/\.yaml$/, '');
+  if (isWiring && isWiringFile(path)) return fileName.slice(WIRING_PREFIX.length).replace(/\.yaml$/, '');
   return location?.folder.owner === 'cluster' ? location.name : undefined;
 }
 

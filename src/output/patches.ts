@@ -7,7 +7,7 @@ import { isMap } from '../formats/text';
 import type { Place } from '../inventory/place';
 import type { Problems, Severity } from '../inventory/problems';
 import type { PatchOperation, PatchTarget } from '../inventory/schema/patches';
-import { show, showPath } from '../inventory/wording';
+import { credentialWarnings, show, showPath } from '../inventory/wording';
 import type { Patch } from '../plan/patches';
 import { credentialPaths, type Refusal, refuseChange, touchesCredential } from './allowed-changes';
 import { idOf, type Manifest, type ObjectId } from './manifest';
@@ -99,7 +99,14 @@ export class Patcher {
     return this.select(patches, id).reduce((current, patch) => {
       const outcome = applyPatch(current, patch, deliversSecret);
       if (!this.matched.get(patch.place)) this.matched.set(patch.place, hasEffect(patch, current, outcome));
-      if ('object' in outcome) return outcome.object;
+      if ('object' in outcome) {
+        const written = Object.entries(outcome.object.metadata.annotations ?? {}).filter(
+          ([key, value]) => current.metadata.annotations?.[key] !== value,
+        );
+        for (const { message, remedy } of credentialWarnings(Object.fromEntries(written)))
+          problems.push({ severity: 'warning', place: patch.bodyPlace, message, remedy });
+        return outcome.object;
+      }
       const examples = remember(this.examples, outcome.place, () => new Map<string, string>());
       const example = remember(examples, outcome.message, () => describe(id));
       const isOne = patch.target.kind !== undefined && patch.target.name !== undefined;

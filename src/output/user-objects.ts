@@ -3,6 +3,7 @@ import { compareText } from '../formats/text';
 import type { UserObject } from '../inventory/manifests';
 import { type Problems, showPosition } from '../inventory/problems';
 import type { Position } from '../inventory/source';
+import { credentialWarnings } from '../inventory/wording';
 import { groupOf } from '../ocm/kinds';
 import { applyRank, isBuiltIn, isProtected } from '../ocm/known-kinds';
 import { addedMetadata, hookMark, markAfterLastWave } from '../ocm/marks';
@@ -124,6 +125,8 @@ export class UserObjects {
       const message = `${url} of this ${id.kind} has a password in it, which would go into Git in plain text.`;
       error(message, 'Take it out, or apply this object by other means. Only the provider plain takes it as it is.');
     }
+    for (const { message, remedy } of credentialWarnings(object.metadata.annotations))
+      this.problems.add('warning', place, message, remedy, cluster?.name);
     const hook = isProtected(id) && hookMark(object.metadata);
     if (hook) error(`With ${hook}, Argo CD would delete this ${id.kind} at each sync.`, 'Remove the annotation.');
     const late = this.plan.gitops?.tool === 'argocd' && folder !== FOLDERS.fleet && markAfterLastWave(object.metadata);

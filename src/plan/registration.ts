@@ -1,9 +1,8 @@
 import type { HubSettings } from '../constructs/hub-registration';
 import { holdsPrivateKey } from '../formats/certificates';
-import { showsCredential } from '../formats/masking';
 import type { Labels } from '../formats/selector';
 import type { Field } from '../inventory/field';
-import { credentialInAnnotation, show } from '../inventory/wording';
+import { credentialWarnings, show } from '../inventory/wording';
 import { DISABLE_AUTO_IMPORT_ANNOTATION, LAST_APPLIED } from '../ocm/annotations';
 import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import { LAST_MARKS } from '../ocm/marks';
@@ -54,10 +53,10 @@ function planAnnotations(scope: ClusterScope): Labels {
         `The annotation ${show(key)} holds a private key.`,
         'Remove it, and replace the key.',
       );
-    } else if (showsCredential(value, key)) {
-      scope.warn(annotations.get(key), ...credentialInAnnotation(key));
     }
   }
+  for (const { key, message, remedy } of credentialWarnings(Object.fromEntries(kept)))
+    scope.warn(annotations.get(key), message, remedy);
   if (Buffer.byteLength(kept.flat().join('')) > MAX_ANNOTATION_BYTES) {
     scope.error(annotations, `${nameOf(annotations)} is more than the API server takes.`, 'Keep them under 250 KiB.');
   }

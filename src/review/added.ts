@@ -3,12 +3,12 @@ import { resourceOf } from '../gitops/kinds';
 import { applicationName, OWN_SERVER, shardOf } from '../gitops/layout';
 import { groupOf } from '../ocm/kinds';
 import type { GroupKind } from '../ocm/known-kinds';
-import { refusesPruning } from '../ocm/marks';
+import { refusesDeletion, refusesPruning } from '../ocm/marks';
 import { FOLDERS, type Location, locateFile, pathOf, wiringFileId } from '../output/folders';
 import { type Finding, say } from './finding';
 import { labelOf } from './object-findings';
-import type { KubeObject, ObjectReader } from './objects';
-import type { Snapshot } from './snapshot';
+import type { KubeObject } from './objects';
+import type { Output } from './output';
 
 const ROOTS = [FOLDERS.argoRoot.path, FOLDERS.fluxRoot.path];
 
@@ -17,28 +17,30 @@ export class Pruning {
   private folders?: ReadonlySet<string>;
 
   constructor(
-    private readonly old: Snapshot,
-    private readonly now: Snapshot,
-    private readonly reader: ObjectReader,
+    private readonly old: Output,
+    private readonly now: Output,
   ) {}
 
-  /** @param path of a file in the object's folder */
-  findingFor(object: KubeObject, path: string): Finding {
+  findingFor(object: KubeObject, folder: string): Finding {
     const removed = say`${labelOf(object)} is removed from Git`;
-    if (refusesPruning(object.body.metadata as object)) return { phrase: say`${removed}, but not deleted` };
-    const location = locateFile(path) ?? { folder: FOLDERS.fleet };
-    this.folders ??= new Set([...this.now.files.keys()].map((each) => each.slice(0, each.lastIndexOf('/'))));
+    const isKept = (object.carrier ? refusesDeletion : refusesPruning)(object.body.metadata as object);
+    if (isKept) return { phrase: say`${removed}, but not deleted` };
+    const pruned: Finding = { phrase: say`${removed}, and pruned`, risks: ['pruned'] };
+    // The agent deletes what leaves a work, also when the whole work goes, and it never loses its right to a kind.
+    if (object.carrier) return pruned;
+    const location = locateFile(`${folder}/`) ?? { folder: FOLDERS.fleet };
+    this.folders ??= new Set([...this.now.snapshot.files.keys()].map((each) => each.slice(0, each.lastIndexOf('/'))));
     if (!this.folders.has(pathOf(location)))
       return { phrase: say`${removed}, along with the folder whose sync would prune it`, risks: ['not-pruned'] };
     const type = { group: groupOf(textAt(object.body, 'apiVersion') ?? ''), kind: object.kind };
     if (!this.projectPermits(type) || this.accountLoses(type, location))
       return { phrase: say`${removed}, along with the tool's right to prune its kind`, risks: ['not-pruned'] };
-    return { phrase: say`${removed}, and pruned`, risks: ['pruned'] };
+    return pruned;
   }
 
   private projectPermits({ group, kind }: GroupKind): boolean {
-    return this.reader
-      .read(this.now, `${FOLDERS.argoRoot.path}/20-project.yaml`)
+    return this.now
+      .read(`${FOLDERS.argoRoot.path}/20-project.yaml`)
       .every(({ body }) =>
         ['clusterResourceWhitelist', 'namespaceResourceWhitelist']
           .flatMap((list) => listAt(body, 'spec', list))
@@ -47,9 +49,9 @@ export class Pruning {
   }
 
   private accountLoses(type: GroupKind, location: Location): boolean {
-    const deletable = (snapshot: Snapshot): string[] =>
+    const deletable = (output: Output): string[] =>
       this.roleFiles(location)
-        .flatMap((path) => this.reader.read(snapshot, path))
+        .flatMap((path) => output.read(path))
         .filter(({ kind }) => kind === 'ClusterRole')
         .flatMap(({ body }) => listAt(body, 'rules'))
         .filter((rule) => listAt(rule, 'verbs').includes('delete') && listAt(rule, 'apiGroups').includes(type.group))
@@ -64,8 +66,8 @@ export class Pruning {
   private roleFiles({ folder, name = '' }: Location): string[] {
     if (folder !== FOLDERS.cluster) return ROOTS.map((root) => `${root}/10-applier.yaml`);
     const shard = pathOf({ folder: FOLDERS.shard, name: shardOf(name) });
-    const application = this.reader
-      .read(this.now, `${shard}/${wiringFileId(name)}.yaml`)
+    const application = this.now
+      .read(`${shard}/${wiringFileId(name)}.yaml`)
       .find((each) => each.name === applicationName('klusterlet', name));
     if (!application) return [`${pathOf({ folder: FOLDERS.entryPoint, name })}/10-applier.yaml`];
     const { spec } = application.body;

@@ -12,6 +12,7 @@ const NAMES = {
 };
 
 const registersAgain = (finding: Finding, graver: RiskKind[] = []): Finding => ({
+  reroutes: true,
   ...finding,
   risks: [...graver, 'registers-again'],
   restartsAgent: true,
@@ -52,7 +53,7 @@ export function connectionFindings(old: Labels, now: Labels): Finding[] {
   const changed = Object.entries(NAMES).filter(([key]) => old[key] !== now[key]);
   return [
     ...changed.map(([key, name]) =>
-      registersAgain({ ...transition(literal(name), old[key], now[key]), field: fieldOf(key) }),
+      registersAgain({ ...transition(literal(name), old[key], now[key]), field: fieldOf(key), reroutes: key !== id }),
     ),
     ...trustFindings('CA', old[ca], now[ca]),
     ...trustFindings('gRPC CA', old[grpcCa], now[grpcCa]),

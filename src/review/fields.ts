@@ -2,6 +2,7 @@ import { canonicalJson } from '../formats/display';
 import { MASK, masked } from '../formats/masking';
 import { textAt } from '../formats/values';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
+import { SECRET_TEMPLATE } from './carried';
 import type { Difference } from './compare';
 import { leavesOf, risksOfDirection } from './direction';
 import { type Finding, literal, type Phrase, type RiskKind, say, transition } from './finding';
@@ -17,6 +18,8 @@ const GITOPS_SOURCE: Meaning = { risks: ['gitops-source'] };
 const GITOPS_REPOSITORY = { ...GITOPS_SOURCE, name: 'GitOps repository' };
 const GITOPS_REVISION = { ...GITOPS_SOURCE, name: 'GitOps revision' };
 const GITOPS_PATH = { ...GITOPS_SOURCE, name: 'GitOps path' };
+const REROUTES: Meaning = { risks: ['registers-again'], reroutes: true };
+const PROXY_PASSWORD = { ...REROUTES, name: 'source of the proxy password' };
 const MOVES_AGENT: RiskKind[] = ['moved', 'registers-again'];
 
 /** By kind and path. An entry also covers all that lies below it, and the longest wins. */
@@ -35,11 +38,9 @@ const MEANINGS = new Map<string, Meaning>([
   ['Klusterlet spec.deployOption.mode', { name: 'deploy mode' }],
   [`${REGISTRATION}.featureGates`, { name: 'feature gate' }],
   ['Klusterlet spec.workConfiguration.featureGates', { name: 'feature gate' }],
-  [
-    `${REGISTRATION}.bootstrapKubeConfigs.localSecretsConfig.kubeConfigSecrets`,
-    { name: 'hubs', risks: ['registers-again'] },
-  ],
-  [`${REGISTRATION}.registrationDriver`, { name: 'registration driver', risks: ['registers-again'] }],
+  [`${REGISTRATION}.bootstrapKubeConfigs.localSecretsConfig.kubeConfigSecrets`, { name: 'hubs', ...REROUTES }],
+  [`${REGISTRATION}.registrationDriver`, { name: 'registration driver', ...REROUTES }],
+  ['Klusterlet spec.hubApiServerHostAlias', { reroutes: true }],
   ['Klusterlet spec.clusterName', { name: 'cluster name', risks: ['registers-again'] }],
   ['Klusterlet spec.namespace', { name: 'agent namespace', risks: MOVES_AGENT }],
   ['Klusterlet metadata.name', { name: 'Klusterlet name', risks: MOVES_AGENT }],
@@ -49,7 +50,9 @@ const MEANINGS = new Map<string, Meaning>([
   [`ManagedCluster metadata.annotations.${CLUSTER_ANNOTATIONS.host}`, { name: 'hosting cluster', risks: MOVES_AGENT }],
   [`ManagedCluster metadata.annotations.${CLUSTER_ANNOTATIONS.config}`, { name: 'KlusterletConfig' }],
   [`ManagedCluster metadata.annotations.${CLUSTER_ANNOTATIONS.tokenGeneration}`, { name: 'token generation' }],
-  ['ExternalSecret spec.data.proxyPassword', { name: 'source of the proxy password', risks: ['registers-again'] }],
+  ['ExternalSecret spec.data.proxyPassword', PROXY_PASSWORD],
+  [`${SECRET_TEMPLATE} spec.data.proxyPassword`, PROXY_PASSWORD],
+  [`${SECRET_TEMPLATE} type`, IMMUTABLE],
   ['ExternalSecret spec.secretStoreRef', { name: 'secret store', risks: ['secrets-provider'] }],
   ['AddOnDeploymentConfig spec.registries', { risks: ['image-source'] }],
   ['Application spec.source', GITOPS_SOURCE],
@@ -144,7 +147,7 @@ function changesSource(before: KubeObject, difference: Difference): boolean {
 /** What one differing field of an object means. `label` names the object. */
 export function fieldFindings(before: KubeObject, label: Phrase, difference: Difference, isAdded: boolean): Finding[] {
   const { kind } = before;
-  const { name: ourName, risks: always = [], rest } = meaningOf(kind, difference.path);
+  const { name: ourName, risks: always = [], reroutes, rest } = meaningOf(kind, difference.path);
   // The names are for the agent's objects, of which a cluster has one each.
   const name = isAdded ? undefined : ourName;
   const field = difference.path.join('.');
@@ -164,6 +167,7 @@ export function fieldFindings(before: KubeObject, label: Phrase, difference: Dif
   return describe(subject, name, difference, isAdded).map((finding) => ({
     ...finding,
     field,
+    reroutes,
     risks: [...risks, ...(finding.risks ?? [])],
   }));
 }

@@ -55,6 +55,8 @@ export interface Finding extends Detail {
   readonly subject?: Phrase;
   readonly risks?: readonly RiskKind[];
   readonly restartsAgent?: boolean;
+  /** The agent reaches its hub another way, or trusts another certificate. */
+  readonly reroutes?: boolean;
 }
 
 /** A field goes from one value to another. */

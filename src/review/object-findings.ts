@@ -4,6 +4,7 @@ import { listAt, textAt } from '../formats/values';
 import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
 import { AGENT_COPY_LABEL } from '../ocm/annotations';
 import { isRevoked } from '../ocm/tokens';
+import { isPackaging } from './carried';
 import { compare, type Difference } from './compare';
 import { connectionFindings } from './connection';
 import { leavesOf, risksOfDirection } from './direction';
@@ -53,6 +54,13 @@ function isDescribedElsewhere(kind: string, { path }: Difference): boolean {
   return isSecretContent(kind, path);
 }
 
+/** The work agent merges labels and annotations, except in the work with a user's own objects, which it applies server-side. */
+const staysBehind = (object: KubeObject, { path, new: now }: Difference): boolean =>
+  (object.carrier === 'agent' || object.carrier === 'credentials') &&
+  !isPackaging(object) &&
+  now === undefined &&
+  /^metadata\.(labels|annotations)\./.test(path.join('.'));
+
 const isSchema = ({ path }: Difference): boolean => path.includes('openAPIV3Schema');
 
 function changed(old: KubeObject, now: KubeObject): Finding[] {
@@ -75,12 +83,17 @@ function changed(old: KubeObject, now: KubeObject): Finding[] {
   if (inSchema > 0)
     findings.push({ phrase: say`${label}: the schema differs in ${literal(count(inSchema, 'place'))}` });
   for (const difference of differences.filter((each) => !isSchema(each) && !isDescribedElsewhere(kind, each))) {
-    const fetchesAnother = kind === 'ExternalSecret' && difference.path[1] === 'data' && isAgentKubeconfig(now);
+    const fetchesAnother = holdsSecret(kind) && difference.path[1] === 'data' && isAgentKubeconfig(now);
     const restarts = fetchesAnother || restartsAgent(now, difference);
     const risksOf = ({ risks = [] }: Finding): Finding['risks'] =>
       FEATURE_RULES.map((rules) => rules.risksInstead?.(now, difference, risks)).find(Boolean) ?? risks;
     for (const finding of fieldFindings(old, label, difference, isAdded(now)))
-      findings.push({ ...finding, risks: risksOf(finding), restartsAgent: restarts });
+      findings.push({
+        ...finding,
+        phrase: staysBehind(now, difference) ? say`${finding.phrase}, but it stays on the cluster` : finding.phrase,
+        risks: risksOf(finding),
+        restartsAgent: restarts,
+      });
   }
   return findings;
 }

@@ -5,10 +5,12 @@ import { isMap } from '../formats/text';
 import { dig, listAt, textAt } from '../formats/values';
 import { addedToOf } from '../ocm/marks';
 import { isRevoked, TOKEN_TYPE } from '../ocm/tokens';
-import { hasHeader } from '../output/header';
-import type { Snapshot } from './snapshot';
+import { dropRevision, unpack } from './carried';
+import type { Part } from './parts';
 
-export interface KubeObject {
+type Origin = Pick<Part, 'isGenerated' | 'carrier'>;
+
+export interface KubeObject extends Origin {
   readonly kind: string;
   readonly name: string;
   readonly namespace?: string;
@@ -25,54 +27,58 @@ export const annotationOf = (object: KubeObject | undefined, key: string): strin
 export const isAdded = (object: KubeObject | undefined): boolean =>
   addedToOf(object?.body.metadata as object | undefined) !== undefined;
 
-function toObjects(document: unknown): (KubeObject | undefined)[] {
-  if (document === null || document === undefined) return [];
-  const [kind, name] = [textAt(document, 'kind'), textAt(document, 'metadata', 'name')];
-  if (kind?.endsWith('List') && Array.isArray(dig(document, 'items')))
-    return listAt(document, 'items').flatMap(toObjects);
-  if (!isMap(document) || kind === undefined || name === undefined) return [undefined];
-  return [{ kind, name, namespace: textAt(document, 'metadata', 'namespace'), body: document }];
+export const isKlusterlet = (object: KubeObject): boolean => object.kind === 'Klusterlet' && !isAdded(object);
+
+export function toObject(body: unknown, { isGenerated, carrier }: Origin): KubeObject | undefined {
+  const [kind, name] = [textAt(body, 'kind'), textAt(body, 'metadata', 'name')];
+  if (!isMap(body) || kind === undefined || name === undefined) return undefined;
+  return { kind, name, namespace: textAt(body, 'metadata', 'namespace'), body, isGenerated, carrier };
 }
 
-function parse(text: string, file: string): KubeObject[] | undefined {
+function toObjects(document: unknown, origin: Origin): (KubeObject | undefined)[] {
+  if (document === null || document === undefined) return [];
+  const isList = textAt(document, 'kind')?.endsWith('List') && Array.isArray(dig(document, 'items'));
+  return isList ? listAt(document, 'items').flatMap((item) => toObjects(item, origin)) : [toObject(document, origin)];
+}
+
+function parse(part: Part, prefix: string): KubeObject[] | undefined {
+  const { path, text, isGenerated, carrier } = part;
   try {
-    const objects = loadAll(text, undefined, { schema: CORE_SCHEMA }).flatMap(toObjects);
+    const documents = loadAll(text, undefined, { schema: CORE_SCHEMA });
+    const objects = (carrier ? documents.flatMap(unpack) : documents).flatMap((each) => toObjects(each, part));
     // Aliases could expand without bound, and we write none.
-    const hasAliases = !hasHeader(text) && /(^|[\s[{,])\*[^\s,\]}]/.test(text);
-    return objects.every((object) => object !== undefined) && !hasAliases ? objects : undefined;
+    const hasAliases = !isGenerated && /(^|[\s[{,])\*[^\s,\]}]/.test(text);
+    if (hasAliases || !objects.every((object) => object !== undefined)) return undefined;
+    if (carrier) objects.forEach(dropRevision);
+    return objects;
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    if (!hasHeader(text)) return undefined;
+    if (!isGenerated) return undefined;
+    // A piece of a work does not know its place in the file.
+    const place = printable(prefix + path) + (carrier ? '' : `:${error.mark.line + 1}`);
     // eslint-disable-next-line preserve-caught-error -- the parser's error quotes the file, credentials and all
-    throw new Error(`${printable(file)}:${error.mark.line + 1}: This is not valid YAML. Run synth to write it again.`);
+    throw new Error(`${place}: This is not valid YAML. Run synth to write it again.`);
   }
 }
 
+const RECENT_TEXTS = 256;
+
 /**
- * Keeps the objects of a text from its second reading on, and gives the very same ones, so that later work on them can
- * be kept too. Most texts are one cluster's alone, and keeping those would hold the whole fleet in memory.
+ * Gives the very same objects for a text that clusters share, so that later work on them can be kept too. It forgets a
+ * text that has not come for a while: most are one cluster's alone, and keeping those would hold the fleet in memory.
  */
 export class ObjectReader {
-  private readonly seen = new Set<string>();
-  private readonly parsed = new Map<string, KubeObject[] | undefined>();
-  private readonly kept = new Set<KubeObject>();
+  private recent = new Map<string, KubeObject[] | undefined>();
+  private earlier = this.recent;
 
-  read({ files, prefix }: Snapshot, path: string): KubeObject[] {
-    const text = files.get(path);
-    if (text === undefined) return [];
-    const parseAndKeep = (): KubeObject[] | undefined => {
-      const objects = parse(text, prefix + path);
-      for (const object of objects ?? []) this.kept.add(object);
-      return objects;
-    };
-    const objects = this.seen.has(text) ? remember(this.parsed, text, parseAndKeep) : parse(text, prefix + path);
-    this.seen.add(text);
-    return objects ?? [{ kind: OTHER_FILE, name: path, body: { text: text.replaceAll('\r\n', '\n') } }];
-  }
-
-  /** Whether the same pair can come again. */
-  keeps({ old, new: now, replaced }: Pair): boolean {
-    return !replaced && [old, now].every((object) => object === undefined || this.kept.has(object));
+  /** @param prefix stands before a path in messages */
+  read(part: Part, prefix: string): KubeObject[] {
+    const { path, text } = part;
+    if (this.recent.size >= RECENT_TEXTS) [this.earlier, this.recent] = [this.recent, new Map()];
+    const objects = remember(this.recent, text, () => this.earlier.get(text) ?? parse(part, prefix));
+    return (
+      objects ?? [{ kind: OTHER_FILE, name: path, isGenerated: false, body: { text: text.replaceAll('\r\n', '\n') } }]
+    );
   }
 }
 

@@ -7,6 +7,7 @@ export interface Meaning {
   /** What a reviewer calls it. Fields that say the same thing share a name, and so one line. */
   readonly name?: string;
   readonly risks?: readonly RiskKind[];
+  readonly reroutes?: true;
 }
 
 /** What a feature knows of its own objects. */

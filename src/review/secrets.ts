@@ -8,6 +8,7 @@ import { describeConnection } from '../ocm/connection';
 import { MANAGED_KUBECONFIG_SECRET } from '../ocm/names';
 import { isRevoked } from '../ocm/tokens';
 import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
+import { SECRET_TEMPLATE } from './carried';
 import type { Difference } from './compare';
 import { connectionFindings } from './connection';
 import { type Finding, type Phrase, say } from './finding';
@@ -16,6 +17,7 @@ import type { KubeObject } from './objects';
 /** Where each kind keeps what must never be shown. */
 const CONTENT_PATHS = new Map([
   ['Secret', [['data'], ['stringData'], ['sops']]],
+  [SECRET_TEMPLATE, [['stringData']]],
   ['ExternalSecret', [['spec', 'target', 'template', 'data']]],
   [
     'SealedSecret',
@@ -47,7 +49,7 @@ export function mayHoldCredential(kind: string, { path, old, new: now }: Differe
 
 const SOPS_VALUE = /^ENC\[/;
 
-const isEncrypted = ({ kind, body }: KubeObject): boolean => kind === 'SealedSecret' || 'sops' in body;
+export const isEncrypted = ({ kind, body }: KubeObject): boolean => kind === 'SealedSecret' || 'sops' in body;
 
 /** Bytes that are no text stay encoded, since decoding would make different ones equal. */
 function decoded(value: string): string {
@@ -109,6 +111,7 @@ function kubeconfigFindings(
     findings.push({
       phrase: say`${label}: the proxy's password changed`,
       risks: ['registers-again'],
+      reroutes: true,
       restartsAgent: true,
     });
   }

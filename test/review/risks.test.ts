@@ -108,10 +108,59 @@ describe.each([...Object.keys(PROVIDERS), ...Object.keys(STORED)])('under %s', (
     });
   });
 
-  test('a switch to plain is a risk, and a switch from it is none', () => {
-    expect(diff(filesOf(provider), filesOf('plain')).risks).toEqual(provider === 'plain' ? [] : ['plain-secret']);
-    expect(diff(filesOf('plain'), filesOf(provider)).risks).toEqual([]);
+  test('another provider is a risk, and plain is a second one', () => {
+    const risks = provider === 'plain' ? [] : ['plain-secret', 'secrets-provider'];
+    expect(diff(filesOf(provider), filesOf('plain')).risks).toEqual(risks);
+    expect(diff(filesOf('plain'), filesOf(provider)).risks).toEqual(risks.slice(1));
   });
+});
+
+const REPO = 'https://git.example.com/fleet.git';
+const settings = (fields) => ({ settings: fields });
+const argo = (fields) => settings({ gitops: { tool: 'argocd', repo: REPO, ...fields } });
+const flux = (fields) => argo({ tool: 'flux', ...fields });
+const eviction = (period) => ({ global: { appliedManifestWorkEvictionGracePeriod: period } });
+const image = (operator) => settings({ klusterlet: { images: { operator } } });
+const OPERATOR = 'quay.io/open-cluster-management/registration-operator';
+
+test.each([
+  [['image-source'], {}, settings({ klusterlet: { registry: 'evil.example.com/ocm' } })],
+  [['image-source'], {}, image('quay.io/open-cluster-management/other:v1.3.1')],
+  [['image-source'], hub({ install: {} }), hub({ install: { registry: 'evil.example.com/ocm' } })],
+  [
+    ['wider-rbac', 'image-source', 'hub-upgrade', 'skipped-minor'],
+    hub({ install: { version: 'v1.1.0' } }),
+    hub({ install: { registry: 'evil.example.com/ocm' } }),
+  ],
+  [['floating-tag'], {}, version('latest')],
+  [['floating-tag'], {}, version('v1.3')],
+  [[], {}, image(`${OPERATOR}:latest@sha256:${'a'.repeat(64)}`)],
+  [['skipped-minor'], version('v1.1.0'), {}],
+  [[], version('v1.2.0'), {}],
+  [[], version('v1.3.0'), version('v1.3.0-fips')],
+  [[], version('v1.3.0-fips'), version('v1.3.0')],
+  [['downgrade'], version('v1.3.0-fips.2'), version('v1.3.0-fips.1')],
+  [['gitops-source'], argo(), argo({ repo: 'https://evil.example.com/fleet.git' })],
+  [['gitops-source'], argo(), argo({ revision: 'next' })],
+  [['gitops-source'], argo(), argo({ path: 'other/dist' })],
+  [['gitops-source'], flux(), flux({ repo: 'https://evil.example.com/fleet.git' })],
+  [['gitops-source'], flux(), flux({ revision: 'refs/tags/v1' })],
+  [['gitops-source'], flux(), flux({ path: 'other' })],
+  [['gitops-tool'], argo(), flux()],
+  [['gitops-tool'], flux(), {}],
+  [['secrets-provider'], {}, settings({ secrets: { provider: 'external-secrets', store: { name: 'other' } } })],
+  [[], {}, { global: { pullSecret: { namespace: 'ns', name: 'pull' } } }],
+  [['no-replicas'], {}, settings({ klusterlet: { replicaCount: 0 } })],
+  [['no-operator'], {}, { global: { installMode: { type: 'noOperator' } } }],
+  [['removed'], argo(), { ...argo(), annotations: { 'kfleet/pending': 'true' } }],
+  [['shorter-eviction'], {}, eviction('59m')],
+  [['shorter-eviction'], eviction('INFINITE'), {}],
+  [[], {}, eviction('2h')],
+])('%j from %j to %j', (risks, old, now) => {
+  const result = diff(output(edge(old)), output(edge(now)));
+  expect(result.risks).toEqual(risks);
+  expect(result.changes).not.toEqual([]);
+  if (risks[0]?.startsWith('gitops')) expect(result.changes.length).toBeLessThan(6);
 });
 
 test.each(Object.keys(STORED))('new ciphertext of %s restarts the agent, and is not shown', (provider) => {
@@ -149,6 +198,13 @@ const role = (...rules) =>
 const binding = (name, ...users) =>
   object('RoleBinding', 'b', { roleRef: { name }, subjects: users.map((user) => ({ kind: 'User', name: user })) });
 const marked = (annotations) => object('Secret', 's', {}, { annotations });
+const options = (text) => marked({ 'argocd.argoproj.io/sync-options': text });
+const application = (...finalizers) => object('Application', 'a', {}, { finalizers });
+const deletion = (deletionPolicy) => object('Kustomization', 'k', { spec: { deletionPolicy } });
+const pod = (container = {}, rest = {}) =>
+  object('Pod', 'p', { spec: { containers: [{ name: 'a', image: 'a.example.com/a:1.0.0', ...container }], ...rest } });
+const secured = (securityContext) => pod({ securityContext });
+const sidecar = (image) => pod({}, { initContainers: [{ name: 'b', image, securityContext: { runAsNonRoot: true } }] });
 const PRUNE = { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' };
 
 test.each([
@@ -170,6 +226,39 @@ test.each([
     ['immutable'],
   ],
   ['a mark lost', marked(PRUNE), marked({}), ['unprotected']],
+  ['a mark against deletion lost', options('Prune=false,Delete=false'), options('Prune=false'), ['unprotected']],
+  ['a mark against pruning lost', options('Prune=false,Delete=false'), options('Delete=false'), ['unprotected']],
+  ['a stricter mark', options('Prune=confirm'), options('Replace=true, Prune=false'), []],
+  [
+    'a cascading finalizer',
+    application(),
+    application('resources-finalizer.argocd.argoproj.io/background'),
+    ['cascading-delete'],
+  ],
+  ['a new object with one', undefined, application('resources-finalizer.argocd.argoproj.io'), ['cascading-delete']],
+  ['another finalizer', application(), application('example.com/mine'), []],
+  ['an end to orphaning', deletion('Orphan'), deletion(undefined), ['cascading-delete']],
+  ['a privileged container', pod(), secured({ privileged: true }), ['privileged-pod']],
+  ['hardening lost', secured({ runAsNonRoot: true }), pod(), ['privileged-pod']],
+  [
+    'hardening gained',
+    pod(),
+    secured({ runAsNonRoot: true, allowPrivilegeEscalation: false, seccompProfile: { type: 'RuntimeDefault' } }),
+    [],
+  ],
+  ['a capability', pod(), secured({ capabilities: { add: ['NET_ADMIN'] } }), ['privileged-pod']],
+  [
+    'a capability kept',
+    secured({ capabilities: { drop: ['ALL'] } }),
+    secured({ capabilities: { drop: ['KILL'] } }),
+    ['privileged-pod'],
+  ],
+  ['a host path', pod(), pod({}, { volumes: [{ name: 'v', hostPath: { path: '/' } }] }), ['privileged-pod']],
+  ['a host port', pod(), pod({ ports: [{ containerPort: 80, hostPort: 80 }] }), ['privileged-pod']],
+  ['a new pod on the host network', undefined, pod({}, { hostNetwork: true }), ['privileged-pod']],
+  ['a hardened container less', sidecar('a.example.com/b:1.0.0'), pod(), []],
+  ['a container from the same registry', pod(), sidecar('a.example.com/b:1.0.0'), []],
+  ['a container from another', pod(), sidecar('evil.example.com/b'), ['image-source', 'floating-tag']],
   ['a mark gained', marked({}), marked(PRUNE), []],
 ])('%s', (_, old, now, risks) => {
   const result = diffObjects(old, now);

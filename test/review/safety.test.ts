@@ -1,9 +1,12 @@
 import { Parser } from 'commonmark';
 import { display } from '../../src/formats/display';
+import { formatProblem } from '../../src/inventory/problems';
 import { HEADER } from '../../src/output/header';
 import { buildBootstrapKubeconfig } from '../../src/secrets/kubeconfig';
-import { inventoryText } from '../support/inventory';
+import { cluster, fleet, inventoryText } from '../support/inventory';
+import { annotated, policy, render as renderOwn } from '../support/manifests';
 import { mixedFleet, pemKey, PRIVATE_KEY, PROVIDERS } from '../support/mixed-fleet';
+import { render } from '../support/workspace';
 import { diff, diffObjects, manifest, object, output } from './support';
 
 /** The start of every credential here, also as base64 at each of its three offsets. */
@@ -71,6 +74,56 @@ describe('no credential is shown', () => {
       expect(changes).not.toEqual([]);
       expect(all).not.toMatch(CREDENTIAL);
     }
+  });
+
+  test.each([
+    ['note', 'Authorization: Bearer canary-0123456789'],
+    ['note', 'use bearer canary-0123456789 there'],
+    ['note', `Basic ${btoa('me:canary-0123456789')}`],
+    ['example.com/api-token', 'canary-0123'],
+    ['alerts', 'https://hooks.slack.com/services/T000/B000/canary-0123'],
+    ['alerts', 'https://discord.com/api/webhooks/123/canary-0123'],
+    ['alerts', 'https://corp.webhook.office.com/webhookb2/canary-0123'],
+    ['alerts', 'https://chat.example.com/v1/messages?key=canary-0123&a=b'],
+    ['example.com/webhook-url', 'https://example.com/canary-0123'],
+    ['db', 'postgres://me:1234/canary-0123@db.example.com/shop'],
+    ['db', 'https://me@example.com:canary-0123@db.example.com'],
+    ['db', 'me:canary-0123@proxy.example.com:3128'],
+    ['repo', 'https://canary-0123456789abcdef@git.example.com/a.git'],
+    ['note', 'ghp_canary_0123456789abcdef'],
+  ])('in the annotation %s: %s, of which synth warns', (key, value) => {
+    const { files, warnings } = render([fleet(), cluster('edge', { annotations: { [key]: value } })]);
+    expect(warnings.map(formatProblem)).toEqual([
+      expect.stringMatching(/seems to hold a credential, which goes into Git/),
+    ]);
+    const [old, others] = [output([fleet(), cluster('edge')]), output([fleet(), cluster('a')])];
+    for (const { all, risks } of [diff(old, files), diff(others, { ...others, ...files })]) {
+      expect(risks).toEqual(['plain-secret']);
+      expect(all + warnings.map(formatProblem).join()).not.toMatch(CREDENTIAL);
+    }
+  });
+
+  test("synth warns of one in a patch and in a user's object too", () => {
+    const annotations = { note: 'Bearer canary-0123456789' };
+    const patches = [{ target: { kind: 'Klusterlet' }, patch: { metadata: { annotations } } }];
+    const { warnings } = renderOwn({ cluster: [annotated(policy(), annotations)] }, { patches });
+    expect(warnings).toEqual(Array(2).fill(expect.stringMatching(/seems to hold a credential/)));
+  });
+
+  test.each([
+    'https://console.example.com:8443/k8s/cluster?tab=nodes',
+    'https://wiki.example.com/runbooks/webhooks/setup',
+    'https://validate-webhook.system.svc:443/validate',
+    'mailto:ops@example.com',
+    'owner:ops@example.com',
+    'git@git.example.com:platform/fleet.git',
+    'ssh://git@git.example.com:22/fleet.git',
+    `registry.example.com:5000/ocm/work:v1.3.1@sha256:${'ab'.repeat(32)}`,
+    'Basic configuration, with a bearer certificate',
+    '{"url":"https://a.example.com:6443","owner":"ops@example.com"}',
+    'see https://a.example.com:6443/docs/@team',
+  ])('but %s is none', (text) => {
+    expect(display(text)).toBe(text);
   });
 
   test('but its change is told beside a new address', () => {

@@ -17,9 +17,9 @@ export const object = (kind, name, rest = {}, metadata = {}) => ({
 const snapshot = (files) => ({ prefix: '', files: new Map(Object.entries(files)) });
 
 /** The review of two sets of files, in every format. */
-export function diff(old, now) {
+export function diff(old, now, options = {}) {
   const result = review(snapshot(old), snapshot(now));
-  const [text, markdown, json] = ['text', 'markdown', 'json'].map((format) => formatReview(result, format));
+  const [text, markdown, json] = ['text', 'markdown', 'json'].map((format) => formatReview(result, format, options));
   const data = JSON.parse(json);
   return {
     text,

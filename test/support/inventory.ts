@@ -58,7 +58,7 @@ export const secret = (namespace, name, stringData, type = undefined) => ({
 });
 
 export const token = (name, value = `test-token-of-${name}`) =>
-  secret(name, `${name}-bootstrap-sa-token-1`, { token: value }, 'kubernetes.io/service-account-token');
+  secret(name, `${name.slice(0, 50)}-bootstrap-sa-token-1`, { token: value }, 'kubernetes.io/service-account-token');
 
 /** Documents as one file. A string stands as it is. */
 export const inventoryText = (documents) =>

@@ -1,0 +1,218 @@
+import { remember } from '../formats/memo';
+import { compareText } from '../formats/text';
+import { textAt } from '../formats/values';
+import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
+import { imageVersion } from '../ocm/images';
+import { WORK_AGENT, WORK_TYPE } from '../ocm/works';
+import { type Folder, FOLDERS, locate } from '../output/folders';
+import { Pruning } from './added';
+import { isPackaging } from './carried';
+import {
+  handOverFindings,
+  hasOneChannel,
+  modeFindings,
+  providerFindings,
+  providerIn,
+  type Side,
+  toolFindings,
+} from './delivery';
+import { type Finding, say } from './finding';
+import type { Observation } from './groups';
+import { about, objectFindings, plainSecretFinding } from './object-findings';
+import { annotationOf, isAdded, isKlusterlet, type KubeObject, type Pair, pairObjects } from './objects';
+import type { Output } from './output';
+import { type Part, partsOf } from './parts';
+import { Peers } from './peers';
+import { FEATURE_RULES } from './rules';
+import { isPlainSecret } from './secrets';
+import { tokenFindings } from './tokens';
+
+const LEFT_RUNNING = FEATURE_RULES.flatMap(({ leftRunning }) => leftRunning ?? []);
+const WIRING: readonly (Folder | undefined)[] = [FOLDERS.argoRoot, FOLDERS.fluxRoot, FOLDERS.shard, FOLDERS.entryPoint];
+
+const leftRunning = (old: readonly KubeObject[], now: readonly KubeObject[]): Finding[] =>
+  LEFT_RUNNING.flatMap(({ find }) => find(old, now)).map((phrase) => ({ phrase, risks: ['keeps-running'] }));
+
+const isRisky = ({ risks = [] }: Finding): boolean => risks.length > 0;
+
+function describeNewCluster(objects: readonly KubeObject[]): Finding[] {
+  const klusterlet = objects.find(isKlusterlet);
+  const version = imageVersion(textAt(klusterlet?.body, 'spec', 'imagePullSpec') ?? '');
+  const server = annotationOf(klusterlet, CONNECTION_ANNOTATIONS.server);
+  const subject = say`new cluster,`;
+  const phrase = klusterlet
+    ? say`${subject} with agent ${version} and hub address ${server}`
+    : say`${subject} without an agent`;
+  const made = FEATURE_RULES.flatMap((rules) => rules.describeNew?.(objects) ?? []);
+  return [{ phrase, subject }, ...made, ...objects.filter(isPlainSecret).map(plainSecretFinding)];
+}
+
+/** The objects of one folder whose texts differ. An object may move between the files of a folder. */
+interface FolderChange {
+  readonly folder: string;
+  readonly was: readonly KubeObject[];
+  readonly is: readonly KubeObject[];
+}
+
+/** Finds what differs between two outputs, one cluster at a time. Only texts that differ are parsed. */
+export class Comparison {
+  private readonly pruning: Pruning;
+  private readonly tool: readonly Finding[];
+  /** Objects that many clusters share are compared once. */
+  private readonly known = new WeakMap<KubeObject, WeakMap<KubeObject, Finding[]>>();
+  private peers?: Peers;
+
+  constructor(
+    private readonly old: Output,
+    private readonly now: Output,
+  ) {
+    this.pruning = new Pruning(old, now);
+    this.tool = old.clusters.size > 0 && now.clusters.size > 0 ? toolFindings(old, now) : [];
+  }
+
+  observations(): Observation[] {
+    const names = new Set([...this.old.paths.keys(), ...this.now.paths.keys()].flatMap((name) => name ?? []));
+    const ofClusters = [...names]
+      .sort(compareText)
+      .flatMap((cluster) => this.findingsFor(cluster).map((finding) => ({ cluster, finding })));
+    // With its first works or its last, a fleet gains or loses their health check.
+    const hasSwitch = ofClusters.some(({ finding }) => finding.risks?.includes('gitops-mode'));
+    const follows = (finding: Finding): boolean =>
+      hasSwitch && !isRisky(finding) && !!finding.field?.endsWith(`_${WORK_TYPE.kind}`);
+    const ofFleet = [...this.tool, ...this.compare(...this.differingParts(undefined), this.tool.length > 0)];
+    return [...ofClusters, ...ofFleet.filter((finding) => !follows(finding)).map((finding) => ({ finding }))];
+  }
+
+  private findingsFor(cluster: string): Finding[] {
+    const [was, is] = this.differingParts(cluster);
+    if (was.length + is.length === 0) return [];
+    const [wasThere, isThere] = [this.old.clusters.has(cluster), this.now.clusters.has(cluster)];
+    if (wasThere === isThere) return this.changed(cluster, was, is);
+
+    // What synth writes for a new cluster is routine, unless its peers have something else. What somebody put beside it is not.
+    const byHand = (parts: Part[]): Part[] => parts.filter(({ isGenerated }) => !isGenerated);
+    const others = this.compare(byHand(was), byHand(is), false).map((each) => ({ ...each, restartsAgent: false }));
+    if (isThere) {
+      const objects = this.now.objectsIn(is);
+      return [
+        ...describeNewCluster(objects),
+        ...(objects.some(isKlusterlet) ? this.unlikePeers(cluster) : []),
+        ...others,
+      ];
+    }
+    const running = was.filter(
+      ({ path, isGenerated, carrier }) =>
+        isGenerated && (carrier === 'manifests' || LEFT_RUNNING.some(({ isIn }) => isIn(path))),
+    );
+    return [
+      { phrase: say`cluster removed`, risks: ['removed'] },
+      ...leftRunning(this.old.objectsIn(running), []),
+      ...others,
+    ];
+  }
+
+  private differingParts(cluster: string | undefined): [Part[], Part[]] {
+    const [was, is] = [[] as Part[], [] as Part[]];
+    const paths = new Set([this.old, this.now].flatMap((output) => output.paths.get(cluster) ?? []));
+    for (const path of [...paths].sort(compareText)) {
+      const [oldText, newText] = [this.old.snapshot.files.get(path), this.now.snapshot.files.get(path)];
+      if (oldText === newText) continue;
+      const [before, after] = [partsOf(path, oldText), partsOf(path, newText)];
+      const only = (these: Part[], others: Part[]): Part[] =>
+        these.filter((part) => !others.some(({ text }) => text === part.text));
+      was.push(...only(before, after));
+      is.push(...only(after, before));
+    }
+    return [was, is];
+  }
+
+  private unlikePeers(cluster: string): Finding[] {
+    return (this.peers ??= new Peers(this.old, this.now)).findingsFor(cluster);
+  }
+
+  private changed(cluster: string, was: Part[], is: Part[]): Finding[] {
+    const [old, now]: [Side, Side] = [
+      { output: this.old, cluster },
+      { output: this.now, cluster },
+    ];
+    const switches = [...(this.now.clusters.has(cluster) ? this.tool : []), ...modeFindings(old, now)];
+    const folders = this.byFolder(was, is);
+    const agent = folders.find(({ folder }) => locate(folder)?.folder === FOLDERS.cluster) ?? { was: [], is: [] };
+    this.old.noteVersion(cluster, agent.was);
+    this.now.noteVersion(cluster, agent.is);
+    const getsAgent =
+      agent.is.some(isKlusterlet) && !agent.was.some(isKlusterlet) && this.old.versionOf(cluster) === undefined;
+    const findings = [
+      ...switches,
+      ...handOverFindings(old, now),
+      ...(providerIn(agent.was) === providerIn(agent.is) ? [] : providerFindings(old, now)),
+      ...this.compareFolders(folders, switches.length > 0, cluster),
+      ...(getsAgent && this.now.clusters.has(cluster) ? this.unlikePeers(cluster) : []),
+    ];
+    if (!findings.some(({ reroutes }) => reroutes) || !hasOneChannel(now)) return findings;
+    return findings.map((each) => (each.reroutes ? { ...each, risks: ['only-channel', ...(each.risks ?? [])] } : each));
+  }
+
+  private byFolder(was: readonly Part[], is: readonly Part[]): FolderChange[] {
+    const folders = new Map<string, [Part[], Part[]]>();
+    for (const [side, parts] of [
+      [0, was],
+      [1, is],
+    ] as const)
+      for (const part of parts) remember(folders, part.folder, (): [Part[], Part[]] => [[], []])[side].push(part);
+    return [...folders].map(([folder, [before, after]]) => ({
+      folder,
+      was: this.old.objectsIn(before),
+      is: this.now.objectsIn(after),
+    }));
+  }
+
+  private compare(was: readonly Part[], is: readonly Part[], isSwitch: boolean): Finding[] {
+    return this.compareFolders(this.byFolder(was, is), isSwitch);
+  }
+
+  /** @param isSwitch of the mode or the tool. One line says that, in place of all the wiring that comes and goes */
+  private compareFolders(folders: readonly FolderChange[], isSwitch: boolean, cluster?: string): Finding[] {
+    const [findings, incidental] = [[] as Finding[], [] as Finding[]];
+    for (const { folder, was, is } of folders) {
+      const whole = FEATURE_RULES.map((rules) => rules.wholeFolder?.(was, is)).find(Boolean);
+      if (whole) {
+        findings.push(whole, ...is.filter(isPlainSecret).map(plainSecretFinding));
+        continue;
+      }
+      const isRewired = isSwitch && WIRING.includes(locate(folder)?.folder);
+      for (const pair of pairObjects(was, is)) {
+        const object = pair.new ?? pair.old;
+        const follows = object && (isPackaging(object) || (isRewired && object.isGenerated));
+        for (const finding of this.findingsOf(pair, folder, cluster))
+          ((follows || finding.field === `metadata.annotations.${WORK_AGENT}`) &&
+          !(pair.old && pair.new && isRisky(finding))
+            ? incidental
+            : findings
+          ).push(finding);
+      }
+      findings.push(...tokenFindings(was, is), ...leftRunning(was, is));
+    }
+    // What merely follows from another change is left out. On its own it is a change like any other.
+    return isSwitch || findings.length > 0 ? findings : incidental;
+  }
+
+  private findingsOf(pair: Pair, folder: string, cluster: string | undefined): Finding[] {
+    const { old, new: now } = pair;
+    if (old && !now && isAdded(old)) return [about(old, this.pruning.findingFor(old, folder))];
+    if (old && !now && isOperator(old) && cluster !== undefined && this.now.versionOf(cluster) !== undefined)
+      return objectFindings(pair).map((finding) => ({ ...finding, risks: ['no-operator'] }));
+    const findings =
+      old && now
+        ? remember(
+            remember(this.known, old, () => new WeakMap()),
+            now,
+            () => objectFindings(pair),
+          )
+        : objectFindings(pair);
+    return isAdded(now) ? findings.map((finding) => ({ ...finding, restartsAgent: false })) : findings;
+  }
+}
+
+const isOperator = (object: KubeObject): boolean =>
+  object.kind === 'Deployment' && object.name === 'klusterlet' && !isPackaging(object);

@@ -1,0 +1,83 @@
+/** How a cluster's objects and credentials reach it, and what that means for a change. */
+
+import { refusesDeletion } from '../ocm/marks';
+import { FOLDERS, isWiringFile } from '../output/folders';
+import { isPackaging, SECRET_TEMPLATE } from './carried';
+import { type Finding, literal, type RiskKind, say, transition } from './finding';
+import { isAdded, isKlusterlet, type KubeObject } from './objects';
+import { type Output, sortOf } from './output';
+import { carrierOf } from './parts';
+import { isAgentKubeconfig } from './secrets';
+import { textAt } from '../formats/values';
+
+/** One cluster in one output. */
+export interface Side {
+  readonly output: Output;
+  readonly cluster: string;
+}
+
+export function toolOf({ snapshot: { files } }: Output): string | undefined {
+  if (files.has(`${FOLDERS.argoRoot.path}/40-root.yaml`)) return 'argocd';
+  return files.has(`${FOLDERS.fluxRoot.path}/40-root.yaml`) ? 'flux' : undefined;
+}
+
+/** Undefined without a tool, and for a cluster that has no agent yet. */
+export function modeOf({ output, cluster }: Side): 'manifestwork' | 'pull' | 'push' | undefined {
+  if (output.has(cluster, (path) => carrierOf(path) === 'agent')) return 'manifestwork';
+  if (!toolOf(output) || !output.has(cluster, (_, sort) => sort === FOLDERS.cluster)) return undefined;
+  return output.has(cluster, (path, sort) => sort === FOLDERS.entryPoint && isWiringFile(path)) ? 'pull' : 'push';
+}
+
+const agentObjects = ({ output, cluster }: Side): KubeObject[] =>
+  output.objectsIn(output.partsOf(cluster).filter((part) => part.isGenerated && sortOf(part) === FOLDERS.cluster));
+
+const PROVIDERS: Partial<Record<string, string>> = {
+  ExternalSecret: 'external-secrets',
+  SealedSecret: 'sealed-secrets',
+  [SECRET_TEMPLATE]: 'hub',
+};
+
+/** The provider that wrote these of a cluster's objects, as far as they tell. */
+export function providerIn(objects: readonly KubeObject[]): string {
+  const isKubeconfig = (object: KubeObject): boolean => !isAdded(object) && isAgentKubeconfig(object);
+  // The agent's come before those of a feature.
+  const secret = objects.find(isKubeconfig);
+  if (!secret) return 'none';
+  return PROVIDERS[secret.kind] ?? ('sops' in secret.body ? 'sops' : 'plain');
+}
+
+function setting(name: string, field: string, risk: RiskKind, old: unknown, now: unknown): Finding[] {
+  return old === now ? [] : [{ ...transition(literal(name), old, now), field, risks: [risk] }];
+}
+
+export const toolFindings = (old: Output, now: Output): Finding[] =>
+  setting('GitOps tool', 'gitops.tool', 'gitops-tool', toolOf(old), toolOf(now));
+
+export function modeFindings(old: Side, now: Side): Finding[] {
+  const [before, after] = [modeOf(old), modeOf(now)];
+  return before && after ? setting('GitOps mode', 'gitops.mode', 'gitops-mode', before, after) : [];
+}
+
+export function providerFindings(old: Side, now: Side): Finding[] {
+  const [before, after] = [agentObjects(old), agentObjects(now)];
+  if (!before.some(isKlusterlet) || !after.some(isKlusterlet)) return [];
+  return setting('secrets provider', 'secrets.provider', 'secrets-provider', providerIn(before), providerIn(after));
+}
+
+/** When the work with a cluster's own manifests is pruned, its agent deletes them, although another writer now has them. */
+export function handOverFindings(old: Side, now: Side): Finding[] {
+  const leavesWorks = modeOf(old) === 'manifestwork' && modeOf(now) !== 'manifestwork';
+  if (!leavesWorks || !now.output.has(now.cluster, (_, sort) => sort === FOLDERS.cluster)) return [];
+  const isDeleted = (object: KubeObject): boolean =>
+    object.carrier === 'manifests' && !isPackaging(object) && !refusesDeletion(object.body.metadata as object);
+  if (!agentObjects(old).some(isDeleted)) return [];
+  const phrase = say`its own manifests would be deleted along with their ManifestWork: run ${`kfleet apply ${now.cluster}`} from this branch before the merge`;
+  return [{ phrase, risks: ['apply-first'] }];
+}
+
+/** Whether a new connection reaches the agent only over the old one. A hosted agent's works go to its host's agent. */
+export function hasOneChannel({ output, cluster }: Side): boolean {
+  if (!output.has(cluster, (path) => carrierOf(path) !== undefined)) return false;
+  const mode = textAt(output.klusterletOf(cluster)?.body, 'spec', 'deployOption', 'mode');
+  return !mode?.endsWith('Hosted');
+}

@@ -1,0 +1,111 @@
+import { remember } from '../formats/memo';
+import type { Labels } from '../formats/selector';
+import { dig, textAt } from '../formats/values';
+import { imageVersion } from '../ocm/images';
+import { clusterOf, clustersIn, type Folder, FOLDERS, locate, locateFile } from '../output/folders';
+import { hasHeader } from '../output/header';
+import { isKlusterlet, type KubeObject, type ObjectReader } from './objects';
+import { carrierOf, type Part, partsOf } from './parts';
+import type { Snapshot } from './snapshot';
+
+/** What one output says of a cluster. */
+export interface ClusterFacts {
+  /** Those of its ManagedCluster. */
+  readonly labels: Labels;
+  /** The tag of its agent's image, with any digest after an `@`. Undefined where the output holds no agent. */
+  readonly version: string | undefined;
+}
+
+export const sortOf = ({ folder }: Part): Folder | undefined => locate(folder)?.folder;
+
+const versionOf = (klusterlet: KubeObject | undefined): string | undefined =>
+  klusterlet && imageVersion(textAt(klusterlet.body, 'spec', 'imagePullSpec') ?? '');
+
+/** One side of a review. It parses a file only when it is asked for what that holds. */
+export class Output {
+  readonly clusters = new Set<string>();
+  /** By the cluster that they are about. The fleet's own have none. */
+  readonly paths = new Map<string | undefined, string[]>();
+  private readonly labels = new Map<string, Labels>();
+  private readonly versions = new Map<string, string | undefined>();
+
+  constructor(
+    readonly snapshot: Snapshot,
+    private readonly reader: ObjectReader,
+  ) {
+    for (const path of snapshot.files.keys()) remember(this.paths, clusterOf(path), () => []).push(path);
+    // A file that somebody put there by hand makes no cluster, unless it holds the ManagedCluster itself.
+    const makesCluster = (path: string): boolean =>
+      clustersIn([path]).size > 0 &&
+      (hasHeader(snapshot.files.get(path) ?? '') || this.read(path).some(({ kind }) => kind === 'ManagedCluster'));
+    for (const [cluster, paths] of this.paths)
+      if (cluster !== undefined && paths.some(makesCluster)) this.clusters.add(cluster);
+  }
+
+  partsAt(path: string): Part[] {
+    return partsOf(path, this.snapshot.files.get(path));
+  }
+
+  partsOf(cluster: string | undefined): Part[] {
+    return (this.paths.get(cluster) ?? []).flatMap((path) => this.partsAt(path));
+  }
+
+  objectsIn(parts: readonly Part[]): KubeObject[] {
+    return parts.flatMap((part) => this.reader.read(part, this.snapshot.prefix));
+  }
+
+  read(path: string): KubeObject[] {
+    return this.objectsIn(this.partsAt(path));
+  }
+
+  /** Spares parsing a cluster's Klusterlet again for its version. */
+  noteVersion(cluster: string, objects: readonly KubeObject[]): void {
+    const klusterlet = objects.find(isKlusterlet);
+    if (klusterlet) this.versions.set(cluster, versionOf(klusterlet));
+  }
+
+  labelsOf(cluster: string): Labels {
+    return remember(this.labels, cluster, () => {
+      const paths = this.paths.get(cluster)?.filter((path) => !carrierOf(path)) ?? [];
+      const objects = this.objectsIn(
+        withKind(
+          paths.flatMap((path) => this.partsAt(path)),
+          'ManagedCluster',
+        ),
+      );
+      const own = objects.find(({ kind, name }) => kind === 'ManagedCluster' && name === cluster);
+      return (dig(own?.body, 'metadata', 'labels') ?? {}) as Labels;
+    });
+  }
+
+  klusterletOf(cluster: string): KubeObject | undefined {
+    const parts = this.partsOf(cluster).filter((part) => sortOf(part) === FOLDERS.cluster);
+    return this.objectsIn(withKind(parts, 'Klusterlet')).find(isKlusterlet);
+  }
+
+  versionOf(cluster: string): string | undefined {
+    return remember(this.versions, cluster, () => versionOf(this.klusterletOf(cluster)));
+  }
+
+  factsOf(cluster: string): ClusterFacts | undefined {
+    if (!this.clusters.has(cluster)) return undefined;
+    const [labels, version] = [() => this.labelsOf(cluster), () => this.versionOf(cluster)];
+    return {
+      get labels() {
+        return labels();
+      },
+      get version() {
+        return version();
+      },
+    };
+  }
+
+  /** Whether one of the files about a cluster passes the test. */
+  has(cluster: string, test: (path: string, sort: Folder | undefined) => boolean): boolean {
+    return this.paths.get(cluster)?.some((path) => test(path, locateFile(path)?.folder)) ?? false;
+  }
+}
+
+/** The parts that may hold an object of this kind. */
+const withKind = (parts: readonly Part[], kind: string): Part[] =>
+  parts.filter(({ text }) => text.includes(`kind: ${kind}`) || text.includes(`"${kind}"`));
