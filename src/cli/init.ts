@@ -5,6 +5,9 @@ import { GITOPS_MODES, PROVIDERS } from '../ocm/types';
 import type { Io } from './io';
 import { examples } from './options';
 
+const FIRST_JOIN =
+  'Then apply the output to the hub, and run npx kfleet join <cluster> -o <a folder outside Git> for each cluster.\n';
+
 export function addInit(program: Command, io: Io): void {
   program
     .command('init')
@@ -52,5 +55,8 @@ export function addInit(program: Command, io: Io): void {
         );
       for (const warning of warnings) io.err(`warning: ${warning}\n`);
       io.err('Next, in that folder: edit charts/inventory, run npm install && npm run synth, and commit it all.\n');
+      if (options.provider === 'hub')
+        io.err('Name your own image in spec.hub.approver: the one there is a placeholder.\n');
+      if (options.provider === 'hub' || options.mode === 'manifestwork') io.err(FIRST_JOIN);
     });
 }

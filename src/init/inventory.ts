@@ -1,4 +1,5 @@
 import { embeddedScalar as scalar } from '../formats/embedded-yaml';
+import { ownPackage } from '../package';
 
 export interface StarterSettings {
   readonly name: string;
@@ -66,10 +67,11 @@ const hubInstall = (version: string): string => `    # The hub itself, in dist/m
     confineAccounts: true
 `;
 
-// No image is published, and a made-up one would be applied as if it were real.
-const APPROVER = `    # The approver lets clusters join, and delivers and renews their credentials. Until it runs, kfleet accept and
-    # kfleet apply do that, once each time. docs/live.md says how to build its image.
-    # approver: { image: registry.example.com/kfleet:1 }
+// No image is published, so this one stands in for the user's own, as the hub's address and the repository's do.
+const approver = (): string => `    # It lets clusters join, and delivers and renews their credentials.
+    approver:
+      # Build the Dockerfile in the repository of cdk8s-klusterlet, push the image, and name it here.
+      image: registry.example.com/kfleet:${ownPackage().version}
 `;
 
 function fleet(settings: StarterSettings): string {
@@ -86,7 +88,7 @@ spec:
     ${caData === undefined ? '# ' : ''}caFile: hub-ca.crt
     # Its context in your kubeconfig.
     context: hub
-${settings.installHub ? hubInstall(version) : ''}${provider === 'hub' ? APPROVER : ''}  klusterlet:
+${settings.installHub ? hubInstall(version) : ''}${provider === 'hub' ? approver() : ''}  klusterlet:
     version: ${version}
   # Settings for some clusters only:
   # overrides:

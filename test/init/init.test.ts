@@ -20,10 +20,13 @@ describe.each(['argocd', 'flux', 'none'])('with the tool %s', (tool) => {
     async (provider) => {
       const folder = await started('--tool', tool, '--provider', provider);
       expect(await synth(folder)).toMatchObject({ status: 0, stderr: expect.not.stringContaining('error') });
+      expect(existsSync(join(folder, 'dist/fleet/10-approver.yaml'))).toBe(provider === 'hub');
       expect(existsSync(join(folder, 'dist/gitops'))).toBe(tool !== 'none');
       expect(existsSync(join(folder, 'dist/hub/edge-1'))).toBe(provider !== 'plain');
       // Where ciphertext must be stored first, the cluster starts out pending.
-      expect(existsSync(join(folder, 'dist/clusters/edge-1'))).toBe(['external-secrets', 'none'].includes(provider));
+      expect(existsSync(join(folder, 'dist/clusters/edge-1'))).toBe(
+        ['external-secrets', 'none', 'hub'].includes(provider),
+      );
     },
   );
 
@@ -42,10 +45,16 @@ describe.each(['argocd', 'flux', 'none'])('with the tool %s', (tool) => {
   });
 });
 
-test('--mode chooses how objects travel', async () => {
-  const folder = await started('--install-hub', '--mode', 'manifestwork');
+test('a fleet that needs only a bare hub synthesizes without a warning, and init says what is left to do', async () => {
+  const folder = scratch();
+  const { stderr } = await kfleet(['init', folder, '--install-hub', '--mode', 'manifestwork', '--provider', 'hub']);
+  expect(stderr).toMatch(/npm run synth[^]*spec\.hub\.approver[^]*kfleet join/);
   expect(await synth(folder)).toMatchObject({ status: 0, stderr: expect.not.stringMatching(/error|warning/) });
-  expect(existsSync(join(folder, 'dist/hub/edge-1/60-agent-work.yaml'))).toBe(true);
+  const files = readTree(join(folder, 'dist'));
+  expect(files['fleet/10-approver.yaml']).toContain('kind: Deployment');
+  expect(Object.keys(files)).toEqual(
+    expect.arrayContaining(['hub/edge-1/40-credentials.yaml', 'hub/edge-1/60-agent-work.yaml']),
+  );
 });
 
 test.each([
