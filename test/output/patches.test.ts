@@ -17,7 +17,8 @@ function run(spec, files = {}, documents = CLUSTERS) {
     ...files,
   });
   try {
-    const { files: output, warnings } = renderInventory([folder]);
+    const { files, warnings } = renderInventory([folder]);
+    const output = new Map(files);
     const objects = (prefix) =>
       [...output].flatMap(([path, text]) => (path.startsWith(prefix) ? parseObjects(text) : []));
     const find = (prefix, kind) => objects(prefix).find((object) => object.kind === kind);
