@@ -21,6 +21,7 @@ const VARIANTS = [
   { provider: 'plain', tool: 'flux' },
   { provider: 'external-secrets', tool: 'argocd' },
   { provider: 'external-secrets', tool: 'argocd', mode: 'manifestwork' },
+  { provider: 'hub', tool: 'argocd', mode: 'manifestwork' },
   { provider: 'plain', custom: 'patches, manifests' },
   { provider: 'plain', custom: 'extension' },
 ];

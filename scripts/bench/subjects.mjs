@@ -28,7 +28,9 @@ function writeInventory(path, { clusters, provider, tool, mode = 'push', custom 
   const generator = [join(MATERIAL, 'fleet.mjs'), String(clusters), provider];
   const text = execFileSync(process.execPath, generator, { encoding: 'utf8', maxBuffer: Infinity });
   const gitops = tool ? `  gitops: { tool: ${tool}, mode: ${mode}, repo: 'https://git.example.com/fleet.git' }\n` : '';
-  writeFileSync(path, text.replace(/^spec:\n/m, `$&${gitops}${custom ? CUSTOM[custom] : ''}`));
+  const approver = provider === 'hub' ? '    approver: { image: registry.example.com/kfleet:1 }\n' : '';
+  const spec = `spec:\n${gitops}${custom ? CUSTOM[custom] : ''}  hub:\n${approver}`;
+  writeFileSync(path, text.replace('spec:\n  hub:\n', spec));
 }
 
 export const plainCdk8s = (clusters) => (folder) => [
