@@ -106,7 +106,7 @@ describe('no credential is shown', () => {
   test("synth warns of one in a patch and in a user's object too", () => {
     const annotations = { note: 'Bearer canary-0123456789' };
     const patches = [{ target: { kind: 'Klusterlet' }, patch: { metadata: { annotations } } }];
-    const { warnings } = renderOwn({ cluster: [annotated(policy(), annotations)] }, { patches });
+    const { warnings } = renderOwn({ cluster: [annotated(policy(), { other: annotations.note })] }, { patches });
     expect(warnings).toEqual(Array(2).fill(expect.stringMatching(/seems to hold a credential/)));
   });
 
