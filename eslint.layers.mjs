@@ -28,6 +28,7 @@ const LAYERS = [
   // It hands the whole public API to the user's code.
   { files: 'extension/**', imports: [...RENDERING, 'output', 'extension', 'index'] },
   { files: 'synth.ts', imports: [...SHARED, 'inventory', 'output'] },
+  { files: 'check.ts', imports: [...SHARED, 'inventory', 'synth', 'review'] },
   { files: 'review/**', imports: [...RENDERING, FEATURES, 'output', 'review'] },
   { files: 'init/**', imports: [...SHARED, 'inventory', 'output', 'init'] },
   // It knows nothing of OCM. The one emitter of YAML knows nothing of it either.
@@ -37,7 +38,7 @@ const LAYERS = [
   {
     files: 'cli/**',
     imports: [...SHARED, FEATURES, 'cli', 'inventory/problems'],
-    lazily: [...OPERATIONS, 'synth', 'review', 'init'],
+    lazily: [...OPERATIONS, 'synth', 'check', 'review', 'init'],
   },
   { files: 'cli/cdk8s-app.ts', imports: [...SHARED, 'cli', 'inventory', 'output', 'synth'] },
 

@@ -2,6 +2,7 @@ import { isAbsolute, join, relative, sep } from 'node:path';
 import type { Progress } from './formats/progress';
 import { codeOf, messageOf } from './formats/text';
 import { type Problem, Problems } from './inventory/problems';
+import type { Policy } from './inventory/schema/policy';
 import { findChanges } from './output/changes';
 import { renderInventory } from './output/render';
 import { refuseObstacles, type WriteOptions, writeOutput } from './output/write';
@@ -53,17 +54,14 @@ function warnOfFilesByHand(output: string, paths: readonly string[]): Problem[] 
   return problems.list();
 }
 
-/**
- * Turns an inventory into the output folder. A run that throws has changed nothing.
- * @throws InventoryError with all that is wrong in the inventory
- */
-export function synth({
+/** `synth`, for a caller that goes on to judge the change. */
+export function synthWithPolicy({
   inventory = [DEFAULT_INVENTORY],
   output = DEFAULT_OUTPUT,
   check,
   onProgress,
   ...options
-}: SynthOptions = {}): SynthResult {
+}: SynthOptions): { result: SynthResult; policy: Policy } {
   refuseOverlap(inventory, output);
   const { fleet, files, warnings } = renderInventory(inventory, onProgress);
   try {
@@ -72,7 +70,7 @@ export function synth({
     refuseObstacles(output, changes);
     const { added, changed, removed, clustersRemoved } = changes;
     const counts = { clusterCount: fleet.clusters.length, fileCount: files.size };
-    return {
+    const result = {
       ...counts,
       added,
       changed,
@@ -80,10 +78,19 @@ export function synth({
       clustersRemoved,
       warnings: [...warnings, ...warnOfFilesByHand(output, changes.byHand)],
     };
+    return { result, policy: fleet.policy.rules };
   } catch (cause) {
     if (codeOf(cause) === undefined) throw cause;
     throw new Error(`The output folder ${output} cannot be ${check ? 'read' : 'written'}: ${messageOf(cause)}`, {
       cause,
     });
   }
+}
+
+/**
+ * Turns an inventory into the output folder. A run that throws has changed nothing.
+ * @throws InventoryError with all that is wrong in the inventory
+ */
+export function synth(options: SynthOptions = {}): SynthResult {
+  return synthWithPolicy(options).result;
 }

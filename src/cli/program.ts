@@ -3,6 +3,7 @@ import { FEATURES } from '../features';
 import { ownPackage } from '../package';
 import { addAccept } from './accept';
 import { addApply } from './apply';
+import { addCheck } from './check';
 import { addCredentials } from './credentials';
 import { addDetach } from './detach';
 import { addDiff } from './diff';
@@ -20,6 +21,7 @@ const COMMANDS = [
   addInit,
   addSynth,
   addDiff,
+  addCheck,
   addExplain,
   addApply,
   addJoin,

@@ -12,6 +12,9 @@ export interface AgentImages {
   readonly work: string;
 }
 
+/** The fields of a Klusterlet's spec that hold those. */
+export const AGENT_IMAGE_FIELDS = ['imagePullSpec', 'registrationImagePullSpec', 'workImagePullSpec'] as const;
+
 const withoutTrailingSlashes = (text: string): string => text.replace(/\/+$/, '');
 
 export const releaseImage = (name: string, version: string, registry: string): string =>

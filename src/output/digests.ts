@@ -3,13 +3,14 @@ import { listAt, textAt } from '../formats/values';
 import type { Problems } from '../inventory/problems';
 import type { Position } from '../inventory/source';
 import { show } from '../inventory/wording';
+import { AGENT_IMAGE_FIELDS } from '../ocm/images';
 import type { Manifest } from './manifest';
 
 const DIGEST = /@(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$/;
 
 // Where one of these is absent, OCM falls back to an image without a digest.
 const NEEDED: Readonly<Record<string, readonly string[]>> = {
-  Klusterlet: ['imagePullSpec', 'registrationImagePullSpec', 'workImagePullSpec'],
+  Klusterlet: AGENT_IMAGE_FIELDS,
   ClusterManager: ['registration', 'work', 'placement', 'addOnManager'].map((name) => `${name}ImagePullSpec`),
 };
 

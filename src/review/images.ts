@@ -20,6 +20,18 @@ export function isDowngrade(from: string, to: string): boolean {
   return isSameSeries && now.suffix.localeCompare(old.suffix, 'en', { numeric: true }) < 0;
 }
 
+export const isVersion = (tag: string): boolean => parseTag(tag) !== undefined;
+
+// OCM's v1.0 came after v0.16.
+const MINORS_BEFORE_V1 = 17;
+
+/** How many minor releases of OCM lie between two tags, in either direction. Undefined if the tags do not tell. */
+export function minorSteps(from: string, to: string): number | undefined {
+  const [[oldMajor, oldMinor = 0] = [], [major, minor = 0] = []] = [parseTag(from)?.numbers, parseTag(to)?.numbers];
+  if (oldMajor === undefined || major === undefined || (major !== oldMajor && major + oldMajor !== 1)) return undefined;
+  return Math.abs((major - oldMajor) * MINORS_BEFORE_V1 + minor - oldMinor);
+}
+
 function skipsMinor(from: string, to: string): boolean {
   const [old, now] = [parseTag(from), parseTag(to)];
   if (!old || !now) return false;

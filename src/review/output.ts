@@ -1,7 +1,7 @@
 import { remember } from '../formats/memo';
 import type { Labels } from '../formats/selector';
 import { dig, textAt } from '../formats/values';
-import { imageVersion } from '../ocm/images';
+import { AGENT_IMAGE_FIELDS, imageVersion } from '../ocm/images';
 import { clusterOf, clustersIn, type Folder, FOLDERS, locate, locateFile } from '../output/folders';
 import { hasHeader } from '../output/header';
 import { isKlusterlet, type KubeObject, type ObjectReader } from './objects';
@@ -12,14 +12,14 @@ import type { Snapshot } from './snapshot';
 export interface ClusterFacts {
   /** Those of its ManagedCluster. */
   readonly labels: Labels;
-  /** The tag of its agent's image, with any digest after an `@`. Undefined where the output holds no agent. */
-  readonly version: string | undefined;
+  /** The tag of each of `AGENT_IMAGE_FIELDS`, with any digest after an `@`. Empty where the output holds no agent. */
+  readonly versions: readonly string[];
 }
 
 export const sortOf = ({ folder }: Part): Folder | undefined => locate(folder)?.folder;
 
-const versionOf = (klusterlet: KubeObject | undefined): string | undefined =>
-  klusterlet && imageVersion(textAt(klusterlet.body, 'spec', 'imagePullSpec') ?? '');
+const versionsOf = (klusterlet: KubeObject | undefined): string[] =>
+  klusterlet ? AGENT_IMAGE_FIELDS.map((field) => imageVersion(textAt(klusterlet.body, 'spec', field) ?? '')) : [];
 
 /** One side of a review. It parses a file only when it is asked for what that holds. */
 export class Output {
@@ -27,7 +27,7 @@ export class Output {
   /** By the cluster that they are about. The fleet's own have none. */
   readonly paths = new Map<string | undefined, string[]>();
   private readonly labels = new Map<string, Labels>();
-  private readonly versions = new Map<string, string | undefined>();
+  private readonly versions = new Map<string, string[]>();
 
   constructor(
     readonly snapshot: Snapshot,
@@ -61,7 +61,7 @@ export class Output {
   /** Spares parsing a cluster's Klusterlet again for its version. */
   noteVersion(cluster: string, objects: readonly KubeObject[]): void {
     const klusterlet = objects.find(isKlusterlet);
-    if (klusterlet) this.versions.set(cluster, versionOf(klusterlet));
+    if (klusterlet) this.versions.set(cluster, versionsOf(klusterlet));
   }
 
   labelsOf(cluster: string): Labels {
@@ -84,18 +84,22 @@ export class Output {
   }
 
   versionOf(cluster: string): string | undefined {
-    return remember(this.versions, cluster, () => versionOf(this.klusterletOf(cluster)));
+    return this.versionsOf(cluster)[0];
+  }
+
+  private versionsOf(cluster: string): string[] {
+    return remember(this.versions, cluster, () => versionsOf(this.klusterletOf(cluster)));
   }
 
   factsOf(cluster: string): ClusterFacts | undefined {
     if (!this.clusters.has(cluster)) return undefined;
-    const [labels, version] = [() => this.labelsOf(cluster), () => this.versionOf(cluster)];
+    const [labels, versions] = [() => this.labelsOf(cluster), () => this.versionsOf(cluster)];
     return {
       get labels() {
         return labels();
       },
-      get version() {
-        return version();
+      get versions() {
+        return versions();
       },
     };
   }

@@ -1,7 +1,7 @@
 import { printableJson } from '../formats/display';
 import { reviewData } from './json';
 import { toMarkdown } from './markdown';
-import { type Additions, summarize } from './summary';
+import { type Additions, summarize, type Verdict } from './summary';
 import type { Review } from './review';
 import { toText } from './text';
 
@@ -16,5 +16,13 @@ export function formatReview(
 ): string {
   if (format === 'json') return printableJson(reviewData(review, additions));
   const summary = summarize(review, additions);
+  return format === 'markdown' ? toMarkdown(summary) : toText(summary, isColoured);
+}
+
+/** A verdict where there is no change to sum up. */
+export function formatVerdict(verdict: Verdict, format: 'text' | 'markdown' | 'json', isColoured = false): string {
+  const headline = 'Without --base, no change is judged.';
+  if (format === 'json') return printableJson({ verdict: verdict.data, summary: headline });
+  const summary = { verdict, headline, risks: [], counts: [], changes: [] };
   return format === 'markdown' ? toMarkdown(summary) : toText(summary, isColoured);
 }

@@ -1,0 +1,40 @@
+import { formatProblem } from '../inventory/problems';
+import { type AddCommand, EXIT } from './io';
+import { collect, examples, formatOption, inventoryOption, outputOption } from './options';
+
+interface Flags {
+  file?: string[];
+  output: string;
+  base?: string;
+  allow?: string[];
+  groupBy?: string;
+  format: 'text' | 'markdown' | 'json';
+}
+
+export const addCheck: AddCommand = (program, io, finish) => {
+  program
+    .command('check')
+    .summary('check that the output is current and that a change keeps the policy')
+    .description('The one command of CI. Exits 1 if the output is out of date, or if the change breaks spec.policy.')
+    .option('--base <REF>', 'sum up and judge the change since this Git revision')
+    .option('--allow <RULE>', 'make an exception for a rule or a kind of risk; may be repeated', collect)
+    .option('--group-by <LABEL>', 'also count the clusters for each value of this label')
+    .addOption(inventoryOption())
+    .addOption(outputOption())
+    .addOption(formatOption('markdown'))
+    .addHelpText(
+      'after',
+      examples(
+        'kfleet check',
+        'kfleet check --base origin/main --format markdown',
+        'kfleet check --base origin/main --allow maxRestarts --allow downgrade',
+      ),
+    )
+    .action(async ({ file, ...flags }: Flags) => {
+      const { check } = await import('../check.js');
+      const { report, isPassed, warnings } = check({ inventory: file, ...flags, isColoured: io.isColoured });
+      for (const warning of warnings) io.err(`${formatProblem(warning)}\n`);
+      io.out(report);
+      finish(isPassed ? EXIT.success : EXIT.differences);
+    });
+};

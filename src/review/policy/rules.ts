@@ -1,0 +1,71 @@
+import { remember } from '../../formats/memo';
+import { compareText, count } from '../../formats/text';
+import type { Policy } from '../../inventory/schema/policy';
+import { imageVersion } from '../../ocm/images';
+import { literal, say } from '../finding';
+import type { Group } from '../groups';
+import { isContainerImage, minorSteps } from '../images';
+import type { Review } from '../review';
+import { risksOf } from '../summary';
+import { ringViolations } from './rings';
+import { nameClusters, type Violation } from './violation';
+
+const OCM_OBJECT = /^(Klusterlet |ClusterManager |Deployment (klusterlet|cluster-manager)$)/;
+
+const clustersOf = (groups: readonly Group[]): string[] =>
+  [...new Set(groups.flatMap(({ clusters }) => clusters))].sort(compareText);
+
+/** The old and the new version, if the change is to one of the images of an agent or of the hub. */
+function versionStep({ risks, detail: { object, field = '', old, new: now } }: Group): [string, string] | undefined {
+  if (!OCM_OBJECT.test(`${object?.kind ?? ''} ${object?.name ?? ''}`) || !isContainerImage([field])) return undefined;
+  if (typeof old !== 'string') return undefined;
+  // Without the field, the operator chooses an image.
+  if (typeof now !== 'string') return [imageVersion(old), 'latest'];
+  return risks.includes('image-source') ? undefined : [old, now];
+}
+
+function stepViolations({ groups }: Review, most: number): Violation[] {
+  const byStep = new Map<string, { step: [string, string]; members: Group[] }>();
+  for (const group of groups) {
+    const step = versionStep(group);
+    if (step)
+      remember(byStep, `${step.join(' ')} ${String(group.clusters.length === 0)}`, () => ({
+        step,
+        members: [],
+      })).members.push(group);
+  }
+  return [...byStep.values()].flatMap(({ step: [from, to], members }) => {
+    const steps = minorSteps(from, to);
+    if (steps !== undefined && steps <= most) return [];
+    // Otherwise a stop at `latest` would lead to any version.
+    const size = steps === undefined ? 'cannot be counted in minor versions' : `is ${count(steps, 'minor version')}`;
+    const clusters = clustersOf(members);
+    const who = clusters.length === 0 ? literal('the hub') : nameClusters(clusters);
+    return {
+      rule: 'maxMinorStep',
+      phrase: say`${from} -> ${to} ${literal(`${size}, and the limit is ${most}`)}: ${who}`,
+      clusters,
+    };
+  });
+}
+
+function restartViolations({ restarts }: Review, most: number): Violation[] {
+  const phrase = literal(`${count(restarts.length, 'agent')} will restart, and the limit is ${most}`);
+  return restarts.length > most ? [{ rule: 'maxRestarts', phrase, clusters: restarts }] : [];
+}
+
+/** What a change breaks of one policy. */
+export function violationsOf(review: Review, { maxMinorStep, maxRestarts, rings, deny = [] }: Policy): Violation[] {
+  const denied = risksOf(review)
+    .filter(({ kind }) => deny.includes(kind))
+    .map(({ kind, title, groups }): Violation => {
+      const clusters = clustersOf(groups);
+      return { rule: 'deny', risk: kind, phrase: say`${literal(title)}: ${nameClusters(clusters)}`, clusters };
+    });
+  return [
+    ...denied,
+    ...(maxMinorStep === undefined ? [] : stepViolations(review, maxMinorStep)),
+    ...(maxRestarts === undefined ? [] : restartViolations(review, maxRestarts)),
+    ...(rings ? ringViolations(review, rings) : []),
+  ];
+}

@@ -1,0 +1,21 @@
+import { count } from '../../formats/text';
+import { listOf, literal, type Phrase, say } from '../finding';
+import { NAMED_IN_FULL } from '../lines';
+import type { RiskKind } from '../../inventory/risks';
+
+/** The rules that judge a change. `policy` is the rule that a change may not weaken the policy. */
+export const RULES = ['maxMinorStep', 'maxRestarts', 'rings', 'deny', 'policy'] as const;
+
+/** One way in which a change breaks a rule. */
+export interface Violation {
+  readonly rule: (typeof RULES)[number];
+  /** With the rule `deny`. */
+  readonly risk?: RiskKind;
+  readonly phrase: Phrase;
+  readonly clusters: readonly string[];
+}
+
+export const nameClusters = (clusters: readonly string[]): Phrase =>
+  clusters.length > NAMED_IN_FULL
+    ? say`${literal(count(clusters.length, 'cluster'))}, such as ${listOf(clusters.slice(0, 3))}`
+    : listOf(clusters.length > 0 ? clusters : [literal('the fleet')]);

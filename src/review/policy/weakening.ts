@@ -1,0 +1,30 @@
+import type { Policy } from '../../inventory/schema/policy';
+import { listOf, literal, type Phrase, say } from '../finding';
+
+const lacking = (values: readonly string[], others: readonly string[]): string[] =>
+  values.filter((value) => !others.includes(value));
+
+/** A new ring only adds a step. */
+function keepsRings(old: NonNullable<Policy['rings']>, now: Policy['rings']): boolean {
+  const kept = now?.order.filter((ring) => old.order.includes(ring));
+  return now?.label === old.label && JSON.stringify(kept) === JSON.stringify(old.order);
+}
+
+/** Each way in which `now` permits what `old` did not. */
+export function* weakenings(old: Policy, now: Policy): Generator<Phrase> {
+  const labels = new Map(Object.entries(now.labels ?? {}));
+  for (const [key, values] of Object.entries(old.labels ?? {})) {
+    const gained = lacking(labels.get(key) ?? [], values);
+    if (!labels.has(key)) yield say`labels no longer asks for ${key}`;
+    else if (gained.length > 0) yield say`labels lets ${key} be ${listOf(gained)} too`;
+  }
+  if (old.requireDigests && !now.requireDigests) yield literal('requireDigests is turned off');
+  for (const rule of ['maxMinorStep', 'maxRestarts'] as const) {
+    const [was = Infinity, is = Infinity] = [old[rule], now[rule]];
+    if (is > was) yield literal(is === Infinity ? `${rule} is removed` : `${rule} goes up from ${was} to ${is}`);
+  }
+  if (old.rings && !keepsRings(old.rings, now.rings))
+    yield say`rings no longer has the label ${old.rings.label} in the order ${listOf(old.rings.order)}`;
+  const dropped = lacking(old.deny ?? [], now.deny ?? []);
+  if (dropped.length > 0) yield say`deny no longer has ${listOf(dropped)}`;
+}
