@@ -8,13 +8,16 @@ import { type Folder, FOLDERS, locate } from '../output/folders';
 import { Pruning } from './added';
 import { isPackaging } from './carried';
 import {
+  entryPointFindings,
   handOverFindings,
   hasOneChannel,
+  hasTemplate,
   modeFindings,
   providerFindings,
   providerIn,
   type Side,
   toolFindings,
+  worksRoleFindings,
 } from './delivery';
 import { type Finding, say } from './finding';
 import type { Observation } from './groups';
@@ -25,7 +28,7 @@ import { type Part, partsOf } from './parts';
 import { Peers } from './peers';
 import { FEATURE_RULES } from './rules';
 import { isPlainSecret } from './secrets';
-import { tokenFindings } from './tokens';
+import { requestedTokenFindings, tokenFindings } from './tokens';
 
 const LEFT_RUNNING = FEATURE_RULES.flatMap(({ leftRunning }) => leftRunning ?? []);
 const WIRING: readonly (Folder | undefined)[] = [FOLDERS.argoRoot, FOLDERS.fluxRoot, FOLDERS.shard, FOLDERS.entryPoint];
@@ -75,12 +78,16 @@ export class Comparison {
     const ofClusters = [...names]
       .sort(compareText)
       .flatMap((cluster) => this.findingsFor(cluster).map((finding) => ({ cluster, finding })));
-    // With its first works or its last, a fleet gains or loses their health check.
+    // With the fleet's first works or its last, the root and each entry point gain or lose their health check.
     const hasSwitch = ofClusters.some(({ finding }) => finding.risks?.includes('gitops-mode'));
     const follows = (finding: Finding): boolean =>
       hasSwitch && !isRisky(finding) && !!finding.field?.endsWith(`_${WORK_TYPE.kind}`);
-    const ofFleet = [...this.tool, ...this.compare(...this.differingParts(undefined), this.tool.length > 0)];
-    return [...ofClusters, ...ofFleet.filter((finding) => !follows(finding)).map((finding) => ({ finding }))];
+    const ofFleet = [
+      ...this.tool,
+      ...(hasSwitch ? worksRoleFindings(this.old, this.now) : []),
+      ...this.compare(...this.differingParts(undefined), this.tool.length > 0),
+    ];
+    return [...ofClusters, ...ofFleet.map((finding) => ({ finding }))].filter(({ finding }) => !follows(finding));
   }
 
   private findingsFor(cluster: string): Finding[] {
@@ -145,6 +152,7 @@ export class Comparison {
     const findings = [
       ...switches,
       ...handOverFindings(old, now),
+      ...entryPointFindings(old, now),
       ...(providerIn(agent.was) === providerIn(agent.is) ? [] : providerFindings(old, now)),
       ...this.compareFolders(folders, switches.length > 0, cluster),
       ...(getsAgent && this.now.clusters.has(cluster) ? this.unlikePeers(cluster) : []),
@@ -174,6 +182,8 @@ export class Comparison {
   /** @param isSwitch of the mode or the tool. One line says that, in place of all the wiring that comes and goes */
   private compareFolders(folders: readonly FolderChange[], isSwitch: boolean, cluster?: string): Finding[] {
     const [findings, incidental] = [[] as Finding[], [] as Finding[]];
+    const isByTemplate =
+      cluster !== undefined && [this.old, this.now].every((output) => hasTemplate({ output, cluster }));
     for (const { folder, was, is } of folders) {
       const whole = FEATURE_RULES.map((rules) => rules.wholeFolder?.(was, is)).find(Boolean);
       if (whole) {
@@ -191,7 +201,7 @@ export class Comparison {
             : findings
           ).push(finding);
       }
-      findings.push(...tokenFindings(was, is), ...leftRunning(was, is));
+      findings.push(...(isByTemplate ? requestedTokenFindings : tokenFindings)(was, is), ...leftRunning(was, is));
     }
     // What merely follows from another change is left out. On its own it is a change like any other.
     return isSwitch || findings.length > 0 ? findings : incidental;

@@ -1,14 +1,15 @@
 /** How a cluster's objects and credentials reach it, and what that means for a change. */
 
+import { textAt } from '../formats/values';
+import { applicationName } from '../gitops/layout';
 import { refusesDeletion } from '../ocm/marks';
-import { FOLDERS, isWiringFile } from '../output/folders';
+import { FOLDERS, isWiringFile, locateFile, pathOf } from '../output/folders';
 import { isPackaging, SECRET_TEMPLATE } from './carried';
 import { type Finding, literal, type RiskKind, say, transition } from './finding';
 import { isAdded, isKlusterlet, type KubeObject } from './objects';
 import { type Output, sortOf } from './output';
 import { carrierOf } from './parts';
 import { isAgentKubeconfig } from './secrets';
-import { textAt } from '../formats/values';
 
 /** One cluster in one output. */
 export interface Side {
@@ -16,10 +17,15 @@ export interface Side {
   readonly cluster: string;
 }
 
-export function toolOf({ snapshot: { files } }: Output): string | undefined {
-  if (files.has(`${FOLDERS.argoRoot.path}/40-root.yaml`)) return 'argocd';
-  return files.has(`${FOLDERS.fluxRoot.path}/40-root.yaml`) ? 'flux' : undefined;
-}
+const ROOT_FILE = '40-root.yaml';
+const ROOTS = { argocd: FOLDERS.argoRoot, flux: FOLDERS.fluxRoot };
+const APPLICATIONS: Partial<Record<string, string>> = {
+  Application: 'applications.argoproj.io',
+  Kustomization: 'kustomizations.kustomize.toolkit.fluxcd.io',
+};
+
+const toolOf = ({ snapshot: { files } }: Output): keyof typeof ROOTS | undefined =>
+  (['argocd', 'flux'] as const).find((tool) => files.has(`${ROOTS[tool].path}/${ROOT_FILE}`));
 
 /** Undefined without a tool, and for a cluster that has no agent yet. */
 export function modeOf({ output, cluster }: Side): 'manifestwork' | 'pull' | 'push' | undefined {
@@ -74,6 +80,42 @@ export function handOverFindings(old: Side, now: Side): Finding[] {
   const phrase = say`its own manifests would be deleted along with their ManifestWork: run ${`kfleet apply ${now.cluster}`} from this branch before the merge`;
   return [{ phrase, risks: ['apply-first'] }];
 }
+
+/** An entry point that has left Git prunes nothing, so the cluster's own tool would go on writing beside the hub's. */
+export function entryPointFindings(old: Side, now: Side): Finding[] {
+  if (modeOf(old) !== 'pull' || modeOf(now) !== 'push') return [];
+  // A hosted cluster's application is in the entry point of its host.
+  const entryPoint = old.output.paths
+    .get(old.cluster)
+    ?.map(locateFile)
+    .find((each) => each?.folder === FOLDERS.entryPoint);
+  const rootFile = entryPoint && `${pathOf(entryPoint)}/${ROOT_FILE}`;
+  if (!rootFile || now.output.snapshot.files.has(rootFile)) return [];
+  const root = old.output.read(rootFile).find(({ kind }) => kind in APPLICATIONS);
+  if (!root) return [];
+  const command = `kubectl -n ${root.namespace ?? ''} delete ${APPLICATIONS[root.kind] ?? ''} ${root.name} ${applicationName('klusterlet', old.cluster)}`;
+  const phrase = say`its own tool would go on writing beside the hub's: run ${command} on ${entryPoint.name}`;
+  return [{ phrase, risks: ['apply-first'] }];
+}
+
+/** A restricted account cannot give itself the right to write the fleet's first works. */
+export function worksRoleFindings(old: Output, now: Output): Finding[] {
+  const tool = toolOf(now);
+  if (tool === undefined || tool !== toolOf(old)) return [];
+  const { path } = ROOTS[tool];
+  const hasRole = (output: Output): boolean =>
+    output
+      .objectsIn(output.partsOf(undefined).filter(({ folder }) => folder === path))
+      .some(({ kind, name }) => kind === 'ClusterRole' && name.endsWith(':apply-works'));
+  if (hasRole(old) || !hasRole(now)) return [];
+  const manager = tool === 'argocd' ? ' --field-manager argocd-controller' : '';
+  const command = `kubectl apply --server-side --force-conflicts${manager} -f ${path}`;
+  const phrase = say`the tool's account may not write ManifestWorks yet: in the output folder of this branch, run ${command} against the hub`;
+  return [{ phrase, risks: ['apply-first'] }];
+}
+
+export const hasTemplate = ({ output, cluster }: Side): boolean =>
+  output.has(cluster, (path) => carrierOf(path) === 'credentials');
 
 /** Whether a new connection reaches the agent only over the old one. A hosted agent's works go to its host's agent. */
 export function hasOneChannel({ output, cluster }: Side): boolean {

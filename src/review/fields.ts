@@ -19,7 +19,7 @@ const GITOPS_REPOSITORY = { ...GITOPS_SOURCE, name: 'GitOps repository' };
 const GITOPS_REVISION = { ...GITOPS_SOURCE, name: 'GitOps revision' };
 const GITOPS_PATH = { ...GITOPS_SOURCE, name: 'GitOps path' };
 const REROUTES: Meaning = { risks: ['registers-again'], reroutes: true };
-const PROXY_PASSWORD = { ...REROUTES, name: 'source of the proxy password' };
+const PROXY_PASSWORD = { ...REROUTES, name: 'proxy password' };
 const MOVES_AGENT: RiskKind[] = ['moved', 'registers-again'];
 
 /** By kind and path. An entry also covers all that lies below it, and the longest wins. */

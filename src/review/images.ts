@@ -47,8 +47,9 @@ export const versionRisks = (from: string, to: string): RiskKind[] =>
 export const isFloating = (image: string): boolean =>
   !/sha\d+:|\d+\.\d+\.\d+|\d{4}-\d\d-\d\d|(?=[a-f]*\d)[0-9a-f]{7}/.test(imageVersion(image));
 
+/** An operator also takes the images of what it runs from its resource, or from a variable. */
 export const isContainerImage = (path: readonly string[]): boolean =>
-  /^spec\.(.*[iI]magePullSpec|(.*\.)?(c|initC)ontainers\..*image)$/.test(path.join('.'));
+  /^spec\.(.*[iI]magePullSpec|(.*\.)?(c|initC)ontainers\..*(image|\.env\.\w*IMAGE\.value))$/.test(path.join('.'));
 
 /**
  * The version apart from the repository, so that one upgrade reads the same behind every mirror.

@@ -10,6 +10,10 @@ const REMOVED_NAMED_IN_FULL = 100;
 const MOST_VALUE_LENGTH = 160;
 const MOST_VALUES = { routine: 4, risky: 10 };
 
+/** What is read first: a change to a few clusters, then one to the fleet's own objects, then one to many clusters. */
+export const reachOf = ({ clusters }: Pick<Group, 'clusters'>): number =>
+  clusters.length === 0 ? 1 : clusters.length <= NAMED_IN_FULL ? 0 : 2;
+
 /** A small group is named in full. Of a large one, it is the few that are not in it that a reviewer must see. */
 function describeClusters({ clusters, risks }: Group, staying: readonly string[]): Phrase {
   if (clusters.length === 0) return literal('the fleet');
@@ -71,7 +75,7 @@ export function linesOf(groups: readonly Group[], staying: readonly string[]): P
   // A field whose value is each cluster's own is no outlier, so a line is as rare as its field.
   return [...byField.values()]
     .map((members) => ({ members, clusters: [...new Set(members.flatMap(({ clusters }) => clusters))] }))
-    .sort(rarestFirst)
+    .sort((a, b) => reachOf(a) - reachOf(b) || rarestFirst(a, b))
     .map(({ members, members: [first] }) =>
       first.subject && members.length > 1
         ? foldedLine(first.subject, members, staying)

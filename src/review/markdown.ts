@@ -10,6 +10,9 @@ const KEPT_FOR_CHANGES = 5_000;
 // A list that is cut keeps its end too, where the most common changes are.
 const KEPT_AT_END = 3;
 
+// A long verdict goes on below the risks, so that the first of them stays on the first screen.
+const VERDICT_LINES_ON_TOP = 5;
+
 /** Inside a code span nothing is markup, a link or a mention. A version number is none of those anyway. */
 function code(value: string): string {
   if (/^v?\d+(\.\d+){0,2}$/.test(value)) return value;
@@ -38,13 +41,17 @@ function fit(lists: readonly (readonly string[])[], bytes: number): { shown: num
 /** A comment for a pull request. */
 export function toMarkdown({ verdict, headline, notes = [], risks, counts, changes }: Summary): string {
   const bullets = (phrases: readonly Phrase[]): string[] => phrases.map((phrase) => `- ${joinPhrase(phrase, code)}`);
+  const judged = bullets(verdict?.lines ?? []);
+  const continued = risks.length > 0 ? judged.splice(VERDICT_LINES_ON_TOP) : [];
+  if (continued.length > 0) judged.push(`- _${continued.length} more below the risks._`);
   const sections: { heading?: string; lines: string[]; isAlwaysShown?: boolean }[] = [
-    { heading: verdict && `### ${verdict.headline}`, lines: bullets(verdict?.lines ?? []), isAlwaysShown: true },
+    { heading: verdict && `### ${verdict.headline}`, lines: judged, isAlwaysShown: true },
     { heading: `### ${headline}`, lines: bullets(notes), isAlwaysShown: true },
     ...risks.map(({ title, lines }, index) => ({
-      heading: `${index === 0 ? '#### Risks\n\n' : ''}**${title}.**`,
+      heading: `${index === 0 ? '#### Risks\n' : ''}**${title}.**`,
       lines: bullets(lines),
     })),
+    { heading: '#### The rest of the verdict', lines: continued },
     { heading: '#### By label', lines: bullets(counts) },
     { heading: risks.length > 0 ? '#### Other changes' : '#### Changes', lines: bullets(changes) },
   ];
@@ -56,9 +63,7 @@ export function toMarkdown({ verdict, headline, notes = [], risks, counts, chang
     const hidden = lines.length - (shown[index] ?? 0);
     const end = lines.length - Math.min(KEPT_AT_END, shown[index] ?? 0);
     const note = `- _${count(hidden, 'more change')} left out to fit a comment. \`kfleet diff\` in a terminal lists them all._`;
-    return [heading, '', ...lines.slice(0, end - hidden), ...(hidden > 0 ? [note] : []), ...lines.slice(end)].join(
-      '\n',
-    );
+    return [heading, ...lines.slice(0, end - hidden), ...(hidden > 0 ? [note] : []), ...lines.slice(end)].join('\n');
   });
   return `${blocks.join('\n\n')}\n`;
 }

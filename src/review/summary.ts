@@ -3,7 +3,7 @@ import { RISK_KINDS, type RiskKind, RISKS } from '../inventory/risks';
 import { countsByLabel, describeCounts } from './breakdown';
 import { joinPhrase, listOf, type Phrase, say } from './finding';
 import type { Group } from './groups';
-import { linesOf, NAMED_IN_FULL } from './lines';
+import { linesOf, NAMED_IN_FULL, reachOf } from './lines';
 import type { Review } from './review';
 
 /** What a policy says of a review. It stands above the summary. */
@@ -68,15 +68,14 @@ export function risksOf({ groups }: Review): { kind: RiskKind; title: string; gr
 export function summarize(review: Review, { verdict, notes = [], groupBy }: Additions): Summary {
   const { changed, unchanged, restarts, groups } = review;
   const staying = [...changed, ...unchanged];
-  const isWidespread = (risk: { groups: Group[] }): number =>
-    Number(risk.groups.every(({ clusters }) => clusters.length > NAMED_IN_FULL));
+  const leastReach = (risk: { groups: Group[] }): number => Math.min(...new Set(risk.groups.map(reachOf)));
   const areFew = restarts.length > 0 && restarts.length <= NAMED_IN_FULL;
   return {
     verdict,
     headline: headline(review),
     notes: [...notes, ...(areFew ? [say`Restarting: ${listOf(restarts)}`] : [])],
     risks: risksOf(review)
-      .sort((a, b) => isWidespread(a) - isWidespread(b))
+      .sort((a, b) => leastReach(a) - leastReach(b))
       .map((risk) => ({ title: risk.title, lines: linesOf(risk.groups, staying) })),
     counts: groupBy === undefined ? [] : countsByLabel(review, groupBy).map((each) => describeCounts(groupBy, each)),
     changes: linesOf(

@@ -14,6 +14,16 @@ const revokedIn = (objects: readonly KubeObject[]): string[] =>
 
 const notRevoked = (phrase: Phrase): Finding => ({ phrase, risks: ['token-not-revoked'] });
 
+/** Under the provider `hub`, a token is requested for the generation in the template, and Git holds no Secret for it. */
+export function requestedTokenFindings(old: readonly KubeObject[], now: readonly KubeObject[]): Finding[] {
+  const [before, after] = [generationIn(old), generationIn(now)];
+  if (before === after) return [];
+  const revokes = after > before ? ', and revokes the old one' : '';
+  return [
+    { phrase: literal(`the approver or kfleet apply replaces the bootstrap token${revokes}`), restartsAgent: true },
+  ];
+}
+
 /** Which bootstrap tokens a change to one folder revokes, and which it only seems to. */
 export function tokenFindings(old: readonly KubeObject[], now: readonly KubeObject[]): Finding[] {
   const [before, after] = [old.find(isTokenSecret), now.find(isTokenSecret)];

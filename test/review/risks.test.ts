@@ -259,6 +259,11 @@ test.each([
   ['a hardened container less', sidecar('a.example.com/b:1.0.0'), pod(), []],
   ['a container from the same registry', pod(), sidecar('a.example.com/b:1.0.0'), []],
   ['a container from another', pod(), sidecar('evil.example.com/b'), ['image-source', 'floating-tag']],
+  [
+    'an image in a variable',
+    ...['a', 'evil'].map((host) => pod({ env: [{ name: 'AGENT_IMAGE', value: `${host}.example.com/a:1.0.0` }] })),
+    ['image-source'],
+  ],
   ['a mark gained', marked({}), marked(PRUNE), []],
 ])('%s', (_, old, now, risks) => {
   const result = diffObjects(old, now);

@@ -50,10 +50,57 @@ describe.each(['argocd', 'flux'])('under %s', (tool) => {
   test.each(modes.flatMap((from) => modes.flatMap((to) => (from === to ? [] : [[from, to]]))))(
     'a switch from %s to %s is one line',
     (from, to) => {
-      const { changes, risks, clusters } = diff(filesOf(from, {}, tool), filesOf(to, {}, tool));
+      const overridden = { settings: { overrides: [{ selector: {}, gitops: { mode: to } }] } };
+      const { changes, risks, clusters } = diff(filesOf(from, {}, tool), filesOf(from, overridden, tool));
       expect([changes, risks, clusters.restarts]).toEqual([[`GitOps mode ${from} -> ${to}`], ['gitops-mode'], []]);
     },
   );
+
+  test('a cluster whose entry point leaves Git would have two writers', () => {
+    const { text, risks } = diff(filesOf('pull', {}, tool), filesOf('push', {}, tool));
+    expect(risks).toEqual(['apply-first', 'gitops-mode']);
+    expect(text).toMatch(
+      /run kubectl -n (argocd delete applications|flux-system delete kustomizations)\S+ kfleet-test klusterlet-edge on edge/,
+    );
+    expect(diff(filesOf('pull', {}, tool), filesOf(WORKS, {}, tool)).changes).toHaveLength(1);
+  });
+
+  test('a restricted account needs the root applied for the first works', () => {
+    const restricted = (mode) =>
+      filesOf(mode, { settings: { gitops: { ...gitops(mode, tool), serviceAccountName: 'a' } } });
+    expect(diff(restricted('push'), restricted(WORKS)).text).toMatch(
+      /Run the command first:\n.* run kubectl apply .* -f gitops/,
+    );
+    expect(diff(restricted(WORKS), restricted('push')).risks).toEqual(['gitops-mode']);
+  });
+});
+
+describe('under the provider hub', () => {
+  const hubFiles = ({ settings = {}, ...options } = {}) =>
+    filesOf('push', { ...options, settings: { ...settings, secrets: { provider: 'hub' } } });
+  const password = (name) => ({
+    own: { hubKubeAPIServerConfig: { proxyURL: 'http://me@p.example.com' } },
+    ownAnnotations: { 'kfleet/proxy-password': `ns/${name}` },
+  });
+  const pulling = (name) => ({ global: { pullSecret: { namespace: 'ns', name } } });
+  const CUTS = ['only-channel', 'registers-again'];
+
+  test.each([
+    [/^hub address /, {}, { settings: { hub: { server: 'https://b.example.com' } } }, CUTS, ['edge']],
+    [/^proxy password source ns\/a -> ns\/b$/, password('a'), password('b'), CUTS, ['edge']],
+    [
+      /replaces the bootstrap token, and revokes/,
+      {},
+      { annotations: { 'kfleet/token-generation': '2' } },
+      [],
+      ['edge'],
+    ],
+    [/source ns\/a -> ns\/b$/, pulling('a'), pulling('b'), [], []],
+  ])('a template reads as a Secret does: %s', (line, old, now, risks, restarts) => {
+    const result = diff(hubFiles(old), hubFiles(now));
+    expect(result.changes).toContainEqual(expect.stringMatching(line));
+    expect([result.risks, result.clusters.restarts]).toEqual([risks, restarts]);
+  });
 });
 
 test('a switch hides no other change', () => {
