@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { printableJson, shellWord } from '../formats/display';
+import { printableJson } from '../formats/display';
 import { durationSeconds } from '../formats/duration';
 import { EXIT, type ExitCode, type Io } from './io';
 import { type LiveFlags, runLive } from './live';
@@ -53,9 +53,7 @@ export function addJoin(program: Command, io: Io, finish: (code: ExitCode) => vo
           for (const warning of report.warnings) io.err(`warning: ${warning}\n`);
           const deadline = report.tokenExpires ? `, before the token expires at ${report.tokenExpires}` : '';
           io.err(`Run these on ${cluster.host ?? name}${deadline}. Then delete the files.\n`);
-          // Under this manager, a later `kfleet apply` meets no conflict.
-          const lines = report.paths.map((path) => `kubectl apply -f ${shellWord(path)} --field-manager=kfleet\n`);
-          io.out(flags.format === 'json' ? printableJson(report) : lines.join(''));
+          io.out(flags.format === 'json' ? printableJson(report) : `${report.commands.join('\n')}\n`);
         }
         return EXIT.success;
       });

@@ -7,10 +7,10 @@ import { assertSyntax, DNS_LABEL } from '../formats/syntax';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import { bootstrapAccountName, bootstrapRoleName } from '../ocm/names';
-import { REVOKED_DATA, revokedGenerations, tokenSecret } from '../ocm/tokens';
+import { prunableBinding, REVOKED_DATA, revokedGenerations, tokenSecret } from '../ocm/tokens';
 import type { HubToken, SecretsProvider } from '../secrets/provider';
 import { keptMetadata, lastMetadata } from '../ocm/marks';
-import { buildFiles, type ManifestFile, constructSpec } from './manifest-file';
+import { buildFiles, type ManifestFile, constructSpec, objectsFile } from './manifest-file';
 import { allow, grant, type Grant, READ } from './rbac';
 
 export interface BootstrapAccountProps {
@@ -129,6 +129,15 @@ export function revocationFiles(settings: HubSettings, provider?: SecretsProvide
   const { clusterName, tokenGeneration: generation = DEFAULT_TOKEN_GENERATION } = settings;
   if (!provider?.publishToken || generation === 1) return [];
   return [{ id: '60-revoked-tokens', constructs: [constructSpec(RevokedTokens, { clusterName, generation })] }];
+}
+
+/**
+ * Overwriting a token Secret does not revoke a requested token, such as that of `kfleet join`. That is bound to this
+ * Secret, which the GitOps tool prunes when the generation goes up.
+ */
+export function bindingFiles(settings: HubSettings, provider?: SecretsProvider): ManifestFile[] {
+  const { clusterName, tokenGeneration: generation = DEFAULT_TOKEN_GENERATION } = settings;
+  return provider?.publishToken ? [objectsFile('35-token-binding', prunableBinding(clusterName, generation))] : [];
 }
 
 /** A cluster's half on the hub: its namespace, bootstrap account, token and ManagedCluster. */

@@ -28,6 +28,12 @@ export const tokenBinding = (clusterName: string, generation: number) => ({
   type: 'Opaque',
 });
 
+/** `tokenBinding` as the output has it. */
+export function prunableBinding(clusterName: string, generation: number) {
+  const binding = tokenBinding(clusterName, generation);
+  return { ...binding, metadata: prunableMetadata(binding.metadata) };
+}
+
 /** On the bootstrap Secret that `join` writes: when its token expires, which tells that token from a lasting one. */
 export const JOIN_TOKEN_EXPIRES = 'kfleet/join-token-expires';
 

@@ -16,6 +16,9 @@ export type ToolName = GitOpsSettings['tool'];
 const KFLEET = 'kfleet';
 const MANAGERS: Record<ToolName, string> = { argocd: 'argocd-controller', flux: 'kustomize-controller' };
 
+/** The field manager under which the output is first applied. */
+export const firstManager = (tool: ToolName | undefined): string => (tool ? MANAGERS[tool] : KFLEET);
+
 /** Every object of the output has this annotation. It tells a sync of the output from one of another application. */
 const OUTPUT_MARK = 'kustomize.toolkit.fluxcd.io/substitute';
 

@@ -32,6 +32,12 @@ export const adoptionAnnotations = (provider: string): FirstSecretContext['annot
 /** What the pull Secret holds until the inventory names a source. */
 const NO_CREDENTIALS = '{}';
 
+function holdsJoinToken(live: KubeObject | undefined): boolean {
+  const token = readBootstrapKubeconfig(secretText(live, 'kubeconfig') ?? '')?.token;
+  const expires = readToken(token ?? '')?.expires;
+  return expires !== undefined && expires === live?.metadata.annotations?.[JOIN_TOKEN_EXPIRES];
+}
+
 async function valueOf(
   credential: Credential,
   live: KubeObject | undefined,
@@ -42,9 +48,8 @@ async function valueOf(
   if (credential.kind === 'token') {
     if (!token) return undefined;
     const facts = readToken(current?.token ?? '');
-    const isFromJoin =
-      facts?.expires !== undefined && facts.expires === live?.metadata.annotations?.[JOIN_TOKEN_EXPIRES];
-    if (facts && !isFromJoin && !(await whyTokenIsDue(hub.client, facts, token, new Date()))) return current?.token;
+    if (facts && !holdsJoinToken(live) && !(await whyTokenIsDue(hub.client, facts, token, new Date())))
+      return current?.token;
     // Requesting a token would make this Secret anyway, but unlisted.
     if (!rendersTokenSecret && !(await findTokenSecret(hub.client, token)))
       await hub.apply(tokenBinding(token.clusterName, token.generation), { isInOutput: false });
@@ -104,7 +109,9 @@ export async function ensureSecret(secret: SecretDescription, context: FirstSecr
     // The server tracks who owns `data`, but not `stringData`.
     data: Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, toBase64(text)])),
   };
-  const { outcome, detail } = await cluster.attempt(object, { isInOutput });
+  // The token of `join` is there to be replaced, under whichever field manager it was applied.
+  const force = cluster.mode.force || holdsJoinToken(live);
+  const { outcome, detail } = await cluster.attempt(object, { isInOutput, force });
   if (outcome === 'conflict' && hasController) cluster.note(target, 'skipped', `left to its provider: ${detail ?? ''}`);
   else cluster.note(target, outcome, detail);
 }

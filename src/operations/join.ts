@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { shellWord } from '../formats/display';
 import { listSome } from '../formats/text';
 import { type KubeClient, type KubeObject, parseManifest } from '../kube';
 import { bootstrapAccountName } from '../ocm/names';
@@ -12,14 +13,16 @@ import type { FleetPlan } from '../plan/fleet';
 import { credentialId, fillText, hasHole, mapData, type SecretDescription } from '../secrets/secret';
 import { sourcesOf } from '../secrets/template';
 import { replaceFiles } from './atomic-write';
-import { type FileCredentials, fromFile, sourceName } from './credentials/sources';
-import { readSource } from './delivery/deliver';
+import { type FileCredentials, fromFile, refuseUnusedFiles, sourceName } from './credentials/sources';
+import { isAccepted, readSource } from './delivery/deliver';
 import { secretManifest } from './delivery/work';
+import { firstManager } from './field-managers';
 import { adoptionAnnotations } from './first-secret';
 import { ref, requireHub } from './kinds';
-import { placeInGit, refuseOutputFolder } from './outside-git';
+import { refusePlaceInGit } from './outside-git';
 import type { Session } from './session';
-import { readToken, requestToken, tokenOf } from './tokens';
+import { isSuperseded, readToken, requestToken, tokenOf } from './tokens';
+import { usesWorks } from './work-state';
 
 export interface JoinOptions {
   readonly folder: string;
@@ -31,6 +34,8 @@ export interface JoinOptions {
 export interface JoinReport {
   /** In the order in which they are applied. */
   readonly paths: string[];
+  /** The shell command that applies each. */
+  readonly commands: string[];
   readonly tokenExpires?: string;
   readonly warnings: string[];
 }
@@ -41,16 +46,34 @@ function refuseUnjoinable({ name, isPending, registration }: ClusterPlan): void 
     throw new Error(`${name} is locked out, so it gets no credentials. Set its hubAcceptsClient to true.`);
 }
 
-function refusePlaceInGit(path: string): void {
-  refuseOutputFolder(path);
-  const place = placeInGit(path, { mayBeIgnored: false });
-  if (place) throw new Error(`${path} would hold a token, and is in ${place}. Name a folder elsewhere with -o.`);
+async function requireHubHalf(hub: KubeClient, cluster: ClusterPlan): Promise<void> {
+  const { name, registration } = cluster;
+  await requireHub(hub);
+  const managed = await hub.get(ref('ManagedCluster', name));
+  if (!managed || !(await hub.exists(ref('ServiceAccount', bootstrapAccountName(name), name)))) {
+    const merge = cluster.destination ? 'Merge it and wait for the sync, or run' : 'Run';
+    throw new Error(`The hub does not have ${name} yet. ${merge} kfleet apply ${name}. Then run this again.`);
+  }
+  if (!isAccepted(managed))
+    throw new Error(`The hub does not accept ${name}, so it gets no credentials. Update your inventory, or apply it.`);
+  // Nothing would revoke a token of a generation that is over.
+  if (await isSuperseded(hub, tokenOf(cluster)))
+    throw new Error(`The hub is past generation ${registration.tokenGeneration} of this token. Update your inventory.`);
 }
 
-async function requireAccount(hub: KubeClient, { name }: ClusterPlan): Promise<void> {
-  await requireHub(hub);
-  if (await hub.exists(ref('ServiceAccount', bootstrapAccountName(name), name))) return;
-  throw new Error(`The hub has no bootstrap account for ${name} yet. Merge the cluster, or run kfleet apply ${name}.`);
+/** As with `apply`, the user's own objects come last, unless a work brings them. */
+function filesToApply(fleet: FleetPlan, cluster: ClusterPlan): RenderedFile[] {
+  const files = renderLive(fleet, [cluster]).byCluster.get(cluster.name)?.cluster ?? [];
+  return files.filter(({ id, isGitOpsOnly }) => !isGitOpsOnly && !(usesWorks(cluster) && USER_FILES.includes(id)));
+}
+
+/**
+ * A field that leaves Git is removed only if no other manager has it, so the files go under the name of what applies
+ * the output later. kubectl reads the value of -f as CSV.
+ */
+function applyCommand(path: string, { gitops }: FleetPlan): string {
+  const file = shellWord(/[",]/.test(path) ? `"${path.replaceAll('"', '""')}"` : path);
+  return `kubectl apply -f ${file} --server-side --force-conflicts --field-manager=${firstManager(gitops?.tool)}`;
 }
 
 const credentialOf = ({ secret }: RenderedFile): SecretDescription[] => (secret && hasHole(secret) ? [secret] : []);
@@ -64,14 +87,13 @@ export async function writeJoinFiles(
 ): Promise<JoinReport> {
   const [crdsPath, importPath] = [join(folder, 'crds.yaml'), join(folder, 'import.yaml')];
   refuseUnjoinable(cluster);
-  refusePlaceInGit(importPath);
+  refusePlaceInGit(importPath, 'Name a folder elsewhere with -o.');
   const { provider } = cluster.secrets;
-  const own = (renderLive(fleet, [cluster]).byCluster.get(cluster.name)?.cluster ?? []).filter(
-    ({ id, isGitOpsOnly }) => !isGitOpsOnly && !USER_FILES.includes(id),
-  );
+  const own = filesToApply(fleet, cluster);
   const secrets = own.flatMap(credentialOf);
+  refuseUnusedFiles(secrets, files);
   const hub = await session.hub(cluster);
-  await requireAccount(hub, cluster);
+  await requireHubHalf(hub, cluster);
 
   const values = new Map<string, string | undefined>();
   for (const source of sourcesOf(secrets)) {
@@ -113,5 +135,6 @@ export async function writeJoinFiles(
     warnings.push('The hub grants a token less time than --ttl asks for.');
   if (provider === 'none' && token)
     warnings.push(`Under the provider none, only kfleet apply ${cluster.name} gives the agent a lasting token.`);
-  return { paths: [crdsPath, importPath], tokenExpires: expires, warnings };
+  const paths = [crdsPath, importPath];
+  return { paths, commands: paths.map((path) => applyCommand(path, fleet)), tokenExpires: expires, warnings };
 }

@@ -5,6 +5,9 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { FOLDERS, pathOf } from '../output/folders';
 import { hasHeader } from '../output/header';
 import { DEFAULT_OUTPUT } from '../paths';
+import { DRAFT_PREFIX } from './atomic-write';
+
+const ELSEWHERE = 'Name a file elsewhere with -o.';
 
 /** The parent folders, the nearest first. */
 const foldersAround = (path: string): string[] =>
@@ -55,10 +58,9 @@ function willBeIgnored(project: string, path: string): boolean {
 }
 
 /** No credential belongs among the manifests, whatever Git ignores. */
-export function refuseOutputFolder(path: string): void {
+export function refuseOutputFolder(path: string, remedy = ELSEWHERE): void {
   const output = [resolve(path), realPathOf(resolve(path))].flatMap(foldersAround).find(isOutput);
-  if (output !== undefined)
-    throw new Error(`${path} is in ${output}, which goes into Git. Name a file elsewhere with -o.`);
+  if (output !== undefined) throw new Error(`${path} is in ${output}, which goes into Git. ${remedy}`);
 }
 
 /** Names the place around `path` from which a credential could get into Git, if there is one. */
@@ -73,4 +75,14 @@ export function placeInGit(
   const project = workTreeOnly ? undefined : folderWith('cdk8s.yaml', real);
   if (project === undefined || (mayBeIgnored && willBeIgnored(project, real))) return undefined;
   return `the project ${project}, which goes into Git`;
+}
+
+/** Refuses a file for credentials in the output, in a work tree or in a project, even if Git would ignore it. */
+export function refusePlaceInGit(path: string, remedy = ELSEWHERE): void {
+  refuseOutputFolder(path, remedy);
+  // A write replaces a symbolic link, so the link's own folder counts as well as its target.
+  const place = [path, join(dirname(path), DRAFT_PREFIX)]
+    .map((each) => placeInGit(each, { mayBeIgnored: false }))
+    .find(Boolean);
+  if (place !== undefined) throw new Error(`${path} is in ${place}. ${remedy}`);
 }

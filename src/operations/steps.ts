@@ -46,13 +46,13 @@ export class Applier {
   }
 
   /** What applying `object` comes to, without noting it. A GitOps tool applies only what is in the output. */
-  async attempt(object: KubeObject, { isInOutput = true } = {}): Promise<Result> {
+  async attempt(object: KubeObject, { isInOutput = true, force = this.mode.force } = {}): Promise<Result> {
     if (PROVIDER_KINDS.includes(object.kind) && !(await this.client.serves(object.apiVersion, object.kind))) {
       return { outcome: 'skipped', detail: 'its CRD is not installed' };
     }
     try {
       const write = isInOutput ? applyShared : applyOwn;
-      return resultOf(await write(this.client, object, { ...this.mode, tool: this.tool }));
+      return resultOf(await write(this.client, object, { ...this.mode, force, tool: this.tool }));
     } catch (error) {
       if (!(error instanceof KubeError) || error.conflicts.length === 0) throw error;
       return {

@@ -1,5 +1,5 @@
 import { agentFiles } from '../constructs/agent';
-import { hubFiles, revocationFiles } from '../constructs/hub-registration';
+import { bindingFiles, hubFiles, revocationFiles } from '../constructs/hub-registration';
 import type { ConstructSpec, ManifestFile } from '../constructs/manifest-file';
 import { AgentNamespace } from '../constructs/namespace';
 import type { ExtensionRunner } from '../extension/runner';
@@ -82,7 +82,8 @@ export class FleetFiles {
         extended?.[part]?.added,
         cluster,
       );
-    const revocations = render(revocationFiles(cluster.registration, tokenProvider), 'hub');
+    const bindings = this.plan.gitops ? bindingFiles(cluster.registration, tokenProvider) : [];
+    const revocations = render([...bindings, ...revocationFiles(cluster.registration, tokenProvider)], 'hub');
     const agent = cluster.isPending
       ? []
       : render(this.besideManager(agentFiles(cluster.agent, provider), cluster), 'cluster');

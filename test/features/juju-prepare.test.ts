@@ -99,6 +99,13 @@ describe('the file outside Git', () => {
       expect(stdout).toContain(`key kfleet/test/secrets/c1/juju-apps, property ${property}\n`);
   });
 
+  test('is the Secret that the approver copies, under the provider hub', async () => {
+    const { home, prepare } = setUp({ secrets: { provider: 'hub' }, files: defaults() });
+    expect((await prepare()).stdout).toContain('Once the namespace c1 exists on the hub');
+    const [{ metadata }] = parseObjects(readTree(home)['.local/share/kfleet/test/juju-apps.yaml']);
+    expect(metadata).toEqual({ name: 'juju-apps', namespace: 'c1' });
+  });
+
   test('follows XDG_DATA_HOME, and each controller has its own admin secret', async () => {
     const { home, prepare, values } = setUp({ secrets: { provider: 'plain' }, files: defaults(), names: ['a', 'b'] });
     await prepare([], { XDG_DATA_HOME: join(home, 'data'), JUJU_DATA: join(home, '.local/share/juju') });

@@ -2,9 +2,8 @@ import { constructSpec, type ManifestFile, objectsFile } from '../../constructs/
 import { AgentNamespace } from '../../constructs/namespace';
 import { RBAC_GROUP } from '../../constructs/rbac';
 import { ACCOUNT_KINDS, kinds, PRUNABLE } from '../../ocm/kinds';
-import { prunableMetadata } from '../../ocm/marks';
 import { APPROVER_NAME } from '../../ocm/names';
-import { tokenBinding } from '../../ocm/tokens';
+import { prunableBinding } from '../../ocm/tokens';
 import { FOLDERS } from '../../output/folders';
 import type { ClusterPlan } from '../../plan/cluster';
 import { hasHole, type SecretDescription } from '../../secrets/secret';
@@ -40,10 +39,9 @@ const needsToken = (secrets: readonly SecretDescription[]): boolean => secrets.s
 function templateFile({ name, host, registration }: ClusterPlan, secrets: readonly SecretDescription[]): ManifestFile {
   const { hubAcceptsClient: isAccepted = true, tokenGeneration } = registration;
   // Git makes the Secret that the token is bound to, so that the approver needs no right to write one.
-  const binding = tokenBinding(name, tokenGeneration);
   return objectsFile(
     TEMPLATE_FILE,
-    ...(needsToken(secrets) ? [{ ...binding, metadata: prunableMetadata(binding.metadata) }] : []),
+    ...(needsToken(secrets) ? [prunableBinding(name, tokenGeneration)] : []),
     templateObject({ name, host, isAccepted, tokenGeneration, secrets }),
   );
 }

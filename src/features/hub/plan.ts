@@ -80,6 +80,11 @@ export function planHub(context: PlanContext): HubPlan | undefined {
   const pullSecret = pullSecretSource(scope, reference);
   if (pullSecret && local) warnOfRivalPullSecret(scope, install.get('pullSecret'), pullSecret, local);
   const unrecorded = new AgentScope(shared, scope.cluster, fleet, undefined);
+  const secrets = pullSecret && (local?.secrets ?? planSecrets(unrecorded, 'local-cluster'));
+  if (secrets?.provider === 'hub') {
+    const message = "The approver does not deliver the hub's own pull Secret, which the hub needs before it serves.";
+    scope.warn(install.get('pullSecret'), message, 'Run kfleet apply to copy it, and again when its source changes.');
+  }
   return {
     settings: {
       version,
@@ -92,7 +97,7 @@ export function planHub(context: PlanContext): HubPlan | undefined {
       namespaceMetadata: shared.manifests.inInventory.namespaces.get(MANAGER_NAMESPACE),
       clusterManager: scope.take('hub.install.clusterManager', install.get('clusterManager')),
     },
-    secrets: pullSecret && (local?.secrets ?? planSecrets(unrecorded, 'local-cluster')),
+    secrets,
     patches: patchesIn(shared, install.get('patches')),
   };
 }

@@ -1,15 +1,22 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { lastMetadata } from '../../ocm/marks';
+import type { ObjectReference } from '../../ocm/types';
 import type { Hole, SecretDescription } from '../../secrets/secret';
 import { bootstrapNamespace, JUJU_SECRET_NAME, type JujuSecretValues } from './names';
+
+/** Where a store or the hub has a controller's values. */
+export const jujuSource = (clusterName: string, name: string): ObjectReference => ({
+  namespace: clusterName,
+  name: `juju-${name}`,
+});
 
 /** The admin secret and the CA of a controller, as the Job mounts them. */
 export function describeJujuSecret(clusterName: string, name: string): SecretDescription {
   const hole = (variable: string, key: keyof JujuSecretValues): Hole[] => [
     {
       name: variable,
-      credential: { kind: 'secret', namespace: clusterName, name: `juju-${name}`, key },
+      credential: { kind: 'secret', ...jujuSource(clusterName, name), key },
       encoding: 'raw',
     },
   ];

@@ -1,12 +1,14 @@
 import { statSync } from 'node:fs';
 import { jsonOrNothing } from '../../formats/values';
 import { canonicalJson } from '../../formats/display';
+import { suggest } from '../../formats/nearest';
 import { isMap } from '../../formats/text';
 import { readText, whyUnreadable } from '../../inventory/files';
 import type { KubeClient } from '../../kube';
 import { readBootstrapKubeconfig } from '../../secrets/kubeconfig';
-import { type Credential, credentialId } from '../../secrets/secret';
+import { type Credential, credentialId, type SecretDescription } from '../../secrets/secret';
 import type { StoredRecord } from '../../secrets/stored';
+import { sourcesOf } from '../../secrets/template';
 import { ref, secretText } from '../kinds';
 import { placeInGit } from '../outside-git';
 
@@ -37,6 +39,13 @@ export function readFileCredentials(assignments: readonly string[]): FileCredent
     }
   });
   return new Map(entries);
+}
+
+export function refuseUnusedFiles(secrets: readonly SecretDescription[], files: FileCredentials): void {
+  const needed = new Set(sourcesOf(secrets).map(sourceName));
+  const unused = [...files.keys()].find((name) => !needed.has(name));
+  if (unused)
+    throw new Error(`None of these clusters needs Secret ${unused}. ${suggest(unused, needed, 'Check --from-file.')}`);
 }
 
 async function fromHub(

@@ -3,10 +3,16 @@ import { printable } from '../../formats/display';
 import { messageOf } from '../../formats/text';
 import type { KubeClient } from '../../kube';
 import { HUB_STORE, secretsToStore } from '../../output/ciphertext';
+import { renderLive } from '../../output/render';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
+import type { CredentialTemplate } from '../../secrets/template';
+import { templateIn } from '../delivery/once';
+import { whyLagging } from '../delivery/status';
+import { credentialsWorkOf, deliveredToken } from '../delivery/work';
 import { choosesAll, selectClusters, type Selection } from '../selection';
 import type { Failure, Session } from '../session';
+import { isTokenDue, readToken } from '../tokens';
 import { whyDue } from './assess';
 import { cipherFor } from './ciphers';
 
@@ -39,6 +45,21 @@ function fromInventory({ name, secrets, agent: { hub } }: ClusterPlan, now: Date
     cas,
     due,
   };
+}
+
+/** Under the provider `hub`, the token is in the cluster's work. */
+async function assessDelivery(
+  hub: KubeClient,
+  template: CredentialTemplate,
+  row: CredentialStatus,
+  now: Date,
+): Promise<void> {
+  const work = await hub.get(credentialsWorkOf(template));
+  const token = readToken(deliveredToken(work, template) ?? '');
+  row.tokenExpires = token?.expires;
+  const expiry = token && isTokenDue(token, now) ? `its token expires at ${token.expires ?? ''}` : undefined;
+  const reason = whyLagging(template, work, now) ?? expiry;
+  if (reason) row.due.push(`${reason}: see the approver's log, or run kfleet apply`);
 }
 
 /** Needs no key. Where the hub's context is at hand, it also asks whether each token and source Secret is current. */
@@ -87,5 +108,19 @@ export async function credentialStatus(
       return 'checked';
     },
   );
+  const delivered = offline ? [] : ofClusters.filter(({ plan }) => plan.secrets.provider === 'hub');
+  const files =
+    delivered.length > 0
+      ? renderLive(
+          fleet,
+          delivered.map(({ plan }) => plan),
+        )
+      : undefined;
+  const ofDeliveries = await session.forEach(delivered, async ({ name, plan, row }) => {
+    const [hub, template] = [await hubOf(plan), templateIn(files?.byCluster.get(name)?.hub ?? [])];
+    if (hub && template?.isAccepted && template.secrets.length > 0) await assessDelivery(hub, template, row, now);
+    return 'checked';
+  });
+  failures.push(...ofDeliveries);
   return { clusters: rows.map(({ row }) => row), warnings: [...warnings], failures };
 }

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { BootstrapAccount } from '../../constructs/hub-registration';
 import { constructSpec } from '../../constructs/manifest-file';
-import { suggest } from '../../formats/nearest';
 import { count, listSome } from '../../formats/text';
 import { type KubeClient, parseManifest } from '../../kube';
 import { HUB_STORE, type SecretToStore, secretsToStore } from '../../output/ciphertext';
@@ -19,7 +18,7 @@ import { obtainToken, outdatedTokenSecrets, readToken, revokeToken, tokenOf } fr
 import { whyDue } from './assess';
 import { type Cipher, cipherFor, PROBE } from './ciphers';
 import { removeDeparted, removeOtherRecords, writeRecord } from './records';
-import { fetchCredential, type FileCredentials, type FilePolicy, sourceName } from './sources';
+import { fetchCredential, type FilePolicy, refuseUnusedFiles, sourceName } from './sources';
 
 export interface SyncReport {
   readonly stored: {
@@ -73,15 +72,6 @@ async function encryptSecret(
   return { version: RECORD_VERSION, secret: outlineOf(wanted.secret), token, sources, ...encrypted };
 }
 
-function refuseUnusedFiles(toStore: readonly SecretToStore[], files: FileCredentials): void {
-  const needed = new Set(
-    toStore.flatMap(credentialsOf).flatMap((each) => (each.kind === 'secret' ? sourceName(each) : [])),
-  );
-  const unused = [...files.keys()].find((name) => !needed.has(name));
-  if (unused)
-    throw new Error(`None of these clusters needs Secret ${unused}. ${suggest(unused, needed, 'Check --from-file.')}`);
-}
-
 /** Brings the stored ciphertext up to date. Each Secret is stored as soon as it is encrypted, so a failure loses nothing. */
 export async function syncCredentials(
   session: Session,
@@ -97,7 +87,7 @@ export async function syncCredentials(
     .filter(({ plan, toStore }) => plan !== undefined || toStore.length > 0);
   for (const { plan } of chosen) hubContextOf(plan ?? fleet);
   refuseUnusedFiles(
-    chosen.flatMap(({ toStore }) => toStore),
+    chosen.flatMap(({ toStore }) => toStore.map(({ secret }) => secret)),
     policy.files,
   );
   const report: SyncReport = { stored: [], revoked: [], removed: [], warnings: [], failures: [] };

@@ -20,7 +20,7 @@ export async function clustersWithWorkBinding(hub: KubeClient): Promise<Set<stri
   );
 }
 
-function whyLagging(template: CredentialTemplate, work: KubeObject | undefined, now: Date): string | undefined {
+export function whyLagging(template: CredentialTemplate, work: KubeObject | undefined, now: Date): string | undefined {
   if (!work) return 'its credentials are not delivered';
   const stale = template.secrets.find((secret) => !deliveredTexts(work, secret));
   if (stale) return `the delivered Secret ${stale.metadata.name} lags its template`;

@@ -24,10 +24,14 @@ function nextSteps({ name, cluster, path, isCiphertext, taken }: Prepared): stri
   if (isCiphertext) return taken ? ['  Run synth, and commit that file with the output.'] : [];
   const secret = describeJujuSecret(cluster.name, name);
   if (cluster.secrets.provider !== 'external-secrets') {
+    const [namespace, place, context] =
+      cluster.secrets.provider === 'hub'
+        ? [cluster.name, 'the hub', cluster.hubContext ?? 'HUB']
+        : [secret.metadata.namespace, cluster.name, cluster.context];
     return [
-      `  Once the namespace ${secret.metadata.namespace} exists on ${cluster.name}, run:`,
+      `  Once the namespace ${namespace} exists on ${place}, run:`,
       // Not apply, which would replace what a colleague has prepared.
-      `    kubectl --context ${shellWord(cluster.context)} create -f ${shellWord(path)}`,
+      `    kubectl --context ${shellWord(context)} create -f ${shellWord(path)}`,
     ];
   }
   const { kind = 'ClusterSecretStore', name: store } = cluster.secrets.store;

@@ -5,12 +5,12 @@ import { storesCiphertext } from '../../../plan/provider';
 import { toYaml } from '../../../output/yaml';
 import type { FleetPlan } from '../../../plan/fleet';
 import type { JujuSecretValues } from '../names';
-import { describeJujuSecret, findJujuRecord, jujuRecordPath, strayRemedy } from '../secret';
+import { describeJujuSecret, findJujuRecord, jujuRecordPath, jujuSource, strayRemedy } from '../secret';
 import { outlineOf, RECORD_VERSION } from '../../../secrets/stored';
 import { cipherFor } from '../../../operations/credentials/ciphers';
 import { recordText } from '../../../operations/credentials/records';
 import { isTaken, writeOnce } from '../../../operations/atomic-write';
-import { placeInGit, refuseOutputFolder } from '../../../operations/outside-git';
+import { refusePlaceInGit } from '../../../operations/outside-git';
 import type { Controller } from '../plan';
 import { generateCa } from './ca';
 import { controllersOf, findController } from './controllers';
@@ -65,9 +65,7 @@ function targetOf(fleet: FleetPlan, controller: Controller, { output, env }: Pre
   const path = output === undefined ? defaultPlainPath(fleet, name, env) : resolve(output);
   if (path === undefined) throw new Error('Neither XDG_DATA_HOME nor HOME is set. Name a file with -o.');
   // These values cannot be made again, and git clean deletes what is ignored.
-  refuseOutputFolder(path);
-  const place = placeInGit(path, { mayBeIgnored: false });
-  if (place !== undefined) throw new Error(`${path} is in ${place}. Name a file elsewhere with -o.`);
+  refusePlaceInGit(path);
   if (isTaken(path) && !statSync(path, { throwIfNoEntry: false })?.isFile())
     throw new Error(`${path} is not a regular file. Name another with -o.`);
   if (isTaken(path) && !readFileSync(path, 'utf8').includes(ownerLine(controller)))
@@ -94,7 +92,10 @@ async function textOf(
   const { name, cluster, path } = target;
   const secret = describeJujuSecret(cluster.name, name);
   if (!storesCiphertext(cluster)) {
-    const metadata = { name: secret.metadata.name, namespace: secret.metadata.namespace };
+    const metadata =
+      cluster.secrets.provider === 'hub'
+        ? jujuSource(cluster.name, name)
+        : { name: secret.metadata.name, namespace: secret.metadata.namespace };
     const manifest = { apiVersion: 'v1', kind: 'Secret', metadata, type: secret.type, stringData: values };
     return `${PLAIN_HEADER}\n${ownerLine(target)}\n${toYaml([manifest])}`;
   }
