@@ -198,6 +198,7 @@ rules:
     resources:
       - configmaps
     verbs:
+      - get
       - list
       - watch
 ---

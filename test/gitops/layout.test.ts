@@ -88,7 +88,7 @@ describe.each(SETUPS)('%s in %s mode', (tool, mode) => {
     }
   });
 
-  test('only applications, ConfigMaps and the published token can be pruned', () => {
+  test('only applications, ConfigMaps, the published token and the Secret that binds tokens can be pruned', () => {
     const prunable = objectsIn(/./).filter(
       ({ metadata: { annotations } }) =>
         annotations['kustomize.toolkit.fluxcd.io/prune'] !== 'disabled' ||
@@ -96,7 +96,7 @@ describe.each(SETUPS)('%s in %s mode', (tool, mode) => {
     );
     expect(
       [...new Set(prunable.filter((each) => !isApplication(each)).map(({ kind, type }) => type ?? kind))].sort(),
-    ).toEqual(['ConfigMap', 'PushSecret', 'kubernetes.io/service-account-token']);
+    ).toEqual(['ConfigMap', 'Opaque', 'PushSecret', 'kubernetes.io/service-account-token']);
   });
 
   test('all that has a health check is in the last wave, and nothing else', () => {

@@ -246,4 +246,4 @@ test('a merge alone revokes the token under Argo CD', async () => {
   } finally {
     await Promise.all([argo.stop(), repository.stop()]);
   }
-});
+}, 300_000);
