@@ -1,7 +1,7 @@
 import { isAbsolute, join, relative, sep } from 'node:path';
 import type { Progress } from './formats/progress';
 import { codeOf, messageOf } from './formats/text';
-import { type Problem, Problems } from './inventory/problems';
+import { InventoryError, type Problem, Problems } from './inventory/problems';
 import type { Policy } from './inventory/schema/policy';
 import { findChanges } from './output/changes';
 import { renderInventory } from './output/render';
@@ -21,6 +21,11 @@ export interface SynthOptions extends WriteOptions {
    * @default false
    */
   readonly check?: boolean;
+  /**
+   * Takes warnings for errors, and so writes nothing if there are any.
+   * @default false
+   */
+  readonly strict?: boolean;
   /** Is told what the run is doing. */
   readonly onProgress?: Progress;
 }
@@ -34,6 +39,8 @@ export interface SynthResult {
   readonly removed: readonly string[];
   /** Their agents keep running. */
   readonly clustersRemoved: readonly string[];
+  /** Somebody else's files, links and submodules in folders that a tool applies. Each has a warning too. */
+  readonly byHand: readonly string[];
   readonly warnings: readonly Problem[];
 }
 
@@ -48,10 +55,14 @@ function refuseOverlap(inventory: readonly string[], output: string): void {
 
 function warnOfFilesByHand(output: string, paths: readonly string[]): Problem[] {
   const problems = new Problems();
-  const message = 'kfleet did not write this file, so apply ignores it, and the GitOps tool may refuse its folder.';
+  const message = 'kfleet did not write this file, so apply ignores it, while kubectl, Argo CD or Flux may apply it.';
   for (const path of paths)
     problems.add('warning', { file: join(output, path) }, message, 'Move it out, and name it in spec.manifests.');
   return problems.list();
+}
+
+function refuseWarnings(warnings: readonly Problem[]): void {
+  if (warnings.length > 0) throw new InventoryError(warnings.map((warning) => ({ ...warning, severity: 'error' })));
 }
 
 /** `synth`, for a caller that goes on to judge the change. */
@@ -59,6 +70,7 @@ export function synthWithPolicy({
   inventory = [DEFAULT_INVENTORY],
   output = DEFAULT_OUTPUT,
   check,
+  strict,
   onProgress,
   ...options
 }: SynthOptions): { result: SynthResult; policy: Policy } {
@@ -66,9 +78,12 @@ export function synthWithPolicy({
   const { fleet, files, warnings } = renderInventory(inventory, onProgress);
   try {
     onProgress?.('Comparing with the output folder');
-    const changes = check ? findChanges(output, files) : writeOutput(output, files, options, onProgress);
+    const withByHand = (paths: readonly string[]): Problem[] => [...warnings, ...warnOfFilesByHand(output, paths)];
+    const found = check || strict ? findChanges(output, files) : undefined;
+    if (strict) refuseWarnings(withByHand(found?.byHand ?? []));
+    const changes = check && found ? found : writeOutput(output, files, options, onProgress);
     refuseObstacles(output, changes);
-    const { added, changed, removed, clustersRemoved } = changes;
+    const { added, changed, removed, clustersRemoved, byHand } = changes;
     const counts = { clusterCount: fleet.clusters.length, fileCount: files.size };
     const result = {
       ...counts,
@@ -76,7 +91,8 @@ export function synthWithPolicy({
       changed,
       removed,
       clustersRemoved,
-      warnings: [...warnings, ...warnOfFilesByHand(output, changes.byHand)],
+      byHand,
+      warnings: withByHand(byHand),
     };
     return { result, policy: fleet.policy.rules };
   } catch (cause) {

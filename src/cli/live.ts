@@ -7,7 +7,7 @@ import type { Step } from '../operations/steps';
 import type { FleetPlan } from '../plan/fleet';
 import { groupAlike } from './alike';
 import { EXIT, type ExitCode, type Io } from './io';
-import { formatOption, inventoryOption } from './options';
+import { formatOption, inventoryOption, selectorOption } from './options';
 import { readFleet } from './read-fleet';
 
 export interface LiveFlags {
@@ -40,7 +40,7 @@ export function liveCommand(
   return parent
     .command(name)
     .argument('[CLUSTER...]', whichClusters)
-    .option('-l, --selector <SELECTOR>', 'choose clusters by label, as in kubectl')
+    .addOption(selectorOption())
     .addOption(inventoryOption())
     .option('--concurrency <N>', 'how many clusters to work on at once', positive, 8)
     .addOption(formatOption());

@@ -12,6 +12,9 @@ export const inventoryOption = (): Option =>
 
 export const outputOption = (): Option => new Option('-o, --output <DIR>', 'the output folder').default(DEFAULT_OUTPUT);
 
+export const selectorOption = (): Option =>
+  new Option('-l, --selector <SELECTOR>', 'choose clusters by label, as in kubectl');
+
 export const formatOption = (...more: string[]): Option =>
   new Option('--format <FORMAT>', 'the form of the report').choices(['text', ...more, 'json']).default('text');
 

@@ -12,6 +12,7 @@ import { addImport } from './import';
 import { addInit } from './init';
 import { EXIT, type ExitCode, type Io, reportFailure } from './io';
 import { addJoin } from './join';
+import { addList } from './list';
 import { examples } from './options';
 import { addSecrets } from './secrets';
 import { addStatus } from './status';
@@ -22,6 +23,7 @@ const COMMANDS = [
   addSynth,
   addDiff,
   addCheck,
+  addList,
   addExplain,
   addApply,
   addJoin,

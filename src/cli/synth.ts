@@ -9,6 +9,7 @@ interface Flags {
   file?: string[];
   output: string;
   check?: boolean;
+  strict?: boolean;
   allowRemoval?: boolean;
   format: 'text' | 'json';
 }
@@ -21,18 +22,20 @@ export function addSynth(program: Command, io: Io, finish: (code: ExitCode) => v
     .addOption(inventoryOption())
     .addOption(outputOption())
     .option('--check', 'write nothing; exit 1 if the output is not current')
+    .option('--strict', 'take warnings for errors: write nothing, and exit 2')
     .option('--allow-removal', 'allow removing more than one cluster and more than a tenth of them')
     .addOption(formatOption())
     .addHelpText(
       'after',
       examples('kfleet synth', 'kfleet synth --check', 'kfleet synth -f fleet.yaml -f clusters -o dist'),
     )
-    .action(async ({ file, output, check, allowRemoval, format }: Flags) => {
+    .action(async ({ file, output, check, strict, allowRemoval, format }: Flags) => {
       const { synth } = await import('../synth.js');
       const options = {
         inventory: file,
         output,
         check,
+        strict,
         allowRemoval: allowRemoval ?? io.env.KFLEET_ALLOW_REMOVAL === '1',
       };
       const result = withProgressLine(io, (onProgress) => synth({ ...options, onProgress }));

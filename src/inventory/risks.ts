@@ -17,6 +17,7 @@ export const RISKS = {
   'plain-secret': 'A credential enters Git in plain text',
   'token-revived': 'The token generation goes down, which makes a revoked token valid again',
   'token-not-revoked': 'The token generation goes up, but the merge alone leaves the old token valid',
+  unread: 'A tool reads this, but what it applies from there cannot be compared. Read it yourself',
   'wider-rbac': 'Wider permissions',
   'privileged-pod': 'A pod gets more privileges',
   'image-source': 'An image comes from another registry or repository',

@@ -1,9 +1,10 @@
 import { type Dirent, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { compareText } from '../formats/text';
-import { clustersIn, FOLDERS, isInLayout, isManifest, locate, parentsOf, pathOf } from './folders';
+import { clustersIn, FOLDERS, isInLayout, locate, parentsOf, pathOf } from './folders';
 import type { OutputFiles } from './output-files';
 import { hasHeader } from './header';
+import { isReadByTools } from './tool-files';
 
 /** What must happen on disk so that it holds the output. Paths are below the output folder. */
 export interface Changes {
@@ -14,7 +15,7 @@ export interface Changes {
   readonly withCrlf: readonly string[];
   /** Somebody else's files and links that lie where ours must go. */
   readonly obstacles: readonly string[];
-  /** Manifests that somebody else put into a folder that gets applied. */
+  /** What a tool would read or follow in a folder that it applies, at any depth, and that we did not write. */
   readonly byHand: readonly string[];
   readonly folders: ReadonlySet<string>;
   /** Folders of ours that are no longer needed, the deepest first. They go if nothing else is in them. */
@@ -34,10 +35,19 @@ function* walkOutput(root: string, folder = ''): Generator<[string, Dirent]> {
   }
 }
 
-function isAppliedWithOurs(path: string, neededFolders: ReadonlySet<string>): boolean {
+function isBesideOurs(path: string, neededFolders: ReadonlySet<string>): boolean {
   const parent = posix.dirname(path);
   const folder = locate(parent)?.folder;
-  return isManifest(path) && folder !== undefined && (!folder.isBesideUsers || neededFolders.has(parent));
+  return folder !== undefined && (!folder.isBesideUsers || neededFolders.has(parent));
+}
+
+/** What a tool would read or follow at or below `path`. Git keeps no empty folder, so one may be a submodule that is not checked out. */
+function readByTools(root: string, path: string, entry: Dirent): string[] {
+  if (!entry.isDirectory()) return entry.isSymbolicLink() || isReadByTools(path) ? [path] : [];
+  if (isInLayout(path)) return [];
+  const entries = readdirSync(join(root, path), { withFileTypes: true });
+  if (entries.length === 0 || entries.some(({ name }) => name === '.git')) return [path];
+  return entries.flatMap((each) => readByTools(root, `${path}/${each.name}`, each));
 }
 
 export function findChanges(root: string, files: OutputFiles): Changes {
@@ -57,7 +67,7 @@ export function findChanges(root: string, files: OutputFiles): Changes {
     const text = entry.isFile() && path.endsWith('.yaml') ? readFileSync(join(root, path), 'utf8') : '';
     if (!hasHeader(text)) {
       if (wanted !== undefined || (neededFolders.has(path) && !entry.isDirectory())) lists.obstacles.push(path);
-      else if (!entry.isDirectory() && isAppliedWithOurs(path, neededFolders)) lists.byHand.push(path);
+      else if (isBesideOurs(path, neededFolders)) lists.byHand.push(...readByTools(root, path, entry));
       continue;
     }
     ours.add(path);

@@ -54,9 +54,6 @@ export const isInLayout = (path: string): boolean => PARENTS.has(path) || locate
 /** The innermost of the folders above that holds this file, at any depth. */
 export const locateFile = (path: string): Location | undefined => parentsOf(path).map(locate).findLast(Boolean);
 
-// What a GitOps tool would apply, whoever wrote it.
-export const isManifest = (path: string): boolean => /\.(ya?ml|json)$/.test(path) && !/(^|\/)\./.test(path);
-
 const WIRING_PREFIX = 'cluster-';
 
 /** The file with one cluster's applications, in its shard or its entry point. */

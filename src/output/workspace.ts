@@ -9,6 +9,10 @@ const [LOOKS, PAUSE] = [100, 20];
 
 const workspaceOf = (root: string, pid: number): string => join(root, `.kfleet-run-${pid}`);
 
+/** Whether a path below the output folder is a run's scratch, which a killed run leaves and no tool applies. */
+export const isInWorkspace = (path: string): boolean =>
+  path.startsWith('.') && WORKSPACE.test(path.replace(/\/.*/s, ''));
+
 function remove(workspace: string): void {
   rmSync(workspace, { recursive: true, force: true });
 }

@@ -18,7 +18,7 @@ export function reviewData(review: Review, { verdict, notes = [], groupBy }: Add
   return {
     verdict: verdict?.data,
     summary: headline(review),
-    notes: notes.map((note) => joinPhrase(note)),
+    notes: [...review.notes, ...notes].map((note) => joinPhrase(note)),
     risks: risksOf(review).map(({ kind, title, groups: members }) => ({
       kind,
       title,

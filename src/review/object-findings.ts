@@ -154,5 +154,6 @@ function describePair({ old, new: now, replaced }: Pair): Finding[] {
 /** All that changed in one object. */
 export function objectFindings(pair: Pair): Finding[] {
   const object = pair.new ?? pair.old;
-  return object ? describePair(pair).map((finding) => about(object, finding)) : [];
+  const unread = object?.kind === OTHER_FILE && { risks: ['unread'] as const };
+  return object ? describePair(pair).map((finding) => about(object, { ...finding, ...unread })) : [];
 }

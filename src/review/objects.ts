@@ -5,6 +5,7 @@ import { isMap } from '../formats/text';
 import { dig, listAt, textAt } from '../formats/values';
 import { addedToOf } from '../ocm/marks';
 import { isRevoked, TOKEN_TYPE } from '../ocm/tokens';
+import { isBuildFile } from '../output/tool-files';
 import { dropRevision, unpack } from './carried';
 import type { Part } from './parts';
 
@@ -37,17 +38,23 @@ export function toObject(body: unknown, { isGenerated, carrier }: Origin): KubeO
 
 function toObjects(document: unknown, origin: Origin): (KubeObject | undefined)[] {
   if (document === null || document === undefined) return [];
-  const isList = textAt(document, 'kind')?.endsWith('List') && Array.isArray(dig(document, 'items'));
-  return isList ? listAt(document, 'items').flatMap((item) => toObjects(item, origin)) : [toObject(document, origin)];
+  if (!Array.isArray(dig(document, 'items'))) return [toObject(document, origin)];
+  // kubectl and Argo CD take whatever has items for a list, and kustomize only a kind that says so.
+  const isList = textAt(document, 'kind')?.endsWith('List');
+  return isList ? listAt(document, 'items').flatMap((item) => toObjects(item, origin)) : [undefined];
 }
+
+/** Argo CD leaves out a file with these words anywhere in it, even in a comment, and so prunes its objects. */
+const ARGO_SKIP = '+argocd:skip-file-rendering';
 
 function parse(part: Part, prefix: string): KubeObject[] | undefined {
   const { path, text, isGenerated, carrier } = part;
+  if (text.includes(ARGO_SKIP)) return undefined;
   try {
     const documents = loadAll(text, undefined, { schema: CORE_SCHEMA });
     const objects = (carrier ? documents.flatMap(unpack) : documents).flatMap((each) => toObjects(each, part));
-    // Aliases could expand without bound, and we write none.
-    const hasAliases = !isGenerated && /(^|[\s[{,])\*[^\s,\]}]/.test(text);
+    // Aliases could expand without bound, and this parser does not merge `<<` as Go's does. We write neither.
+    const hasAliases = !isGenerated && /(^|[\s[{,])(\*[^\s,\]}]|<<\s*:)/.test(text);
     if (hasAliases || !objects.every((object) => object !== undefined)) return undefined;
     if (carrier) objects.forEach(dropRevision);
     return objects;
@@ -75,7 +82,9 @@ export class ObjectReader {
   read(part: Part, prefix: string): KubeObject[] {
     const { path, text } = part;
     if (this.recent.size >= RECENT_TEXTS) [this.earlier, this.recent] = [this.recent, new Map()];
-    const objects = remember(this.recent, text, () => this.earlier.get(text) ?? parse(part, prefix));
+    const objects = isBuildFile(path)
+      ? undefined
+      : remember(this.recent, text, () => this.earlier.get(text) ?? parse(part, prefix));
     return (
       objects ?? [{ kind: OTHER_FILE, name: path, isGenerated: false, body: { text: text.replaceAll('\r\n', '\n') } }]
     );

@@ -1,9 +1,11 @@
 import { compareText } from '../formats/text';
 import { Comparison } from './comparison';
+import type { Phrase } from './finding';
 import { type Group, groupFindings } from './groups';
 import { ObjectReader } from './objects';
 import { type ClusterFacts, Output } from './output';
 import type { Snapshot } from './snapshot';
+import { buildFileNotes, linkObservations } from './unread';
 
 /** What differs between two outputs. Each list of clusters is in the order of their names. */
 export interface Review {
@@ -25,7 +27,7 @@ export function review(oldFiles: Snapshot, newFiles: Snapshot): Review {
   const reader = new ObjectReader();
   const [old, now] = [new Output(oldFiles, reader), new Output(newFiles, reader)];
   const [before, after] = [old.clusters, now.clusters];
-  const observations = new Comparison(old, now).observations();
+  const observations = [...new Comparison(old, now).observations(), ...linkObservations(oldFiles, newFiles)];
   const touched = new Set(observations.map(({ cluster }) => cluster));
   const restarting = new Set(observations.filter(({ finding }) => finding.restartsAgent).map(({ cluster }) => cluster));
   const sorted = (names: Set<string>, keep: (name: string) => boolean): string[] =>
@@ -37,6 +39,7 @@ export function review(oldFiles: Snapshot, newFiles: Snapshot): Review {
     unchanged: sorted(after, (name) => !touched.has(name)),
     restarts: sorted(after, (name) => restarting.has(name)),
     groups: groupFindings(observations),
+    notes: [...(oldFiles.notes ?? []), ...buildFileNotes(newFiles)],
     before: (cluster) => old.factsOf(cluster),
     after: (cluster) => now.factsOf(cluster),
   };

@@ -1,40 +1,43 @@
-import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { join, sep } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { printable } from '../formats/display';
-import { codeOf } from '../formats/text';
-import { isManifest } from '../output/folders';
-import type { Snapshot } from './snapshot';
+import { isReadByTools } from '../output/tool-files';
+import { isInWorkspace } from '../output/workspace';
+import { say } from './finding';
+import { Git } from './git';
+import type { Link, Snapshot } from './snapshot';
 
-function git(cwd: string, args: string[], input?: string): { status: number | null; stdout: Buffer; stderr: string } {
-  const { status, stdout, stderr, error } = spawnSync('git', args, {
-    cwd,
-    input,
-    maxBuffer: Infinity,
-  });
-  if (error) throw codeOf(error) === 'ENOENT' ? new Error('--base needs git, which is not on the PATH.') : error;
-  return { status, stdout, stderr: stderr.toString().trim() };
+/** So that Git's answer, which is held whole, stays small. */
+const BLOBS_AT_ONCE = 500;
+
+const LINK_MODES: Readonly<Record<string, Link>> = { 120000: 'symbolic link', 160000: 'submodule' };
+
+/** In a partial clone, `cat-file` would make a request for each blob that is not there. */
+function prefetch(git: Git, commit: string, ids: ReadonlySet<string>): void {
+  const promisors = git.ask(['config', '--type=bool', '--get-regexp', String.raw`^remote\..*\.promisor$`]);
+  const remote = /^remote\.(.*)\.promisor true$/m.exec(promisors ?? '')?.[1];
+  if (remote === undefined || ids.size === 0) return;
+  const objects = git.run(['rev-list', '--objects', '--no-object-names', '--missing=print', `${commit}:./`]);
+  const absent = (objects.toString().match(/(?<=^\?)\w+/gm) ?? []).filter((id) => ids.has(id));
+  if (absent.length === 0) return;
+  // Without negotiation, since the server would leave out what belongs to a commit that the clone has.
+  const fetch = ['-c', 'fetch.negotiationAlgorithm=noop', 'fetch', '--filter=blob:none', '--stdin'];
+  git.run([...fetch, '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--', remote], absent);
 }
 
-function gitOutput(cwd: string, args: string[], input?: string): Buffer {
-  const { status, stdout, stderr } = git(cwd, args, input);
-  if (status !== 0) throw new Error(`git ${args[0] ?? ''} failed in ${cwd}: ${printable(stderr)}`);
-  return stdout;
-}
-
-function readBlobs(cwd: string, ids: ReadonlySet<string>): Map<string, string> {
-  const output = gitOutput(cwd, ['cat-file', '--batch'], [...ids].map((id) => `${id}\n`).join(''));
-  const texts = new Map<string, string>();
-  let at = 0;
-  for (const id of ids) {
-    const start = output.indexOf('\n', at) + 1;
-    const size = Number(output.toString('latin1', at, start).split(' ')[2]);
-    if (Number.isNaN(size)) throw new Error(`Git does not have the content of ${id}. Fetch the revision whole.`);
-    texts.set(id, legacyHookDecode(output.subarray(start, start + size)));
-    at = start + size + 1;
+function* readBlobs(git: Git, ids: readonly string[]): Generator<[string, string]> {
+  for (let first = 0; first < ids.length; first += BLOBS_AT_ONCE) {
+    const some = ids.slice(first, first + BLOBS_AT_ONCE);
+    const output = git.run(['cat-file', '--batch', '--buffer'], some);
+    let at = 0;
+    for (const id of some) {
+      const start = output.indexOf('\n', at) + 1;
+      const size = Number(output.toString('latin1', at, start).split(' ')[2]);
+      if (Number.isNaN(size)) throw new Error(`Git does not have the content of ${id}. Fetch the revision whole.`);
+      yield [id, legacyHookDecode(output.subarray(start, start + size))];
+      at = start + size + 1;
+    }
   }
-  return texts;
 }
 
 /** Whether Git gives this text that name. Its length tells the repository's hash function. */
@@ -43,32 +46,43 @@ function isBlobOf(id: string, text: string): boolean {
   return hash.update(`blob ${Buffer.byteLength(text)}\0${text}`).digest('hex') === id;
 }
 
+function commitOf(git: Git, revision: string): string {
+  git.run(['rev-parse', '--git-dir']);
+  const commit = git.ask(['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`]) ?? '';
+  // For ^HEAD, Git succeeds and prints no commit's name.
+  if (/^[0-9a-f]+$/.test(commit)) return commit;
+  throw new Error(`Git does not know the revision ${JSON.stringify(revision)}. In a shallow clone, fetch it first.`);
+}
+
 /**
  * What `folder` held at a revision of its repository: nothing, if it was not there yet.
  * @param other lends its texts, so that Git is asked only for the files that differ
  */
 export function readRevision(revision: string, folder: string, other: Snapshot): Snapshot {
-  gitOutput(folder, ['rev-parse', '--git-dir']);
-  const commit = git(folder, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`]);
-  // For ^HEAD, Git succeeds and prints no commit's name.
-  const hash = commit.stdout.toString().trim();
-  if (commit.status !== 0 || !/^[0-9a-f]+$/.test(hash)) {
-    throw new Error(`Git does not know the revision ${JSON.stringify(revision)}. In a shallow clone, fetch it first.`);
+  const git = new Git(folder);
+  const commit = commitOf(git, revision);
+  const listing = git.run(['ls-tree', '-r', '-z', commit, '--', '.']).toString();
+  const [ids, links] = [new Map<string, string>(), new Map<string, Link>()];
+  for (const [, mode = '', id = '', path = ''] of listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g)) {
+    if (isInWorkspace(path)) continue;
+    const link = LINK_MODES[mode];
+    if (link) links.set(path, link);
+    else if (isReadByTools(path)) ids.set(path, id);
   }
-  const listing = gitOutput(folder, ['ls-tree', '-r', '-z', hash, '--', '.']).toString();
-  const entries = [...listing.matchAll(/(?<=^|\0)100\d{3} blob (\w+)\t([^\0]*)/g)]
-    .map(([, id = '', path = '']) => ({ id, path }))
-    .filter(({ path }) => isManifest(path));
   const [texts, missing] = [new Map<string, string>(), new Set<string>()];
-  for (const { id, path } of entries) {
+  for (const [path, id] of ids) {
     if (texts.has(id) || missing.has(id)) continue;
     const lent = other.files.get(path);
     if (lent !== undefined && isBlobOf(id, lent)) texts.set(id, lent);
     else missing.add(id);
   }
-  for (const [id, text] of readBlobs(folder, missing)) texts.set(id, text);
+  prefetch(git, commit, missing);
+  for (const [id, text] of readBlobs(git, [...missing])) texts.set(id, text);
+  const empty = say`${revision} has no manifests in ${folder}, so all counts as new. If the folder has moved, its changes do not show.`;
   return {
     prefix: `${revision}:${join(folder, sep)}`,
-    files: new Map(entries.map(({ id, path }) => [path, texts.get(id) ?? ''])),
+    files: new Map(Array.from(ids, ([path, id]) => [path, texts.get(id) ?? ''])),
+    links,
+    notes: ids.size === 0 ? [empty] : [],
   };
 }

@@ -2,7 +2,12 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { remember } from '../formats/memo';
 import { readText } from '../inventory/files';
-import { isManifest } from '../output/folders';
+import { isReadByTools } from '../output/tool-files';
+import { isInWorkspace } from '../output/workspace';
+import type { Phrase } from './finding';
+import { Git } from './git';
+
+export type Link = 'symbolic link' | 'submodule';
 
 /** One version of an output folder. */
 export interface Snapshot {
@@ -10,6 +15,18 @@ export interface Snapshot {
   readonly prefix: string;
   /** Texts by path, with `/` between its parts. */
   readonly files: ReadonlyMap<string, string>;
+  /** What leads elsewhere, by path. None is followed, since a stranger's pull request may point at any file of the runner. */
+  readonly links?: ReadonlyMap<string, Link>;
+  /** What a reader of the comparison should know about this side. */
+  readonly notes?: readonly Phrase[];
+}
+
+/** A submodule that is not checked out, as in most CI jobs, is an empty folder. Only Git's index tells the two apart. */
+function submodulesAmong(root: string, emptyFolders: readonly string[]): string[] {
+  if (emptyFolders.length === 0) return [];
+  const entries = new Git(root).ask(['ls-files', '--stage', '-z']) ?? '';
+  const submodules = new Set(Array.from(entries.matchAll(/(?:^|\0)160000 [^\t]*\t([^\0]*)/g), ([, path]) => path));
+  return emptyFolders.filter((path) => submodules.has(path));
 }
 
 /** @param other lends its texts, so that the files that are the same in both are held once */
@@ -17,17 +34,26 @@ export function readFolder(folder: string, other?: Snapshot): Snapshot {
   if (!existsSync(folder) || !statSync(folder).isDirectory())
     throw new Error(`${folder} is not a folder. Run synth first.`);
   const [files, distinct] = [new Map<string, string>(), new Map<string, string>()];
-  const visit = (below: string): void => {
-    for (const entry of readdirSync(join(folder, below), { withFileTypes: true })) {
-      const path = below + entry.name;
-      if (entry.isDirectory() && !entry.name.startsWith('.')) visit(`${path}/`);
-      if (!entry.isFile() || !isManifest(path)) continue;
-      const text = readText(join(folder, path));
-      const lent = other?.files.get(path);
-      // Most files are the same for most clusters, so one copy of each is kept.
-      files.set(path, lent === text ? lent : remember(distinct, text, () => text));
+  const [links, emptyFolders] = [new Map<string, Link>(), [] as string[]];
+  const read = (path: string): void => {
+    const text = readText(join(folder, path));
+    const lent = other?.files.get(path);
+    // Most files are the same for most clusters, so one copy of each is kept.
+    files.set(path, lent === text ? lent : remember(distinct, text, () => text));
+  };
+  const visit = (below?: string): void => {
+    const entries = readdirSync(join(folder, below ?? ''), { withFileTypes: true });
+    if (below !== undefined && entries.length === 0) emptyFolders.push(below);
+    if (below !== undefined && entries.some(({ name }) => name === '.git')) links.set(below, 'submodule');
+    for (const entry of entries) {
+      const path = below === undefined ? entry.name : `${below}/${entry.name}`;
+      if (entry.name === '.git' || isInWorkspace(path)) continue;
+      if (entry.isSymbolicLink()) links.set(path, 'symbolic link');
+      else if (entry.isDirectory()) visit(path);
+      else if (entry.isFile() && isReadByTools(path)) read(path);
     }
   };
-  visit('');
-  return { prefix: join(folder, sep), files };
+  visit();
+  for (const path of submodulesAmong(folder, emptyFolders)) links.set(path, 'submodule');
+  return { prefix: join(folder, sep), files, links };
 }

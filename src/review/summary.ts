@@ -73,7 +73,7 @@ export function summarize(review: Review, { verdict, notes = [], groupBy }: Addi
   return {
     verdict,
     headline: headline(review),
-    notes: [...notes, ...(areFew ? [say`Restarting: ${listOf(restarts)}`] : [])],
+    notes: [...review.notes, ...notes, ...(areFew ? [say`Restarting: ${listOf(restarts)}`] : [])],
     risks: risksOf(review)
       .sort((a, b) => leastReach(a) - leastReach(b))
       .map((risk) => ({ title: risk.title, lines: linesOf(risk.groups, staying) })),

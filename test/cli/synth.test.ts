@@ -53,6 +53,30 @@ describe('--check writes nothing', () => {
   });
 });
 
+describe('--strict', () => {
+  test('writes as usual where nothing is warned of', async () => {
+    const { dist, synth } = project(inventory('a', 'b'), {});
+    expect(await synth(['--strict'])).toMatchObject({ status: 0 });
+    expect(readTree(dist)).toEqual(files);
+  });
+
+  test.each([
+    [
+      'the inventory',
+      [fleet({ secrets: { provider: 'none', keyPrefix: 'x' } }), cluster('a')],
+      {},
+      /fleet.yaml:\d+: error/,
+    ],
+    ['the output', inventory('a', 'b'), { 'hub/a/.mine.yaml': 'mine' }, /\.mine\.yaml: error/],
+  ])('fails on a warning about %s, and writes nothing', async (_, documents, existing, message) => {
+    const { dist, synth } = project(documents, existing);
+    for (const flags of [['--strict'], ['--strict', '--check']])
+      expect(await synth(flags)).toEqual({ status: 2, stdout: '', stderr: expect.stringMatching(message) });
+    expect(readTree(dist)).toEqual(existing);
+    expect(await synth()).toMatchObject({ status: 0 });
+  });
+});
+
 test('--format json puts the result on stdout', async () => {
   const { stdout, stderr } = await project(inventory('a')).synth(['--format', 'json']);
   expect(JSON.parse(stdout)).toMatchObject({ clusterCount: 1, added: [], changed: [], clustersRemoved: ['b'] });

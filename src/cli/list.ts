@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import { printableJson } from '../formats/display';
+import type { Io } from './io';
+import { examples, formatOption, inventoryOption, selectorOption } from './options';
+import { readFleet } from './read-fleet';
+
+interface Flags {
+  file?: string[];
+  selector?: string;
+  format: 'text' | 'json';
+}
+
+export function addList(program: Command, io: Io): void {
+  program
+    .command('list')
+    .summary('show the clusters of the inventory as a table')
+    .description(
+      "Shows each cluster's agent version, hub, GitOps mode, secrets provider and labels. It asks no cluster.",
+    )
+    .argument('[CLUSTER...]', 'the names of ManagedClusters (default: all)')
+    .addOption(selectorOption())
+    .addOption(inventoryOption())
+    .addOption(formatOption())
+    .addHelpText('after', examples('kfleet list', 'kfleet list -l ring=canary --format json'))
+    .action(async (names: string[], { file, selector, format }: Flags) => {
+      const { selectClusters } = await import('../operations/selection.js');
+      const { formatList, listClusters } = await import('../review/list.js');
+      const clusters = listClusters(selectClusters(await readFleet(io, file), { names, selector }));
+      io.out(format === 'json' ? printableJson({ clusters }) : formatList(clusters));
+    });
+}
