@@ -15,8 +15,10 @@ export interface Review {
   readonly unchanged: readonly string[];
   /** The clusters whose agent will restart. */
   readonly restarts: readonly string[];
-  /** Empty exactly when both hold the same objects. */
+  /** Empty exactly when both are known to hold the same objects. */
   readonly groups: readonly Group[];
+  /** The limits of the comparison itself. */
+  readonly notes: readonly Phrase[];
   /** Undefined for a cluster that this side lacks. It reads files, so ask only for what a rule needs. */
   readonly before: (cluster: string) => ClusterFacts | undefined;
   readonly after: (cluster: string) => ClusterFacts | undefined;
