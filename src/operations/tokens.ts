@@ -36,7 +36,9 @@ export function readToken(token: string): TokenFacts | undefined {
   if (claims === undefined) return undefined;
   const time = (claim: string): string | undefined => {
     const seconds = dig(claims, claim);
-    return typeof seconds === 'number' ? new Date(seconds * 1000).toISOString().replace('.000', '') : undefined;
+    // A token may come from a work, where an agent can put any number.
+    const date = new Date(typeof seconds === 'number' ? seconds * 1000 : NaN);
+    return Number.isNaN(date.getTime()) ? undefined : date.toISOString().replace('.000', '');
   };
   const legacy = (claim: string): string | undefined => textAt(claims, `kubernetes.io/serviceaccount/${claim}`);
   return {

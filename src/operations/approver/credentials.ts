@@ -19,8 +19,8 @@ import { WorkQueue } from './queue';
 const SOURCE_POLL_MS = 15_000;
 /** No watch shows that a token's account or Secret has been made anew, so each token is reviewed this often. */
 const RESYNC_MS = 3_600_000;
-/** A hub whose clock is behind ours gives tokens that look due at once. */
-const SOONEST_RENEWAL_MS = 60_000;
+/** A hub whose clock is behind ours gives tokens that look due at once, which must not cause a loop. */
+const OVERDUE_MS = 60_000;
 
 /** The cluster that a credentials work is for. Its agent can edit the labels, so only the name and namespace count. */
 function ownerOf({ metadata: { name, namespace = '' } }: ObjectRef): string | undefined {
@@ -95,7 +95,8 @@ export class CredentialsController {
     if (outcome === 'created' || outcome === 'changed')
       onWrite({ cluster, outcome, object: describeObject(credentialsWorkOf(template)) });
     if (missing.length > 0) this.context.onError(`${cluster}: The hub does not have ${listSome(missing)}.`);
-    return Math.min(RESYNC_MS, Math.max(renewalTime(token ?? {}) - Date.now(), SOONEST_RENEWAL_MS));
+    const leftMs = renewalTime(token ?? {}) - Date.now();
+    return leftMs > 0 ? Math.min(leftMs, RESYNC_MS) : OVERDUE_MS;
   }
 
   /** A host's agent reads the works of the clusters that it hosts, so it must be accepted too. */
@@ -111,7 +112,10 @@ export class CredentialsController {
     const works = this.works.get(cluster);
     for (const [object, work] of works ?? []) {
       if (object === own) continue;
-      const live = await hub.get(work);
+      // Git grants no right to a lookalike that somebody has made in another namespace.
+      const live = await hub.get(work).catch((error: unknown) => {
+        if (!hasStatus(error, 403)) throw error;
+      });
       if (live && !live.metadata.deletionTimestamp && (await hub.delete(work, { uid: live.metadata.uid })))
         onWrite({ cluster, outcome: 'deleted', object });
       works?.delete(object);
