@@ -13,6 +13,7 @@ export interface CredentialTemplate {
   readonly name: string;
   /** The cluster that runs its agent, in the hosted modes. */
   readonly host?: string;
+  /** The inventory accepts the cluster, and its host if it has one. */
   readonly isAccepted: boolean;
   readonly tokenGeneration: number;
   readonly secrets: readonly SecretDescription[];

@@ -178,7 +178,9 @@ test('undoes what an agent does to its work, and keeps no token that the hub doe
 
 test('renews a token when a fifth of its life is left', async () => {
   const binding = ['--bound-object-kind=Secret', '--bound-object-name=edge-bootstrap-sa-binding-1'];
-  const short = hub.kubectl(['create', 'token', 'edge-bootstrap-sa', '-n', 'edge', '--duration=10m', ...binding]).trim();
+  const short = hub
+    .kubectl(['create', 'token', 'edge-bootstrap-sa', '-n', 'edge', '--duration=10m', ...binding])
+    .trim();
   const due = (JSON.parse(Buffer.from(short.split('.')[1], 'base64url').toString()).iat + 8) * 1000;
   patch(WORKS.edge, { spec: specWithToken('edge', short) });
   await restart(480 - 8);
@@ -190,10 +192,20 @@ test('a raised generation revokes, and a cluster that is locked out, or whose ho
   const name = 'open-cluster-management:managedcluster:host:work';
   const finalizers = ['cluster.open-cluster-management.io/manifest-work-cleanup'];
   const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'view' };
-  apply({ apiVersion: `${roleRef.apiGroup}/v1`, kind: 'RoleBinding', metadata: { name, namespace: 'host', finalizers }, roleRef });
+  apply({
+    apiVersion: `${roleRef.apiGroup}/v1`,
+    kind: 'RoleBinding',
+    metadata: { name, namespace: 'host', finalizers },
+    roleRef,
+  });
   // Neither a lookalike of the work in another namespace, nor a missing annotation, holds anything up.
   const { apiVersion, kind, metadata, spec } = work('edge');
-  apply({ apiVersion, kind, metadata: { name: 'kfleet-credentials-edge', namespace: 'host', labels: metadata.labels }, spec });
+  apply({
+    apiVersion,
+    kind,
+    metadata: { name: 'kfleet-credentials-edge', namespace: 'host', labels: metadata.labels },
+    spec,
+  });
   const old = Object.fromEntries(Object.keys(WORKS).map((each) => [each, delivered(each, BOOTSTRAP)]));
   await merge({ generation: '2', locked: ['host'] });
   hub.kubectl(['annotate', 'managedcluster/host', 'kfleet/declared-']);

@@ -36,8 +36,14 @@ function fleetOutput({ props, delivers }: ApproverPlan): FeatureOutput {
 
 const needsToken = (secrets: readonly SecretDescription[]): boolean => secrets.some((each) => hasHole(each, 'token'));
 
-function templateFile({ name, host, registration }: ClusterPlan, secrets: readonly SecretDescription[]): ManifestFile {
-  const { hubAcceptsClient: isAccepted = true, tokenGeneration } = registration;
+function templateFile(
+  { name, host, registration }: ClusterPlan,
+  secrets: readonly SecretDescription[],
+  lockedOut: Set<string>,
+): ManifestFile {
+  const { tokenGeneration } = registration;
+  // A host reads its guests' works. Its own lock-out may reach the hub later than a guest's new generation does.
+  const isAccepted = !lockedOut.has(name) && !lockedOut.has(host ?? name);
   // Git makes the Secret that the token is bound to, so that the approver needs no right to write one.
   return objectsFile(
     TEMPLATE_FILE,
@@ -46,7 +52,7 @@ function templateFile({ name, host, registration }: ClusterPlan, secrets: readon
   );
 }
 
-function clusterOutput(cluster: ClusterPlan, hasApprover: boolean): FeatureOutput[] {
+function clusterOutput(cluster: ClusterPlan, hasApprover: boolean, lockedOut: Set<string>): FeatureOutput[] {
   const delivers = cluster.secrets.provider === 'hub';
   const hasRights = hasApprover && (delivers || cluster.destination?.kind === 'work');
   if (cluster.isPending || !(delivers || hasRights)) return [];
@@ -62,14 +68,19 @@ function clusterOutput(cluster: ClusterPlan, hasApprover: boolean): FeatureOutpu
       kinds: [...(delivers ? TEMPLATE_KINDS : []), ...(hasRights ? ROLE_KINDS : [])],
       applierRules: hasRights ? RULES_TO_GRANT.lockOut : [],
       files: (_, secrets = []) => [
-        ...(delivers ? [templateFile(cluster, secrets)] : []),
+        ...(delivers ? [templateFile(cluster, secrets, lockedOut)] : []),
         ...(hasRights ? [rightsFile(secrets)] : []),
       ],
     },
   ];
 }
 
-export const approverOutputs = (plan: ApproverPlan, clusters: readonly ClusterPlan[]): FeatureOutput[] => [
-  fleetOutput(plan),
-  ...clusters.flatMap((cluster) => clusterOutput(cluster, plan.props !== undefined)),
-];
+export function approverOutputs(plan: ApproverPlan, clusters: readonly ClusterPlan[]): FeatureOutput[] {
+  const lockedOut = new Set(
+    clusters.flatMap(({ name, registration }) => (registration.hubAcceptsClient === false ? name : [])),
+  );
+  return [
+    fleetOutput(plan),
+    ...clusters.flatMap((cluster) => clusterOutput(cluster, plan.props !== undefined, lockedOut)),
+  ];
+}

@@ -1,0 +1,75 @@
+// Usage: npm run bench:approver [-- CLUSTERS]
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { performance } from 'node:perf_hooks';
+import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { KFLEET, requestCounts, startHub } from './hub.mjs';
+
+const NAME = 'kfleet-approver';
+const IDLE_SECONDS = 60;
+const PATIENCE_SECONDS = 300;
+const clusters = Number(process.argv[2] ?? 1000);
+
+/** The seconds until a condition holds. */
+async function secondsUntil(holds) {
+  const start = performance.now();
+  const seconds = () => (performance.now() - start) / 1000;
+  while (!(await holds())) {
+    if (seconds() > PATIENCE_SECONDS) throw new Error(`Still false after ${PATIENCE_SECONDS} s: ${holds}`);
+    await sleep(200);
+  }
+  return seconds().toFixed(1);
+}
+
+/** Runs the rendered Deployment's command under its account. At its exit it writes its peak memory to descriptor 3. */
+function startApprover(plane, folder) {
+  writeFileSync(join(folder, 'token'), plane.kubectl(['create', 'token', NAME, '-n', NAME]));
+  writeFileSync(join(folder, 'ca.crt'), plane.ca);
+  const { args } = plane.get(['deployment', NAME, '-n', NAME]).spec.template.spec.containers[0];
+  const { hostname, port } = new URL(plane.server);
+  return spawn(process.execPath, ['--require', join(import.meta.dirname, 'report-memory.cjs'), KFLEET, ...args], {
+    env: { KFLEET_SERVICE_ACCOUNT_DIR: folder, KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port },
+    stdio: ['ignore', 'pipe', 'inherit', 'pipe'],
+  });
+}
+
+const { plane, inventory, stop } = await startHub(clusters);
+let approver;
+try {
+  /** The requests that the hub answers in the next so many seconds, in words. */
+  const requestsIn = async (seconds) => {
+    const before = requestCounts(plane);
+    await sleep(seconds * 1000);
+    const amounts = Object.entries(requestCounts(plane)).map(([verb, total]) => [total - (before[verb] ?? 0), verb]);
+    return amounts.flatMap(([amount, verb]) => (amount > 0 ? `${amount} ${verb}` : [])).join(', ');
+  };
+  const gets = () => requestCounts(plane).GET;
+  const getsBefore = gets();
+  approver = startApprover(plane, dirname(inventory));
+  const peak = text(approver.stdio[3]);
+  let log = '';
+  approver.stdout.on('data', (lines) => (log += lines));
+
+  const settling = await secondsUntil(async () => gets() > getsBefore + clusters && (await requestsIn(2)) === '');
+  console.log(`approver, ${clusters} clusters: quiet after ${settling} s, with ${log.split('\n').length - 1} writes`);
+  console.log(`idle for ${IDLE_SECONDS} s: ${(await requestsIn(IDLE_SECONDS)) || 'no request'}`);
+
+  const [{ metadata }] = JSON.parse(
+    plane.kubectl(['get', '--raw', '/apis/cluster.open-cluster-management.io/v1/managedclusters?limit=1']),
+  ).items;
+  await plane.stopApiServer();
+  await plane.startApiServer();
+  plane.kubectl(['delete', 'manifestwork', 'kfleet-credentials', '-n', metadata.name, '--wait=false']);
+  const repair = await secondsUntil(() => log.includes(`${metadata.name}: created`));
+  console.log(`after a restart of the API server, a deleted work is back in ${repair} s`);
+
+  approver.kill('SIGTERM');
+  await once(approver, 'close');
+  console.log(`peak memory: ${Math.round(Number(await peak) / 1024)} MB`);
+} finally {
+  approver?.kill('SIGKILL');
+  await stop();
+}
