@@ -61,6 +61,12 @@ export const workBindingName = (clusterName: string): string =>
 /** The approver's namespace, account and Deployment. */
 export const APPROVER_NAME = 'kfleet-approver';
 
+/** The Roles that let the approver serve one cluster, and their bindings. */
+export const approverRoleNames = (clusterName: string) => ({
+  works: `${APPROVER_NAME}:works:${clusterName}`,
+  credentials: `${APPROVER_NAME}:credentials:${clusterName}`,
+});
+
 export function bootstrapRoleName(clusterName: string): string {
   return `system:open-cluster-management:managedcluster:bootstrap:${clusterName}`;
 }

@@ -12,6 +12,7 @@ const API_VERSIONS = {
   Pod: 'v1',
   Deployment: 'apps/v1',
   StatefulSet: 'apps/v1',
+  Role: 'rbac.authorization.k8s.io/v1',
   RoleBinding: 'rbac.authorization.k8s.io/v1',
   ClusterRole: 'rbac.authorization.k8s.io/v1',
   ClusterRoleBinding: 'rbac.authorization.k8s.io/v1',

@@ -169,6 +169,7 @@ describe('detach', () => {
     const [{ status }] = await Promise.all([detach('guest'), takeWork('store-1', 'kfleet-uninstall-guest')]);
     expect(status).toBe(0);
     expect(await workNames('store-1')).toEqual(['kfleet-agent', 'kfleet-credentials']);
+    expect(hub.kubectl(['get', 'roles,rolebindings', '-A', '-o', 'name'])).not.toContain('guest');
   });
 
   test('goes on after an interruption, when the ManagedCluster and the other works have gone', async () => {

@@ -4,7 +4,7 @@ import { allow, grant, RBAC_GROUP } from '../../constructs/rbac';
 import { addObject } from '../../formats/api-objects';
 import { remember } from '../../formats/memo';
 import { keptMetadata, lastMetadata, lastPrunableMetadata, type Metadata } from '../../ocm/marks';
-import { APPROVER_NAME, bootstrapAccountName, workBindingName } from '../../ocm/names';
+import { APPROVER_NAME, approverRoleNames, bootstrapAccountName, workBindingName } from '../../ocm/names';
 import { WORK_GROUP, workOf } from '../../ocm/works';
 import type { Source } from '../../secrets/template';
 
@@ -66,19 +66,17 @@ export class ClusterRights extends Construct {
     const carrier = host ?? clusterName;
     const work = workOf('credentials', { name: clusterName, host });
     // A cluster may have works for longer than Git says so, and a hosted one's work is removed after its template.
-    grantInNamespace(
-      this,
-      'works',
-      lastMetadata({ name: `${APPROVER_NAME}:works:${clusterName}`, namespace: carrier }),
-      [toRelease([workBindingName(carrier)]), ...(delivery && host !== undefined ? toWriteWork([work.name]) : [])],
-    );
+    grantInNamespace(this, 'works', lastMetadata({ name: approverRoleNames(clusterName).works, namespace: carrier }), [
+      toRelease([workBindingName(carrier)]),
+      ...(delivery && host !== undefined ? toWriteWork([work.name]) : []),
+    ]);
 
     const rules = new Map<string, k8s.PolicyRule[]>();
     if (delivery?.needsToken) rules.set(clusterName, [toRequestToken([bootstrapAccountName(clusterName)])]);
     const names = new Map<string, Set<string>>();
     for (const { namespace, name } of delivery?.sources ?? []) remember(names, namespace, () => new Set()).add(name);
     for (const [namespace, secrets] of names) remember(rules, namespace, () => []).push(toReadSecrets([...secrets]));
-    const name = `${APPROVER_NAME}:credentials:${clusterName}`;
+    const name = approverRoleNames(clusterName).credentials;
     for (const [namespace, own] of rules)
       grantInNamespace(this, `in-${namespace}`, lastPrunableMetadata({ name, namespace }), own);
   }

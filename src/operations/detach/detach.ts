@@ -6,7 +6,7 @@ import { listOf, ref } from '../kinds';
 import type { Failure, Session } from '../session';
 import type { Step } from '../steps';
 import { ownWorks } from '../work-state';
-import { removeAccount } from './account';
+import { removeAccount, removeApproverRights } from './account';
 import { removeAdded } from './added';
 import { type Remover, removeAgent } from './agent';
 import { whyShared } from './namespace';
@@ -74,6 +74,7 @@ async function detachOne(session: Session, departure: Departure, options: Detach
     await remover.remove(hub, request);
   // A hub without resource clean-up still has the works, and their agent is gone now.
   if (namespace) await releaseWorks(hub, name);
+  await removeApproverRights(hub, name, remover);
   const folder = addedTo(FOLDERS.hub, { name });
   const kept = await removeAdded(hub, departure.added.typesIn(FOLDERS.hub), [folder], remover);
   // Some hubs delete it themselves, along with the ManagedCluster.
