@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { literal } from '../../src/review/finding';
 import { REPO } from '../gitops/support';
 import { diff, output } from '../review/support';
 import { seeded } from '../support/generated-fleet';
@@ -10,7 +11,9 @@ const NEWCOMER = 'site-new';
 const patch = (kind, body) => ({ override: { patches: [{ target: { kind }, patch: body }] } });
 const FOREIGN = { config: { registries: [{ mirror: 'evil.example.com/ocm' }] } };
 
-/** Each is an override, a KlusterletConfig or a part of the ManagedCluster, for one cluster. */
+const byHand = (from, to) => ({ edit: (text) => text.replace(from, to) });
+
+/** Each is an override, a KlusterletConfig, a part of the ManagedCluster or an edit of the files, for one cluster. */
 const RISKY = [
   FOREIGN,
   { ...FOREIGN, isNew: true },
@@ -19,11 +22,15 @@ const RISKY = [
   { override: { klusterlet: { version: 'v1.2.0' } } },
   { override: { klusterlet: { replicaCount: 0 } } },
   { override: { secrets: { provider: 'none' } } },
+  { override: { secrets: { provider: 'hub' } } },
   { override: { gitops: { mode: 'pull' } } },
   { config: { installMode: { type: 'noOperator' } } },
   { config: { appliedManifestWorkEvictionGracePeriod: '1m' } },
   { config: { hubKubeAPIServerConfig: { proxyURL: 'http://evil.example.com' } } },
   patch('Deployment', { spec: { template: { spec: { hostNetwork: true } } } }),
+  byHand(/targetRevision: .*/, 'targetRevision: other'),
+  byHand('Prune=false,', ''),
+  byHand('kind: Application\nmetadata:\n', '$&  finalizers: [resources-finalizer.argocd.argoproj.io]\n'),
   { spec: { hubAcceptsClient: false } },
   { annotations: { note: 'Bearer 0123456789abcdef' } },
 ];
@@ -53,15 +60,26 @@ function filesOf(mode, routine = [], victim = undefined, risky = {}) {
     { selector: { matchLabels: { upgraded: 'true' } }, klusterlet: { version: 'v1.3.2' } },
     { selector: { matchLabels: { victim: 'true' } }, ...risky.override },
   ];
-  const settings = { gitops: { tool: 'argocd', repo: REPO, mode }, overrides };
-  return output([
+  const hub = { approver: { image: 'example.com/kfleet:1.0.0' } };
+  const settings = { hub, gitops: { tool: 'argocd', repo: REPO, mode }, overrides };
+  const files = output([
     fleet(settings),
     config('own', risky.config ?? {}),
     ...clusters.map((each) => JSON.stringify(each) + '\n'),
   ]);
+  for (const path of Object.keys(files))
+    if (risky.edit && path.split(/\/|cluster-|\./).includes(victim)) files[path] = risky.edit(files[path]);
+  return files;
 }
 
-test('one risky edit among routine ones to hundreds is in the first 15 lines, with its cluster', () => {
+const verdictOf = (length) => ({
+  isPassed: false,
+  headline: 'Failed.',
+  lines: Array(length).fill(literal('Why')),
+  data: {},
+});
+
+test('one risky edit among routine ones to hundreds is in the first 15 lines, with its cluster, under any verdict', () => {
   const before = { push: filesOf('push'), manifestwork: filesOf('manifestwork') };
   const anyRoutine = fc.array(fc.tuple(fc.constantFrom(...ROUTINE), fc.integer({ min: 1, max: 3 })), {
     minLength: 1,
@@ -73,10 +91,14 @@ test('one risky edit among routine ones to hundreds is in the first 15 lines, wi
     fc.constantFrom('push', 'manifestwork'),
     anyRoutine,
     fc.constantFrom(...NAMES),
-    (mode, routine, name) => {
+    fc.option(fc.integer({ min: 0, max: 20 }).map(verdictOf), { nil: undefined }),
+    (mode, routine, name, verdict) => {
       const risky = RISKY[runs++ % RISKY.length];
       const victim = risky.isNew ? NEWCOMER : name;
-      const { markdown } = diff(before[mode], filesOf(mode, routine, victim, risky));
+      const { markdown } = diff(before[mode], filesOf(mode, routine, victim, risky), {
+        verdict,
+        notes: [literal('A note')],
+      });
       const top = markdown.split('\n').slice(0, 15).join('\n');
       const [, risks = ''] = /#### Risks\n([^#]*)/.exec(top) ?? [];
       expect({ risky, risks }).toEqual({ risky, risks: expect.stringContaining(`: \`${victim}\``) });
