@@ -27,7 +27,7 @@ const LAYERS = [
   { files: 'output/**', imports: [...RENDERING, 'output'], types: [FEATURES], lazily: ['extension'] },
   // It hands the whole public API to the user's code.
   { files: 'extension/**', imports: [...RENDERING, 'output', 'extension', 'index'] },
-  { files: 'synth.ts', imports: [...SHARED, 'inventory', 'output'] },
+  { files: 'synth.ts', imports: [...SHARED, 'inventory', 'output'], types: ['plan'] },
   { files: 'check.ts', imports: [...SHARED, 'inventory', 'synth', 'review'] },
   { files: 'review/**', imports: [...RENDERING, FEATURES, 'output', 'review'] },
   { files: 'init/**', imports: [...SHARED, 'inventory', 'output', 'init'] },

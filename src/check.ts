@@ -1,7 +1,9 @@
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Problem } from './inventory/problems';
 import { DEFAULT_INVENTORY } from './paths';
-import { violationsOf } from './review/policy/rules';
+import { readBaseFleets } from './review/policy/base';
+import { judge } from './review/policy/judge';
 import { refuseUnknownExceptions, verdictOf } from './review/policy/verdict';
 import { formatReview, formatVerdict, readFolder, readRevision, review } from './review/report';
 import { synthWithPolicy } from './synth';
@@ -15,6 +17,16 @@ export interface CheckOptions {
   readonly groupBy?: string;
   readonly format: 'text' | 'markdown' | 'json';
   readonly isColoured?: boolean;
+}
+
+/** Git keeps no empty folder, but the base is read from inside this one. */
+function withFolder<T>(folder: string, work: () => T): T {
+  const made = mkdirSync(folder, { recursive: true });
+  try {
+    return work();
+  } finally {
+    if (made !== undefined) rmSync(made, { recursive: true });
+  }
 }
 
 /** The work of `kfleet check`. It writes nothing. */
@@ -31,8 +43,14 @@ export function check({ inventory = [DEFAULT_INVENTORY], output, base, allow = [
     const verdict = verdictOf({ stale, violations: [], allow });
     return { report: formatVerdict(verdict, format, style.isColoured), isPassed: verdict.isPassed, warnings };
   }
-  const now = readFolder(output);
-  const change = review(readRevision(base, output, now), now);
-  const verdict = verdictOf({ stale, violations: violationsOf(change, policy), allow });
+  const { change, violations } = withFolder(output, () => {
+    const now = readFolder(output);
+    const old = readRevision(base, output, now);
+    const hasOutput = old.files.size > 0;
+    const fleets = readBaseFleets(base, [...inventory, policy.file], output, hasOutput);
+    const change = review(old, now);
+    return { change, violations: judge(change, policy.rules, fleets, hasOutput) };
+  });
+  const verdict = verdictOf({ stale, violations, allow });
   return { report: formatReview(change, format, { ...style, verdict }), isPassed: verdict.isPassed, warnings };
 }

@@ -2,11 +2,11 @@ import { isAbsolute, join, relative, sep } from 'node:path';
 import type { Progress } from './formats/progress';
 import { codeOf, messageOf } from './formats/text';
 import { InventoryError, type Problem, Problems } from './inventory/problems';
-import type { Policy } from './inventory/schema/policy';
 import { findChanges } from './output/changes';
 import { renderInventory } from './output/render';
 import { refuseObstacles, type WriteOptions, writeOutput } from './output/write';
 import { DEFAULT_INVENTORY, DEFAULT_OUTPUT } from './paths';
+import type { PolicyPlan } from './plan/policy';
 
 export interface SynthOptions extends WriteOptions {
   /**
@@ -73,7 +73,7 @@ export function synthWithPolicy({
   strict,
   onProgress,
   ...options
-}: SynthOptions): { result: SynthResult; policy: Policy } {
+}: SynthOptions): { result: SynthResult; policy: PolicyPlan } {
   refuseOverlap(inventory, output);
   const { fleet, files, warnings } = renderInventory(inventory, onProgress);
   try {
@@ -94,7 +94,7 @@ export function synthWithPolicy({
       byHand,
       warnings: withByHand(byHand),
     };
-    return { result, policy: fleet.policy.rules };
+    return { result, policy: fleet.policy };
   } catch (cause) {
     if (codeOf(cause) === undefined) throw cause;
     throw new Error(`The output folder ${output} cannot be ${check ? 'read' : 'written'}: ${messageOf(cause)}`, {

@@ -9,6 +9,8 @@ import type { ClusterScope, FleetScope } from './scope';
 
 export interface PolicyPlan {
   readonly rules: Policy;
+  /** The Fleet's. */
+  readonly file: string;
   /** With `requireDigests`: the line of the Fleet that names an image or, if none does, that of the rule. */
   readonly positionOfImage?: (image: string) => Position;
 }
@@ -51,8 +53,8 @@ const lookUpIn =
 
 export function planPolicy(shared: FleetScope): PolicyPlan {
   const [policy, { fleet }] = [policyOf(shared), shared.inventory];
-  const rules = policy.use() ?? {};
-  if (!rules.requireDigests) return { rules };
+  const [rules, file = ''] = [policy.use() ?? {}, fleet.place?.file];
+  if (!rules.requireDigests) return { rules, file };
   const named = new Map(imagesIn(fleet.value, fleet.place));
-  return { rules, positionOfImage: lookUpIn(named, positionOf(policy.get('requireDigests').place)) };
+  return { rules, file, positionOfImage: lookUpIn(named, positionOf(policy.get('requireDigests').place)) };
 }

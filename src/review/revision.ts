@@ -25,7 +25,7 @@ function prefetch(git: Git, commit: string, ids: ReadonlySet<string>): void {
   git.run([...fetch, '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--', remote], absent);
 }
 
-function* readBlobs(git: Git, ids: readonly string[]): Generator<[string, string]> {
+export function* readBlobs(git: Git, ids: readonly string[]): Generator<[string, string]> {
   for (let first = 0; first < ids.length; first += BLOBS_AT_ONCE) {
     const some = ids.slice(first, first + BLOBS_AT_ONCE);
     const output = git.run(['cat-file', '--batch', '--buffer'], some);
@@ -46,7 +46,7 @@ function isBlobOf(id: string, text: string): boolean {
   return hash.update(`blob ${Buffer.byteLength(text)}\0${text}`).digest('hex') === id;
 }
 
-function commitOf(git: Git, revision: string): string {
+export function commitOf(git: Git, revision: string): string {
   git.run(['rev-parse', '--git-dir']);
   const commit = git.ask(['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`]) ?? '';
   // For ^HEAD, Git succeeds and prints no commit's name.

@@ -66,13 +66,15 @@ export class YamlSource implements Source {
   private readonly index: [Chunk, number][] = [];
   private aliasedValues = 0;
 
+  /** @param text in place of what the file holds now */
   constructor(
     readonly file: string,
     private readonly schema = YAML_SCHEMA,
+    private readonly text?: string,
   ) {}
 
   *documents(report: ReportSourceError): Iterable<unknown> {
-    const text = readSourceText(this.file, report) ?? '';
+    const text = this.text ?? readSourceText(this.file, report) ?? '';
     for (const batch of splitDocuments(new Chunk(text, 1), BATCH_LENGTH)) {
       const documents = parseBatch(batch, this.schema);
       if (documents) yield* this.addToIndex(batch, documents);

@@ -1,0 +1,81 @@
+import { existsSync, realpathSync, statSync } from 'node:fs';
+import { isAbsolute, join, posix, relative, sep } from 'node:path';
+import { dig } from '../../formats/values';
+import { check } from '../../inventory/check';
+import { normalize, readObjects } from '../../inventory/objects';
+import { policy as policySchema, type Policy } from '../../inventory/schema/policy';
+import { Chunk } from '../../inventory/yaml/chunk';
+import { YAML_SCHEMA } from '../../inventory/yaml/schema';
+import { YamlSource } from '../../inventory/yaml/source';
+import { splitDocuments } from '../../inventory/yaml/split';
+import { Git } from '../git';
+import { commitOf, readBlobs } from '../revision';
+
+/** A Fleet of the base revision. */
+export interface BaseFleet {
+  /** From the top of the repository. */
+  readonly file: string;
+  /** As much of it as is valid. */
+  readonly policy: Policy;
+  readonly isDamaged: boolean;
+}
+
+/** Only the policy is read, so that no code of the base runs, and a change can repair an inventory that is broken. */
+function fleetsIn(file: string, text: string): BaseFleet[] {
+  const documents = text.includes('Fleet') ? splitDocuments(new Chunk(text, 1)) : [];
+  return documents
+    .filter((document) => document.text.includes('Fleet') && document.text.includes('kfleet/v1'))
+    .flatMap((document) => {
+      const state = { isDamaged: false, policies: [] as Policy[] };
+      const report = (): void => void (state.isDamaged = true);
+      const isRead = readObjects(
+        new YamlSource(file, YAML_SCHEMA, document.text),
+        () => undefined,
+        ({ value, place }) => {
+          if (value.kind === 'Fleet')
+            state.policies.push(
+              check(policySchema, dig(normalize(value), 'spec', 'policy') ?? {}, place, report) ?? {},
+            );
+        },
+      );
+      if (!isRead) return { file, policy: {}, isDamaged: document.text.includes('policy') };
+      return state.policies.map((policy) => ({ file, policy, isDamaged: state.isDamaged }));
+    });
+}
+
+/**
+ * The Fleet that the base has in the inventory's paths. If there is none, the inventory has moved or is new. It is then
+ * a Fleet whose file is gone or, where the base has the output already, any Fleet of the repository.
+ * @param inventory the paths of today's inventory, with the Fleet's own file, which may be a link
+ */
+export function readBaseFleets(
+  revision: string,
+  inventory: readonly string[],
+  output: string,
+  hasOutput: boolean,
+): BaseFleet[] {
+  const top = new Git(output).run(['rev-parse', '--show-toplevel']).toString().trimEnd();
+  const git = new Git(top);
+  const commit = commitOf(git, revision);
+  const fromTop = (path: string): string => relative(top, realpathSync.native(path)).replaceAll(sep, '/') || '.';
+  const fleetsUnder = (roots: readonly string[]): BaseFleet[] => {
+    const listing = roots.length > 0 ? git.run(['ls-tree', '-r', '-z', commit, '--', ...roots]).toString() : '';
+    const outputFolder = `${fromTop(output)}/`;
+    // As in `findFiles`: a file that is named, or a YAML or JSON file that is not hidden.
+    const isRead = (path: string): boolean =>
+      roots.includes(path) ||
+      (/\.(ya?ml|json)$/i.test(path) &&
+        !path.startsWith(outputFolder) &&
+        roots.some((root) => !/(^|\/)\./.test(posix.relative(root, path))));
+    const entries = [...listing.matchAll(/(?<=^|\0)100\d{3} blob (\w+)\t([^\0]*)/g)];
+    const files = new Map(entries.flatMap(([, id = '', path = '']) => (isRead(path) ? [[id, path]] : [])));
+    return Array.from(readBlobs(git, [...files.keys()]), ([id, text]) => fleetsIn(files.get(id) ?? '', text)).flat();
+  };
+  // A pipe has no real path.
+  const paths = inventory.filter((path) => !statSync(path).isFIFO()).map(fromTop);
+  const own = fleetsUnder(paths.filter((path) => !/^\.\.(\/|$)/.test(path) && !isAbsolute(path)));
+  if (own.length > 0) return own;
+  const all = fleetsUnder(['.']);
+  const gone = all.filter(({ file }) => !existsSync(join(top, file)));
+  return gone.length === 0 && hasOutput ? all : gone;
+}
