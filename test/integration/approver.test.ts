@@ -72,6 +72,7 @@ async function restart(aheadSeconds = 0) {
 }
 
 const work = (name) => hub.get(WORKS[name]);
+const exists = (name) => hub.tryKubectl(['get', ...WORKS[name]]).status === 0;
 const secretIn = ({ spec }, name) => spec.workload.manifests.find(({ metadata }) => metadata.name === name);
 const delivered = (name, secretName, key = 'kubeconfig') => atob(secretIn(work(name), secretName).data[key]);
 const pullSecretOf = (name) => delivered(name, PULL, '.dockerconfigjson');
@@ -215,17 +216,25 @@ test('a raised generation revokes, and a cluster that is locked out, or whose ho
   await eventually(() => expect(delivered('edge', BOOTSTRAP)).not.toBe(old.edge));
   expect(whoIs(delivered('edge', BOOTSTRAP))).toBe('system:serviceaccount:edge:edge-bootstrap-sa');
   await eventually(() => expect(whoIs(old.edge)).toContain('Unauthorized'));
-  for (const each of ['host', 'guest']) expect(whoIs(delivered(each, BOOTSTRAP))).toContain('Unauthorized');
+  for (const each of ['host', 'guest']) expect(delivered(each, BOOTSTRAP)).toBe(old[each]);
   expect(approver.stdout).toContain(`host: released host:RoleBinding.rbac.authorization.k8s.io/${name}\n`);
 
   await merge({ locked: [] });
   await eventually(() => expect(whoIs(delivered('guest', BOOTSTRAP))).toContain('guest-bootstrap-sa'));
 });
 
+test('gives nothing to a cluster that is locked out on the hub alone, until it is accepted again', async () => {
+  patch(['managedcluster/host'], { spec: { hubAcceptsClient: false } });
+  hub.kubectl(['delete', 'manifestworks', '--all', '--all-namespaces']);
+  await eventually(() => work('edge'));
+  expect(Object.keys(WORKS).filter(exists)).toEqual(['edge']);
+  patch(['managedcluster/host'], { spec: { hubAcceptsClient: true } });
+  await eventually(() => Object.keys(WORKS).every(exists));
+});
+
 test('removes the work of a template that has gone, and leaves that of one it cannot read', async () => {
   patch(['configmap/credentials-host', '-n', 'kfleet-approver'], { data: { 'template.json': '{"version":2}' } });
   hub.kubectl(['delete', 'configmap', 'credentials-edge', 'credentials-guest', '-n', 'kfleet-approver']);
-  const exists = (name) => hub.tryKubectl(['get', ...WORKS[name]]).status === 0;
   await eventually(() => expect(Object.keys(WORKS).filter(exists)).toEqual(['host']));
   await eventually(() => expect(approver.stderr).toContain('credentials-host cannot be read'));
 });
