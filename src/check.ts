@@ -39,8 +39,9 @@ export function check({ inventory = [DEFAULT_INVENTORY], output, base, allow = [
   const { result, policy } = synthWithPolicy({ inventory, output, check: true });
   const { added, changed, removed, warnings } = result;
   const stale = [...added, ...changed, ...removed].sort().map((path) => join(output, path));
+  const byHand = result.byHand.map((path) => join(output, path));
   if (base === undefined) {
-    const verdict = verdictOf({ stale, violations: [], allow });
+    const verdict = verdictOf({ stale, byHand, violations: [], allow });
     return { report: formatVerdict(verdict, format, style.isColoured), isPassed: verdict.isPassed, warnings };
   }
   const { change, violations } = withFolder(output, () => {
@@ -51,6 +52,6 @@ export function check({ inventory = [DEFAULT_INVENTORY], output, base, allow = [
     const change = review(old, now);
     return { change, violations: judge(change, policy.rules, fleets, hasOutput) };
   });
-  const verdict = verdictOf({ stale, violations, allow });
+  const verdict = verdictOf({ stale, byHand, violations, allow });
   return { report: formatReview(change, format, { ...style, verdict }), isPassed: verdict.isPassed, warnings };
 }

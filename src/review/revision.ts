@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto';
 import { join, sep } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { outputFiles } from '../output/output-files';
 import { isReadByTools } from '../output/tool-files';
 import { isInWorkspace } from '../output/workspace';
 import { say } from './finding';
 import { Git } from './git';
 import type { Link, Snapshot } from './snapshot';
+import { type StoredText, Texts } from './texts';
 
 /** So that Git's answer, which is held whole, stays small. */
 const BLOBS_AT_ONCE = 500;
@@ -13,7 +15,7 @@ const BLOBS_AT_ONCE = 500;
 const LINK_MODES: Readonly<Record<string, Link>> = { 120000: 'symbolic link', 160000: 'submodule' };
 
 /** In a partial clone, `cat-file` would make a request for each blob that is not there. */
-function prefetch(git: Git, commit: string, ids: ReadonlySet<string>): void {
+function prefetch(git: Git, commit: string, ids: ReadonlyMap<string, unknown>): void {
   const promisors = git.ask(['config', '--type=bool', '--get-regexp', String.raw`^remote\..*\.promisor$`]);
   const remote = /^remote\.(.*)\.promisor true$/m.exec(promisors ?? '')?.[1];
   if (remote === undefined || ids.size === 0) return;
@@ -69,19 +71,21 @@ export function readRevision(revision: string, folder: string, other: Snapshot):
     if (link) links.set(path, link);
     else if (isReadByTools(path)) ids.set(path, id);
   }
-  const [texts, missing] = [new Map<string, string>(), new Set<string>()];
+  const texts = other.texts ?? new Texts();
+  // Each has the first path that holds it.
+  const [blobs, missing] = [new Map<string, StoredText>(), new Map<string, string>()];
   for (const [path, id] of ids) {
-    if (texts.has(id) || missing.has(id)) continue;
+    if (blobs.has(id) || missing.has(id)) continue;
     const lent = other.files.get(path);
-    if (lent !== undefined && isBlobOf(id, lent)) texts.set(id, lent);
-    else missing.add(id);
+    if (lent !== undefined && isBlobOf(id, lent)) blobs.set(id, texts.store(path, lent));
+    else missing.set(id, path);
   }
   prefetch(git, commit, missing);
-  for (const [id, text] of readBlobs(git, [...missing])) texts.set(id, text);
+  for (const [id, text] of readBlobs(git, [...missing.keys()])) blobs.set(id, texts.store(missing.get(id) ?? '', text));
   const empty = say`${revision} has no manifests in ${folder}, so all counts as new. If the folder has moved, its changes do not show.`;
   return {
     prefix: `${revision}:${join(folder, sep)}`,
-    files: new Map(Array.from(ids, ([path, id]) => [path, texts.get(id) ?? ''])),
+    files: outputFiles(new Map(Array.from(ids, ([path, id]) => [path, blobs.get(id) ?? '']))),
     links,
     notes: ids.size === 0 ? [empty] : [],
   };

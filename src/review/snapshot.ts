@@ -1,11 +1,12 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { remember } from '../formats/memo';
 import { readText } from '../inventory/files';
+import { type OutputFiles, outputFiles } from '../output/output-files';
 import { isReadByTools } from '../output/tool-files';
 import { isInWorkspace } from '../output/workspace';
 import type { Phrase } from './finding';
 import { Git } from './git';
+import { type StoredText, Texts } from './texts';
 
 export type Link = 'symbolic link' | 'submodule';
 
@@ -13,8 +14,9 @@ export type Link = 'symbolic link' | 'submodule';
 export interface Snapshot {
   /** Stands before a path in messages. */
   readonly prefix: string;
-  /** Texts by path, with `/` between its parts. */
-  readonly files: ReadonlyMap<string, string>;
+  readonly files: OutputFiles;
+  /** Holds the files' texts, and can take the other side's too. */
+  readonly texts?: Texts;
   /** What leads elsewhere, by path. None is followed, since a stranger's pull request may point at any file of the runner. */
   readonly links?: ReadonlyMap<string, Link>;
   /** What a reader of the comparison should know about this side. */
@@ -33,14 +35,8 @@ function submodulesAmong(root: string, emptyFolders: readonly string[]): string[
 export function readFolder(folder: string, other?: Snapshot): Snapshot {
   if (!existsSync(folder) || !statSync(folder).isDirectory())
     throw new Error(`${folder} is not a folder. Run synth first.`);
-  const [files, distinct] = [new Map<string, string>(), new Map<string, string>()];
+  const [files, texts] = [new Map<string, StoredText>(), other?.texts ?? new Texts()];
   const [links, emptyFolders] = [new Map<string, Link>(), [] as string[]];
-  const read = (path: string): void => {
-    const text = readText(join(folder, path));
-    const lent = other?.files.get(path);
-    // Most files are the same for most clusters, so one copy of each is kept.
-    files.set(path, lent === text ? lent : remember(distinct, text, () => text));
-  };
   const visit = (below?: string): void => {
     const entries = readdirSync(join(folder, below ?? ''), { withFileTypes: true });
     if (below !== undefined && entries.length === 0) emptyFolders.push(below);
@@ -50,10 +46,10 @@ export function readFolder(folder: string, other?: Snapshot): Snapshot {
       if (entry.name === '.git' || isInWorkspace(path)) continue;
       if (entry.isSymbolicLink()) links.set(path, 'symbolic link');
       else if (entry.isDirectory()) visit(path);
-      else if (entry.isFile() && isReadByTools(path)) read(path);
+      else if (entry.isFile() && isReadByTools(path)) files.set(path, texts.store(path, readText(`${folder}/${path}`)));
     }
   };
   visit();
   for (const path of submodulesAmong(folder, emptyFolders)) links.set(path, 'submodule');
-  return { prefix: join(folder, sep), files, links };
+  return { prefix: join(folder, sep), files: outputFiles(files), texts, links };
 }

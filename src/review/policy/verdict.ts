@@ -22,18 +22,20 @@ export function refuseUnknownExceptions(names: readonly string[]): void {
 export interface Findings {
   /** The files that synth would write or remove. No exception covers them. */
   readonly stale: readonly string[];
+  /** What a tool would apply along with the output, and synth did not write. No exception covers these either. */
+  readonly byHand: readonly string[];
   readonly violations: readonly Violation[];
   readonly allow: readonly string[];
 }
 
-function staleLine(files: readonly string[]): Phrase {
+function nameFiles(files: readonly string[]): Phrase {
   const more = files.length > FILES_NAMED ? ` and ${files.length - FILES_NAMED} more` : '';
-  return say`Run synth, and commit the result. It changes ${listOf(files.slice(0, FILES_NAMED))}${literal(more)}`;
+  return say`${listOf(files.slice(0, FILES_NAMED))}${literal(more)}`;
 }
 
 const nameOf = ({ rule, risk }: Violation): string => risk ?? rule;
 
-export function verdictOf({ stale, violations, allow }: Findings): Verdict {
+export function verdictOf({ stale, byHand, violations, allow }: Findings): Verdict {
   const covers = (name: string, { rule, risk }: Violation): boolean => name === rule || name === risk;
   const isAllowed = (violation: Violation): boolean => allow.some((name) => covers(name, violation));
   const [broken, allowed] = [violations.filter((each) => !isAllowed(each)), violations.filter(isAllowed)];
@@ -41,6 +43,7 @@ export function verdictOf({ stale, violations, allow }: Findings): Verdict {
   const namesOf = (list: readonly Violation[]): string[] => [...new Set(list.map(nameOf))];
   const faults = [
     ...(stale.length > 0 ? ['the output is out of date'] : []),
+    ...(byHand.length > 0 ? ['the output holds files that synth did not write'] : []),
     ...(broken.length > 0 ? [`the change breaks ${count(namesOf(broken).length, 'rule')}`] : []),
   ];
   const exceptions = allowed.length > 0 ? `, with ${count(namesOf(allowed).length, 'exception')}` : '';
@@ -50,7 +53,10 @@ export function verdictOf({ stale, violations, allow }: Findings): Verdict {
     isPassed: faults.length === 0,
     headline,
     lines: [
-      ...(stale.length > 0 ? [staleLine(stale)] : []),
+      ...(stale.length > 0 ? [say`Run synth, and commit the result. It changes ${nameFiles(stale)}`] : []),
+      ...(byHand.length > 0
+        ? [say`Move these out of the output, and name them in spec.manifests: ${nameFiles(byHand)}`]
+        : []),
       ...broken.map(line('Breaks')),
       ...allowed.map(line('Exception for')),
       ...(unused.length > 0 ? [say`Allowed, but not needed: ${listOf(unused)}`] : []),
@@ -59,6 +65,7 @@ export function verdictOf({ stale, violations, allow }: Findings): Verdict {
       passed: faults.length === 0,
       summary: headline,
       stale,
+      byHand,
       violations: violations.map((each) => ({
         rule: each.rule,
         risk: each.risk,
