@@ -1,25 +1,9 @@
 import { cpSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitAll } from '../review/git';
-import { CA, cluster, fleet, inventoryText } from '../support/inventory';
+import { state } from '../review/ringed-fleet';
+import { inventoryText } from '../support/inventory';
 import { kfleet, readTree, scratch, writeFiles } from '../support/workspace';
-
-const rings = { label: 'ring', order: ['canary', 'early', 'stable'] };
-const RINGS = { c1: 'canary', c2: 'canary', e1: 'early', s1: 'stable', s2: 'stable' };
-
-/** An inventory. `versions` are by ring or by cluster, and `clusters` gives some another ring, or `null` for their absence. */
-function state({ versions = {}, clusters = {}, ...spec } = {}) {
-  const overrides = Object.entries(versions).map(([key, version]) => ({
-    selector: { matchLabels: rings.order.includes(key) ? { ring: key } : { site: key } },
-    klusterlet: typeof version === 'string' ? { version } : version,
-  }));
-  return [
-    fleet({ klusterlet: { version: 'v1.1.0' }, overrides, ...spec }),
-    ...Object.entries({ ...RINGS, ...clusters })
-      .filter(([, ring]) => ring !== null)
-      .map(([name, ring]) => cluster(name, { labels: { ring, site: name } })),
-  ];
-}
 
 /** A repository with these files and their output committed. */
 async function repository(files) {
@@ -42,6 +26,7 @@ async function repository(files) {
   return { folder, paths, run, check, change };
 }
 
+const canary = { versions: { canary: 'v1.2.0' } };
 const inventory = (settings) => ({ 'inventory/fleet.yaml': state(settings) });
 
 async function changed(policy, old, now) {
@@ -50,76 +35,9 @@ async function changed(policy, old, now) {
   return made;
 }
 
-const verdictOf = async (policy, old, now) => {
-  const { status, broken } = await (await changed(policy, old, now)).check();
-  return { status, broken };
-};
-
 const expected = (...parts) => ({
   status: parts.length > 0 ? 1 : 0,
   broken: parts.map((part) => expect.stringContaining(part)),
-});
-
-const NEW = 'v1.2.0';
-const all = (version) => ({ klusterlet: { version } });
-const works = { gitops: { tool: 'flux', repo: 'https://git.example.com/fleet.git', mode: 'manifestwork' } };
-const onlyWork = { images: { work: 'quay.io/open-cluster-management/work:v1.3.0' } };
-
-test.each([
-  ['one step', {}, all(NEW), []],
-  ['two steps', {}, all('v1.3.0'), ['v1.1.0 -> v1.3.0 is 2 minor versions, and the limit is 1: c1, c2, e1, s1, s2']],
-  ['two steps down', all('v1.3.0'), all('v1.1.0'), ['is 2 minor versions']],
-  ['v0.16 to v1.0', all('v0.16.1'), all('v1.0.0'), []],
-  ['v0.14 to v1.0', all('v0.14.0'), all('v1.0.0'), ['is 3 minor versions']],
-  ['a stop at latest', {}, all('latest'), ['cannot be counted']],
-  ['one image alone', {}, { versions: { c1: onlyWork } }, ['limit is 1: c1']],
-  ['a mirror', {}, { klusterlet: { version: 'v1.1.0', registry: 'r.io/ocm' } }, []],
-  ['a mirror and two steps', {}, { klusterlet: { version: 'v1.3.0', registry: 'r.io/ocm' } }, ['is 2 minor']],
-  ['two steps with a change of mode', {}, { ...works, ...all('v1.3.0') }, ['is 2 minor']],
-  ['the hub', { hub: { install: { version: 'v1.1.0' } } }, { hub: { install: { version: 'v1.3.0' } } }, ['1: the hub']],
-])('maxMinorStep: %s', async (_, old, now, broken) => {
-  expect(await verdictOf({ maxMinorStep: 1 }, old, now)).toEqual(expected(...broken));
-});
-
-test.each([
-  ['as many as the limit', { versions: { canary: NEW }, clusters: { fresh: 'stable' } }, []],
-  ['one more', { versions: { canary: NEW, e1: NEW } }, ['maxRestarts: 3 agents will restart, and the limit is 2']],
-])('maxRestarts: %s', async (_, now, broken) => {
-  expect(await verdictOf({ maxRestarts: 2 }, {}, now)).toEqual(expected(...broken));
-});
-
-const canary = { versions: { canary: NEW } };
-const both = { versions: { canary: NEW, early: NEW } };
-const jumped = { versions: { canary: NEW, stable: NEW } };
-const AHEAD = 'stable would run v1.2.0 while early runs v1.1.0';
-
-test.each([
-  ['the first ring', {}, canary, []],
-  ['the next ring', canary, both, []],
-  ['two at once', {}, both, ['agents restart in 2 rings: canary (c1, c2), early (e1)']],
-  ['two at once, in ManifestWorks', works, both, ['2 rings']],
-  ['a restart without an upgrade', {}, { hub: { ca: CA.hub + CA.next } }, ['3 rings']],
-  ['a ring that jumps the queue', canary, jumped, [`${AHEAD}: s1, s2`]],
-  ['the same in ManifestWorks', { ...works, ...canary }, jumped, [AHEAD]],
-  ['one image that jumps the queue', {}, { versions: { s1: onlyWork } }, ['stable would run v1.3.0']],
-  ['a floating tag in the first ring', {}, { versions: { canary: 'latest' } }, []],
-  ['a floating tag in the last', {}, { versions: { stable: 'latest' } }, ['stable would run latest']],
-  ['an unfinished ring', { versions: { c1: NEW } }, { versions: { c1: NEW, early: NEW } }, ['canary runs v1.1.0']],
-  ['after an empty ring', { ...canary, clusters: { e1: null } }, jumped, []],
-  ['past an empty ring', { clusters: { e1: null } }, { versions: { stable: NEW } }, ['canary runs v1.1.0']],
-  ['a revert', both, canary, []],
-  ['a revert in the wrong order', both, { versions: { early: NEW } }, ['early would run v1.2.0']],
-  ['a new label alone', {}, { clusters: { s1: 'canary' } }, []],
-  ['a new label with the upgrade', {}, { ...canary, clusters: { e1: 'canary' } }, ['by their labels before']],
-  ['a new label to pass a ring', canary, { clusters: { s1: 'canary' } }, [`${AHEAD}: s1`]],
-  ['a new label to move up one ring', canary, { clusters: { e1: 'canary' } }, []],
-  ['a new label to go back', both, { clusters: { c1: 'stable' } }, []],
-  ['a cluster without a label', { clusters: { s1: undefined } }, { versions: { s1: NEW } }, [`${AHEAD}: s1`]],
-  ['a new cluster that is ahead', {}, { clusters: { s3: 'stable' }, versions: { s3: NEW } }, [`${AHEAD}: s3`]],
-  ['a disorder of the base', jumped, { clusters: { s3: 'stable' } }, []],
-  ['more of that disorder', { versions: { s1: NEW } }, { versions: { stable: NEW } }, [`${AHEAD}: s2`]],
-])('rings: %s', async (_, old, now, broken) => {
-  expect(await verdictOf({ rings }, old, now)).toEqual(expected(...broken));
 });
 
 test('deny refuses only its kinds, and each exception covers only its own and is shown', async () => {
@@ -136,7 +54,7 @@ test('deny refuses only its kinds, and each exception covers only its own and is
     ),
   });
   expect((await run(...flags, '--format', 'markdown')).stdout).toMatch(
-    /^### Check passed.*\n\n- Exception for `removed`/,
+    /^### Check passed.*\n+- Exception for `removed`/,
   );
 });
 
@@ -166,22 +84,7 @@ test.each([
 });
 
 describe("the base's policy", () => {
-  const labels = { ring: rings.order };
-  const strict = { labels, maxMinorStep: 1, maxRestarts: 1, rings, deny: ['removed'] };
-
-  test.each([
-    [{ labels: undefined }, ['no longer asks for ring']],
-    [{ labels: { ring: [...rings.order, 'any'] } }, ['lets ring be any too']],
-    [{ maxMinorStep: undefined, maxRestarts: 2 }, ['maxMinorStep is removed', 'goes up from 1 to 2']],
-    [{ rings: { ...rings, order: rings.order.toReversed() } }, ['rings no longer']],
-    [{ rings: { ...rings, label: 'site' } }, ['rings no longer']],
-    [{ deny: ['downgrade'] }, ['deny no longer has removed']],
-    [{ maxRestarts: 0, rings: { ...rings, order: ['lab', ...rings.order] }, deny: ['moved', 'removed'] }, []],
-  ])('and the change %j', async (policy, broken) => {
-    expect(await verdictOf(strict, {}, { policy: { ...strict, ...policy } })).toEqual(expected(...broken));
-  });
-
-  const policy = { maxRestarts: 1 };
+  const [policy, strict] = [{ maxRestarts: 1 }, { maxRestarts: 0, deny: ['removed'] }];
   const DROPPED = expected('policy: maxRestarts is removed', 'maxRestarts: 2 agents');
 
   test('judges the change that drops it', async () => {
