@@ -28,8 +28,8 @@ const asDocuments = (objects) => objects.map((object) => JSON.stringify(object, 
 const rewritten = (files) =>
   Object.fromEntries(
     Object.keys(files).flatMap((path) =>
-      // The name of a cluster's wiring file is all that tells whose it is.
-      /\/cluster-[^/]+$/.test(path)
+      // A wiring file's name tells whose it is, and the root's path tells which tool applies the output.
+      /\/(cluster-[^/]+|40-root\.yaml)$/.test(path)
         ? [[path, asDocuments(objectsOf(files, path).toReversed())]]
         : objectsOf(files, path).map((object, index) => [`${path}.${9 - index}.json`, asDocuments([object])]),
     ),
