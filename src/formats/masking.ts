@@ -21,8 +21,8 @@ const KNOWN_TOKEN =
 
 /** The first group of each is what stays. */
 const IN_TEXT = [
-  // A URL's password. A port is told from one that starts with digits by the dot in its host, or by a digest.
-  /(:\/\/[^\s:/"]*:)(?!(?<=\.\w+:)\d+\/|\d+\/[^\s"@]*@sha\d+:)[^\s"]*(?=@)/g,
+  // A URL's password. A port is told from one that starts with digits by the `/@` or the digest in the path after it.
+  /(:\/\/[^\s:/"]*:)(?!\d+\/(?:[^\s"@]*\/)?@|\d+\/[^\s"@]*@sha\d+:)[^\s"]*(?=@)/g,
   // A proxy or a database may be given without a scheme. A port or a subdomain tells it from a mail address.
   /((?<![^\s"=,])(?!mailto:)[-\w.%]+:)(?!\/\/|\d+\/)[^\s"]+(?=@(?!sha\d+:)[-\w.]+(?:[:(]|\.\w+\.\w))/g,
   // Git hosts and Sentry take a token in the user's place.
@@ -35,6 +35,7 @@ const IN_TEXT = [
   ),
   /([?&](?:sig|key|code|auth|secret|[-\w]*signature)=)[^\s"&]+/gi,
   /(\bbearer +)(?=[a-z]*[^a-z\s]|[a-z]{16})[-\w.~+/=]{8,}/gi,
+  /^(bearer +)\S+$/gi,
   /(\bBasic +)(?=[A-Z]?[a-z]*[A-Z0-9+/=])[A-Za-z0-9+/=]{12,}/g,
   new RegExp(String.raw`(${CREDENTIAL_NAME}"(?:,"value")?: ?")(?:[^"\\]|\\.)+(?=")`, 'gi'),
   new RegExp(String.raw`(${CREDENTIAL_NAME}(?:=|: +)(?:(?:bearer|basic|token) +)?["']?)[^\s"&]+`, 'gi'),

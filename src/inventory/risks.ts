@@ -23,7 +23,7 @@ export const RISKS = {
   'image-source': 'An image comes from another registry or repository',
   'gitops-source': 'The GitOps tool reads another repository, revision or path',
   'gitops-tool': 'The GitOps tool changes. Git does not stop the old one',
-  'gitops-mode': "The agent's objects reach the cluster another way. For pull, apply its entry point",
+  'gitops-mode': "The agent's objects reach the cluster another way",
   'secrets-provider': 'Credentials reach the cluster another way',
   'cascading-delete': 'Deleting this object now deletes all that it applied',
   'no-operator': 'The operator leaves Git. Unless another one runs, no change reaches the agent',

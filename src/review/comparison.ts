@@ -3,8 +3,7 @@ import { compareText } from '../formats/text';
 import { textAt } from '../formats/values';
 import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
 import { imageVersion } from '../ocm/images';
-import { WORK_AGENT, WORK_TYPE } from '../ocm/works';
-import { type Folder, FOLDERS, locate } from '../output/folders';
+import { FOLDERS, locate } from '../output/folders';
 import { Pruning } from './added';
 import { isPackaging } from './carried';
 import {
@@ -21,6 +20,7 @@ import {
 } from './delivery';
 import { type Finding, say } from './finding';
 import type { Observation } from './groups';
+import { followsFromWorks, isIncidental } from './incidental';
 import { about, objectFindings, plainSecretFinding } from './object-findings';
 import { annotationOf, isAdded, isKlusterlet, type KubeObject, type Pair, pairObjects } from './objects';
 import type { Output } from './output';
@@ -31,12 +31,9 @@ import { isPlainSecret } from './secrets';
 import { requestedTokenFindings, tokenFindings } from './tokens';
 
 const LEFT_RUNNING = FEATURE_RULES.flatMap(({ leftRunning }) => leftRunning ?? []);
-const WIRING: readonly (Folder | undefined)[] = [FOLDERS.argoRoot, FOLDERS.fluxRoot, FOLDERS.shard, FOLDERS.entryPoint];
 
 const leftRunning = (old: readonly KubeObject[], now: readonly KubeObject[]): Finding[] =>
   LEFT_RUNNING.flatMap(({ find }) => find(old, now)).map((phrase) => ({ phrase, risks: ['keeps-running'] }));
-
-const isRisky = ({ risks = [] }: Finding): boolean => risks.length > 0;
 
 function describeNewCluster(objects: readonly KubeObject[]): Finding[] {
   const klusterlet = objects.find(isKlusterlet);
@@ -78,16 +75,15 @@ export class Comparison {
     const ofClusters = [...names]
       .sort(compareText)
       .flatMap((cluster) => this.findingsFor(cluster).map((finding) => ({ cluster, finding })));
-    // With the fleet's first works or its last, the root and each entry point gain or lose their health check.
     const hasSwitch = ofClusters.some(({ finding }) => finding.risks?.includes('gitops-mode'));
-    const follows = (finding: Finding): boolean =>
-      hasSwitch && !isRisky(finding) && !!finding.field?.endsWith(`_${WORK_TYPE.kind}`);
     const ofFleet = [
       ...this.tool,
       ...(hasSwitch ? worksRoleFindings(this.old, this.now) : []),
       ...this.compare(...this.differingParts(undefined), this.tool.length > 0),
     ];
-    return [...ofClusters, ...ofFleet.map((finding) => ({ finding }))].filter(({ finding }) => !follows(finding));
+    return [...ofClusters, ...ofFleet.map((finding) => ({ finding }))].filter(
+      ({ finding }) => !(hasSwitch && followsFromWorks(finding)),
+    );
   }
 
   private findingsFor(cluster: string): Finding[] {
@@ -179,7 +175,6 @@ export class Comparison {
     return this.compareFolders(this.byFolder(was, is), isSwitch);
   }
 
-  /** @param isSwitch of the mode or the tool. One line says that, in place of all the wiring that comes and goes */
   private compareFolders(folders: readonly FolderChange[], isSwitch: boolean, cluster?: string): Finding[] {
     const [findings, incidental] = [[] as Finding[], [] as Finding[]];
     const isByTemplate =
@@ -190,17 +185,9 @@ export class Comparison {
         findings.push(whole, ...is.filter(isPlainSecret).map(plainSecretFinding));
         continue;
       }
-      const isRewired = isSwitch && WIRING.includes(locate(folder)?.folder);
-      for (const pair of pairObjects(was, is)) {
-        const object = pair.new ?? pair.old;
-        const follows = object && (isPackaging(object) || (isRewired && object.isGenerated));
+      for (const pair of pairObjects(was, is))
         for (const finding of this.findingsOf(pair, folder, cluster))
-          ((follows || finding.field === `metadata.annotations.${WORK_AGENT}`) &&
-          !(pair.old && pair.new && isRisky(finding))
-            ? incidental
-            : findings
-          ).push(finding);
-      }
+          (isIncidental(pair, finding, folder, isSwitch) ? incidental : findings).push(finding);
       findings.push(...(isByTemplate ? requestedTokenFindings : tokenFindings)(was, is), ...leftRunning(was, is));
     }
     // What merely follows from another change is left out. On its own it is a change like any other.

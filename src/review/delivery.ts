@@ -61,7 +61,10 @@ export const toolFindings = (old: Output, now: Output): Finding[] =>
 
 export function modeFindings(old: Side, now: Side): Finding[] {
   const [before, after] = [modeOf(old), modeOf(now)];
-  return before && after ? setting('GitOps mode', 'gitops.mode', 'gitops-mode', before, after) : [];
+  const findings = before && after ? setting('GitOps mode', 'gitops.mode', 'gitops-mode', before, after) : [];
+  return after === 'pull'
+    ? findings.map((each) => ({ ...each, phrase: say`${each.phrase}, once its entry point is applied` }))
+    : findings;
 }
 
 export function providerFindings(old: Side, now: Side): Finding[] {

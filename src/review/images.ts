@@ -32,12 +32,8 @@ export function minorSteps(from: string, to: string): number | undefined {
   return Math.abs((major - oldMajor) * MINORS_BEFORE_V1 + minor - oldMinor);
 }
 
-function skipsMinor(from: string, to: string): boolean {
-  const [old, now] = [parseTag(from), parseTag(to)];
-  if (!old || !now) return false;
-  const [[oldMajor = 0, oldMinor = 0], [major = 0, minor = 0]] = [old.numbers, now.numbers];
-  return major === oldMajor ? minor > oldMinor + 1 : major > oldMajor + 1 || (major > oldMajor && minor > 0);
-}
+const skipsMinor = (from: string, to: string): boolean =>
+  isVersion(from) && isVersion(to) && (minorSteps(from, to) ?? Infinity) > 1;
 
 /** For OCM and Kubernetes, which are upgraded one minor version at a time. */
 export const versionRisks = (from: string, to: string): RiskKind[] =>

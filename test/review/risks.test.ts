@@ -136,6 +136,7 @@ test.each([
   [['floating-tag'], {}, version('v1.3')],
   [[], {}, image(`${OPERATOR}:latest@sha256:${'a'.repeat(64)}`)],
   [['skipped-minor'], version('v1.1.0'), {}],
+  [['skipped-minor'], {}, version('v2.0.0')],
   [[], version('v1.2.0'), {}],
   [[], version('v1.3.0'), version('v1.3.0-fips')],
   [[], version('v1.3.0-fips'), version('v1.3.0')],

@@ -88,6 +88,8 @@ describe('no credential is shown', () => {
     ['example.com/webhook-url', 'https://example.com/canary-0123'],
     ['db', 'postgres://me:1234/canary-0123@db.example.com/shop'],
     ['db', 'https://me@example.com:canary-0123@db.example.com'],
+    ['db', 'https://first.last:12/canary-0123@db.example.com'],
+    ['note', 'Bearer canary-'],
     ['db', 'me:canary-0123@proxy.example.com:3128'],
     ['repo', 'https://canary-0123456789abcdef@git.example.com/a.git'],
     ['note', 'ghp_canary_0123456789abcdef'],

@@ -50,9 +50,14 @@ describe.each(['argocd', 'flux'])('under %s', (tool) => {
   test.each(modes.flatMap((from) => modes.flatMap((to) => (from === to ? [] : [[from, to]]))))(
     'a switch from %s to %s is one line',
     (from, to) => {
-      const overridden = { settings: { overrides: [{ selector: {}, gitops: { mode: to } }] } };
-      const { changes, risks, clusters } = diff(filesOf(from, {}, tool), filesOf(from, overridden, tool));
-      expect([changes, risks, clusters.restarts]).toEqual([[`GitOps mode ${from} -> ${to}`], ['gitops-mode'], []]);
+      const hub = { approver: { image: 'example.com/kfleet:1.0.0' } };
+      const overrides = [{ selector: {}, gitops: { mode: to } }];
+      const { changes, risks, clusters } = diff(
+        filesOf(from, { settings: { hub } }, tool),
+        filesOf(from, { settings: { hub, overrides } }, tool),
+      );
+      expect(changes).toEqual([expect.stringContaining(`GitOps mode ${from} -> ${to}`)]);
+      expect([risks, clusters.restarts]).toEqual([['gitops-mode'], []]);
     },
   );
 
@@ -101,6 +106,12 @@ describe('under the provider hub', () => {
     expect(result.changes).toContainEqual(expect.stringMatching(line));
     expect([result.risks, result.clusters.restarts]).toEqual([risks, restarts]);
   });
+});
+
+test('a switch hides no risk in the wiring that it brings', () => {
+  const [files, root] = [filesOf('pull'), 'gitops/pull/edge/40-root.yaml'];
+  const edited = files[root].replace('\nmetadata:\n', '$&  finalizers: [resources-finalizer.argocd.argoproj.io]\n');
+  expect(diff(filesOf('push'), { ...files, [root]: edited }).risks).toEqual(['gitops-mode', 'cascading-delete']);
 });
 
 test('a switch hides no other change', () => {
