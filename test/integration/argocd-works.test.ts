@@ -9,7 +9,8 @@ import { startLive } from './support/live';
 import { eventually } from './support/sandbox';
 
 // One cluster goes from push mode to ManifestWorks and back, so each test starts where the one before ended. The hub's
-// side is applied as a restricted account. No work agent runs here: what it does with a work is in test/e2e.
+// side is applied as a restricted account, with the approver's rights for the provider hub. Neither the approver nor a
+// work agent runs here: what they do is in test/e2e.
 
 const AGENT = 'open-cluster-management-agent';
 const SHARD = applicationName(`kfleet-shard-${shardOf('edge')}`, 'test');
@@ -36,6 +37,8 @@ afterAll(() => Promise.all([argo?.stop(), repository?.stop(), live?.stop()]));
 function merge(mode, version = 'v1.3.0') {
   const fleet = live.fleet({
     gitops: { tool: 'argocd', repo: repository.url, serviceAccountName: 'applier', mode },
+    hub: { approver: { image: 'registry.example.com/kfleet:1' } },
+    secrets: { provider: 'hub' },
     klusterlet: { version },
     manifests: { cluster: ['../own.yaml'] },
   });
@@ -74,13 +77,21 @@ const expectHealth = (status, message = '') =>
     }),
   );
 
-let before;
+/** A new template or binding would have the approver deliver new bytes, which restarts the agent. */
+const credentialSources = () =>
+  [
+    hub.get(['-n', 'kfleet-approver', 'configmap/credentials-edge']),
+    ...hub.get(['-n', 'edge', 'secrets,roles,rolebindings']).items,
+  ].map(({ kind, metadata: { uid, resourceVersion } }) => ({ kind, uid, resourceVersion }));
+
+let before, credentials;
 
 test("the switch from push mode syncs the works, and removes the cluster's application and nothing else", async () => {
   const pushed = await merge('push');
   applyRoot();
-  await argo.sync(pushed, 'hub-edge', 'klusterlet-edge');
+  await argo.sync(pushed, 'kfleet-common-test', 'hub-edge', 'klusterlet-edge');
   before = installed();
+  credentials = credentialSources();
 
   const commit = await merge('manifestwork');
   await argo.refresh('klusterlet-edge');
@@ -90,6 +101,7 @@ test("the switch from push mode syncs the works, and removes the cluster's appli
   await argo.sync(commit, 'kfleet-test', SHARD, 'hub-edge');
   expect(applications()).not.toContain('klusterlet-edge');
   expect(installed()).toEqual(before);
+  expect(credentialSources()).toEqual(credentials);
   // The server fills in a default inside a list, and the application is Synced all the same.
   expect(
     works().map(({ metadata, spec }) => [
@@ -129,4 +141,5 @@ test('the switch back prunes the works, also once the root has synced and while 
   await eventually(() => expect(works()).toMatchObject([{ metadata: { deletionTimestamp: expect.any(String) } }]));
   await eventually(() => expect(argo.application('hub-edge').status.operationState.phase).toBe('Succeeded'));
   expect(installed()).toEqual(before);
+  expect(credentialSources()).toEqual(credentials);
 });
