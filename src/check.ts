@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { limitHeapGrowth } from './formats/heap';
 import type { Problem } from './inventory/problems';
 import { DEFAULT_INVENTORY } from './paths';
 import { readBaseFleets } from './review/policy/base';
@@ -44,6 +45,8 @@ export function check({ inventory = [DEFAULT_INVENTORY], output, base, allow = [
     const verdict = verdictOf({ stale, byHand, violations: [], allow });
     return { report: formatVerdict(verdict, format, style.isColoured), isPassed: verdict.isPassed, warnings };
   }
+  // The rendered output is garbage now, and the review needs its room.
+  limitHeapGrowth();
   const { change, violations } = withFolder(output, () => {
     const now = readFolder(output);
     const old = readRevision(base, output, now);

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import '../build.mjs';
 import { measure, summarize } from './measure.mjs';
-import { cdk8sSynth, kfleetSynth, plainCdk8s } from './subjects.mjs';
+import { cdk8sSynth, kfleetCheck, kfleetSynth, plainCdk8s } from './subjects.mjs';
 
 const { values } = parseArgs({
   options: { runs: { type: 'string', default: '5' }, clusters: { type: 'string', default: '1,100,1000,10000' } },
@@ -25,12 +25,17 @@ const VARIANTS = [
   { provider: 'plain', custom: 'patches, manifests' },
   { provider: 'plain', custom: 'extension' },
 ];
+// Each of these is among the variants too, so that `check` has a `synth` to be compared with.
+const CHECKED = [
+  { provider: 'external-secrets', tool: 'argocd' },
+  { provider: 'hub', tool: 'argocd', mode: 'manifestwork' },
+];
 // After this much time in all, a subject has no more runs: each of the largest writes 100,000 files.
 const ENOUGH_SECONDS = 30;
 const BASELINE = 'plain cdk8s';
 const EMPTY_APP = 'cdk8s synth, empty app';
-const nameOf = ({ provider, tool, mode, custom }) =>
-  ['kfleet synth', provider, tool, mode, custom].filter(Boolean).join(', ');
+const nameOf = ({ provider, tool, mode, custom }, command = 'synth') =>
+  [`kfleet ${command}`, provider, tool, mode, custom].filter(Boolean).join(', ');
 
 // Deleting an output keeps the disk busy for a while, so all go at the end.
 const scratch = mkdtempSync(join(tmpdir(), 'kfleet-bench-'));
@@ -59,6 +64,7 @@ for (const clusters of sizes) {
   const results = race({
     [BASELINE]: plainCdk8s(clusters),
     ...Object.fromEntries(VARIANTS.map((variant) => [nameOf(variant), kfleetSynth({ clusters, ...variant })])),
+    ...Object.fromEntries(CHECKED.map((variant) => [nameOf(variant, 'check'), kfleetCheck({ clusters, ...variant })])),
     'cdk8s synth, plain': cdk8sSynth({ clusters, provider: 'plain' }),
     [EMPTY_APP]: cdk8sSynth(),
   });
@@ -80,6 +86,10 @@ for (const clusters of sizes) {
       isFleet ? (results.get(BASELINE).seconds / seconds).toFixed(1) : '',
       isFleet && smaller ? (seconds / smaller.results.get(name).seconds).toFixed(1) : '',
     );
+  }
+  for (const variant of CHECKED) {
+    const [check, synth] = [results.get(nameOf(variant, 'check')), results.get(nameOf(variant))];
+    console.log(`${nameOf(variant, 'check')}: ${(check.seconds / synth.seconds).toFixed(1)} times its synth`);
   }
   smaller = { clusters, results };
 }

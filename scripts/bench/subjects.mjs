@@ -24,12 +24,13 @@ const CUSTOM = {
 
 // Each of these takes a new, empty folder, prepares what it needs there, and gives the arguments and the folder for Node.
 
-function writeInventory(path, { clusters, provider, tool, mode = 'push', custom }) {
+function writeInventory(path, { clusters, provider, tool, mode = 'push', custom, version }) {
   const generator = [join(MATERIAL, 'fleet.mjs'), String(clusters), provider];
   const text = execFileSync(process.execPath, generator, { encoding: 'utf8', maxBuffer: Infinity });
   const gitops = tool ? `  gitops: { tool: ${tool}, mode: ${mode}, repo: 'https://git.example.com/fleet.git' }\n` : '';
   const approver = provider === 'hub' ? '    approver: { image: registry.example.com/kfleet:1 }\n' : '';
-  const spec = `spec:\n${gitops}${custom ? CUSTOM[custom] : ''}  hub:\n${approver}`;
+  const klusterlet = version ? `  klusterlet: { version: ${version} }\n` : '';
+  const spec = `spec:\n${klusterlet}${gitops}${custom ? CUSTOM[custom] : ''}  hub:\n${approver}`;
   writeFileSync(path, text.replace('spec:\n  hub:\n', spec));
 }
 
@@ -42,6 +43,28 @@ export const kfleetSynth = (fleet) => (folder) => {
   writeInventory(join(folder, 'fleet.yaml'), fleet);
   return [[join(PROJECT, 'lib/cli/main.js'), 'synth', '-f', 'fleet.yaml'], folder];
 };
+
+/** A change that upgrades every agent. `check` writes nothing, so all its runs share the first one's repository. */
+export function kfleetCheck(fleet) {
+  let repository;
+  const prepare = (cwd) => {
+    const run = (program, args) => execFileSync(program, args, { cwd, stdio: 'pipe' });
+    const git = (...args) => run('git', ['-c', 'user.name=Bench', '-c', 'user.email=bench@example.com', ...args]);
+    const synth = (version) => run(process.execPath, kfleetSynth({ ...fleet, version })(cwd)[0]);
+    synth('v1.3.0');
+    git('init', '--quiet');
+    git('add', '--all');
+    git('-c', 'gc.auto=0', 'commit', '--quiet', '--message', 'Base');
+    // A clone has its objects in a pack.
+    git('repack', '-a', '-d', '--quiet');
+    synth('v1.3.1');
+    return cwd;
+  };
+  return (folder) => [
+    [join(PROJECT, 'lib/cli/main.js'), 'check', '-f', 'fleet.yaml', '--base', 'HEAD'],
+    (repository ??= prepare(folder)),
+  ];
+}
 
 /** This repository's app with another inventory or, without one, an app that does nothing. */
 export const cdk8sSynth = (fleet) => (folder) => {

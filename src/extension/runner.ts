@@ -1,3 +1,4 @@
+import { limitHeapGrowth } from '../formats/heap';
 import { agentSecrets, KlusterletAgent } from '../constructs/agent';
 import { HubRegistration } from '../constructs/hub-registration';
 import type { UserObject } from '../inventory/manifests';
@@ -11,7 +12,6 @@ import type { SecretDelivery, SecretsProvider } from '../secrets/provider';
 import { fillText, hasHole, mapData, type SecretDescription } from '../secrets/secret';
 import type { ExtensionCluster } from './define';
 import { Failures } from './failures';
-import { limitHeapGrowth } from './heap';
 import { HookRun, type Outcome } from './hook-run';
 import { type LoadedExtension, loadExtension } from './load';
 

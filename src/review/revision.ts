@@ -15,7 +15,7 @@ const BLOBS_AT_ONCE = 500;
 const LINK_MODES: Readonly<Record<string, Link>> = { 120000: 'symbolic link', 160000: 'submodule' };
 
 /** In a partial clone, `cat-file` would make a request for each blob that is not there. */
-function prefetch(git: Git, commit: string, ids: ReadonlyMap<string, unknown>): void {
+function prefetch(git: Git, commit: string, ids: ReadonlySet<string>): void {
   const promisors = git.ask(['config', '--type=bool', '--get-regexp', String.raw`^remote\..*\.promisor$`]);
   const remote = /^remote\.(.*)\.promisor true$/m.exec(promisors ?? '')?.[1];
   if (remote === undefined || ids.size === 0) return;
@@ -27,7 +27,9 @@ function prefetch(git: Git, commit: string, ids: ReadonlyMap<string, unknown>): 
   git.run([...fetch, '--no-tags', '--no-write-fetch-head', '--no-recurse-submodules', '--', remote], absent);
 }
 
-export function* readBlobs(git: Git, ids: readonly string[]): Generator<[string, string]> {
+/** The texts of blobs that `commit` has below Git's folder, by their ids. */
+export function* readBlobs(git: Git, commit: string, ids: readonly string[]): Generator<[string, string]> {
+  prefetch(git, commit, new Set(ids));
   for (let first = 0; first < ids.length; first += BLOBS_AT_ONCE) {
     const some = ids.slice(first, first + BLOBS_AT_ONCE);
     const output = git.run(['cat-file', '--batch', '--buffer'], some);
@@ -80,8 +82,7 @@ export function readRevision(revision: string, folder: string, other: Snapshot):
     if (lent !== undefined && isBlobOf(id, lent)) blobs.set(id, texts.store(path, lent));
     else missing.set(id, path);
   }
-  prefetch(git, commit, missing);
-  for (const [id, text] of readBlobs(git, [...missing.keys()])) blobs.set(id, texts.store(missing.get(id) ?? '', text));
+  for (const [id, text] of readBlobs(git, commit, [...missing.keys()])) blobs.set(id, texts.store(missing.get(id) ?? '', text));
   const empty = say`${revision} has no manifests in ${folder}, so all counts as new. If the folder has moved, its changes do not show.`;
   return {
     prefix: `${revision}:${join(folder, sep)}`,

@@ -154,3 +154,11 @@ describe("the base's policy", () => {
     expect(await check()).toMatchObject(expected('inventory/fleet.yaml is not valid', 'maxRestarts: '));
   });
 });
+
+test('a file that a tool would apply and synth did not write fails the check, also once it is in the base', async () => {
+  const { folder, check } = await repository(inventory());
+  writeFiles(folder, { 'dist/clusters/c1/.hidden/binding.yaml': 'kind: ClusterRoleBinding' });
+  commitAll(folder);
+  const byHand = [join(folder, 'dist/clusters/c1/.hidden/binding.yaml')];
+  expect(await check()).toMatchObject({ status: 1, verdict: { passed: false, stale: [], byHand } });
+});
