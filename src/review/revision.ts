@@ -82,7 +82,8 @@ export function readRevision(revision: string, folder: string, other: Snapshot):
     if (lent !== undefined && isBlobOf(id, lent)) blobs.set(id, texts.store(path, lent));
     else missing.set(id, path);
   }
-  for (const [id, text] of readBlobs(git, commit, [...missing.keys()])) blobs.set(id, texts.store(missing.get(id) ?? '', text));
+  for (const [id, text] of readBlobs(git, commit, [...missing.keys()]))
+    blobs.set(id, texts.store(missing.get(id) ?? '', text));
   const empty = say`${revision} has no manifests in ${folder}, so all counts as new. If the folder has moved, its changes do not show.`;
   return {
     prefix: `${revision}:${join(folder, sep)}`,

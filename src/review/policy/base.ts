@@ -69,7 +69,9 @@ export function readBaseFleets(
         roots.some((root) => !/(^|\/)\./.test(posix.relative(root, path))));
     const entries = [...listing.matchAll(/(?<=^|\0)100\d{3} blob (\w+)\t([^\0]*)/g)];
     const files = new Map(entries.flatMap(([, id = '', path = '']) => (isRead(path) ? [[id, path]] : [])));
-    return Array.from(readBlobs(git, commit, [...files.keys()]), ([id, text]) => fleetsIn(files.get(id) ?? '', text)).flat();
+    return Array.from(readBlobs(git, commit, [...files.keys()]), ([id, text]) =>
+      fleetsIn(files.get(id) ?? '', text),
+    ).flat();
   };
   // A pipe has no real path.
   const paths = inventory.filter((path) => !statSync(path).isFIFO()).map(fromTop);
