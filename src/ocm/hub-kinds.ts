@@ -3,6 +3,7 @@
 import { dig, listAt, textAt } from '../formats/values';
 import type { GroupKind } from './known-kinds';
 import { addedToOf, isFromOutput } from './marks';
+import { WORK_PART_LABEL } from './works';
 
 export interface HubKind extends GroupKind {
   /** The one that the most releases serve comes first. */
@@ -98,5 +99,7 @@ export function isGenerated(object: unknown, placed: readonly string[]): boolean
   if (kind === 'ManagedClusterSet') return BUILT_IN_SETS.includes(name);
   // ACM binds the set `global` there, and gives it a Placement.
   const isGlobal = name === 'global' && textAt(metadata, 'namespace') === 'open-cluster-management-global-set';
-  return isGlobal || (kind === 'ManifestWork' && isFromOutput(metadata));
+  // The work with a cluster's credentials is ours too, although no output has it.
+  const isOurs = isFromOutput(metadata) || textAt(metadata, 'labels', WORK_PART_LABEL) !== undefined;
+  return isGlobal || (kind === 'ManifestWork' && isOurs);
 }

@@ -4,7 +4,7 @@ import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import { MASK } from '../formats/masking';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
-import { isRevoked } from '../ocm/tokens';
+import { bindingPrefix, isRevoked } from '../ocm/tokens';
 import { type Folder, FOLDERS } from '../output/folders';
 import { isPackaging } from './carried';
 import { modeFindings, modeOf, providerFindings, type Side } from './delivery';
@@ -38,6 +38,7 @@ const isCompared = (object: KubeObject): boolean =>
   !isPackaging(object) &&
   !isTokenSecret(object) &&
   !isRevoked(object.body) &&
+  !object.name.startsWith(bindingPrefix(object.namespace ?? '')) &&
   (object.kind !== 'PushSecret' || isAdded(object));
 
 /** The peer's object under the new cluster's name, wherever the two differ by no more than their names. */

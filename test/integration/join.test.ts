@@ -211,6 +211,10 @@ test('credentials status tells when a token of the provider hub is missing, and 
     status: 0,
     stdout: expect.stringMatching(/edge +hub +\d{4}-\S+ .* ok/),
   });
+  // Neither the work nor what is in it belongs to an inventory.
+  const imported = await kfleet(['import', '--context', 'hub', '--hub-objects'], env);
+  expect(imported).toMatchObject({ status: 0, stdout: expect.stringContaining('name: edge') });
+  expect(imported.stdout + imported.stderr).not.toContain('ManifestWork');
 });
 
 test('a merge alone revokes the token under Argo CD', async () => {
