@@ -1,6 +1,6 @@
-import { limitHeapGrowth } from '../formats/heap';
 import { agentSecrets, KlusterletAgent } from '../constructs/agent';
 import { HubRegistration } from '../constructs/hub-registration';
+import { limitHeapGrowth } from '../formats/heap';
 import type { UserObject } from '../inventory/manifests';
 import type { Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
