@@ -81,7 +81,8 @@ export class ObjectReader {
   /** @param prefix stands before a path in messages */
   read(part: Part, prefix: string): KubeObject[] {
     const { path, text } = part;
-    if (this.recent.size >= RECENT_TEXTS) [this.earlier, this.recent] = [this.recent, new Map()];
+    if (this.recent.size >= RECENT_TEXTS)
+      [this.earlier, this.recent] = [this.recent, new Map<string, KubeObject[] | undefined>()];
     const objects = isBuildFile(path)
       ? undefined
       : remember(this.recent, text, () => this.earlier.get(text) ?? parse(part, prefix));

@@ -161,7 +161,7 @@ test.each([
   const result = diff(output(edge(old)), output(edge(now)));
   expect(result.risks).toEqual(risks);
   expect(result.changes).not.toEqual([]);
-  if (risks[0]?.startsWith('gitops')) expect(result.changes.length).toBeLessThan(6);
+  expect(result.changes.length).toBeLessThan(risks[0]?.startsWith('gitops') ? 6 : Infinity);
 });
 
 test.each(Object.keys(STORED))('new ciphertext of %s restarts the agent, and is not shown', (provider) => {
