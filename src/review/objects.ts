@@ -39,7 +39,7 @@ export function toObject(body: unknown, { isGenerated, carrier }: Origin): KubeO
 function toObjects(document: unknown, origin: Origin): (KubeObject | undefined)[] {
   if (document === null || document === undefined) return [];
   if (!Array.isArray(dig(document, 'items'))) return [toObject(document, origin)];
-  // kubectl and Argo CD take whatever has items for a list, and kustomize only a kind that says so.
+  // kubectl and Flux take whatever has items for a list, although it reads as an object of another kind.
   const isList = textAt(document, 'kind')?.endsWith('List');
   return isList ? listAt(document, 'items').flatMap((item) => toObjects(item, origin)) : [undefined];
 }
