@@ -6,6 +6,7 @@ import { dirname, join } from 'node:path';
 import { performance } from 'node:perf_hooks';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { URL } from 'node:url';
 import { KFLEET, requestCounts, startHub } from './hub.mjs';
 
 const NAME = 'kfleet-approver';
