@@ -32,7 +32,7 @@ function faultsOf(object: Manifest): { image: string; what: string }[] {
   const unpinned = [...imagesIn(object)].filter((image) => !DIGEST.test(image));
   return [
     ...absent.map((field) => ({ image: '', what: `The ${kind} has no ${field}, and OCM's default` })),
-    ...unpinned.map((image) => ({ image, what: `The image ${show(image)} of a ${kind}` })),
+    ...unpinned.map((image) => ({ image, what: `The image ${show(image)}` })),
   ];
 }
 

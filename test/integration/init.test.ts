@@ -62,7 +62,7 @@ test('npm run synth renders, and the workflow judges a change, with exceptions f
   expect(git(cwd, 'ls-files').toString()).not.toMatch(/node_modules|staging/);
   expect(step('Check', { GITHUB_EVENT_NAME: 'push', LABELS: 'null' })).toBe(0);
 
-  edit('fleet.yaml', /server: \S+/, 'server: https://next.example.com');
+  edit('fleet.yaml', /server: https\S+/, 'server: https://next.example.com');
   expect(step('Check', { GITHUB_EVENT_NAME: 'push', LABELS: 'null' })).toBe(1);
   shell('npm run kfleet -- synth');
   commitAll(cwd);

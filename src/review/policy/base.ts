@@ -2,14 +2,14 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, join, posix, relative, sep } from 'node:path';
 import { dig } from '../../formats/values';
 import { check } from '../../inventory/check';
-import { normalize, readObjects } from '../../inventory/objects';
+import { normalize, type RawObject, readObjects } from '../../inventory/objects';
 import { policy as policySchema, type Policy } from '../../inventory/schema/policy';
 import { Chunk } from '../../inventory/yaml/chunk';
 import { YAML_SCHEMA } from '../../inventory/yaml/schema';
 import { YamlSource } from '../../inventory/yaml/source';
 import { splitDocuments } from '../../inventory/yaml/split';
 import { Git } from '../git';
-import { commitOf, readBlobs } from '../revision';
+import { commitOf, prefetch, readBlobs } from '../revision';
 
 /** A Fleet of the base revision. */
 export interface BaseFleet {
@@ -20,26 +20,29 @@ export interface BaseFleet {
   readonly isDamaged: boolean;
 }
 
+function fleetOf(file: string, { value, place }: RawObject): BaseFleet {
+  const faults: string[] = [];
+  const given = dig(normalize(value), 'spec', 'policy') ?? {};
+  const policy = check(policySchema, given, place, (_, message) => faults.push(message)) ?? {};
+  return { file, policy, isDamaged: faults.length > 0 };
+}
+
 /** Only the policy is read, so that no code of the base runs, and a change can repair an inventory that is broken. */
-function fleetsIn(file: string, text: string): BaseFleet[] {
-  const documents = text.includes('Fleet') ? splitDocuments(new Chunk(text, 1)) : [];
-  return documents
-    .filter((document) => document.text.includes('Fleet') && document.text.includes('kfleet/v1'))
-    .flatMap((document) => {
-      const state = { isDamaged: false, policies: [] as Policy[] };
-      const report = (): void => void (state.isDamaged = true);
+function fleetsIn(file: string, content: string): BaseFleet[] {
+  // The same file may hold thousands of clusters, which need no parsing.
+  const mayHoldFleet = ({ text }: Chunk): boolean => text.includes('Fleet') && text.includes('kfleet/v1');
+  return splitDocuments(new Chunk(content, 1))
+    .filter(mayHoldFleet)
+    .flatMap(({ text }) => {
+      const objects: RawObject[] = [];
+      const source = new YamlSource(file, YAML_SCHEMA, text);
       const isRead = readObjects(
-        new YamlSource(file, YAML_SCHEMA, document.text),
+        source,
         () => undefined,
-        ({ value, place }) => {
-          if (value.kind === 'Fleet')
-            state.policies.push(
-              check(policySchema, dig(normalize(value), 'spec', 'policy') ?? {}, place, report) ?? {},
-            );
-        },
+        (object) => objects.push(object),
       );
-      if (!isRead) return { file, policy: {}, isDamaged: document.text.includes('policy') };
-      return state.policies.map((policy) => ({ file, policy, isDamaged: state.isDamaged }));
+      if (!isRead) return { file, policy: {}, isDamaged: text.includes('policy') };
+      return objects.filter(({ value }) => value.kind === 'Fleet').map((object) => fleetOf(file, object));
     });
 }
 
@@ -69,6 +72,7 @@ export function readBaseFleets(
         roots.some((root) => !/(^|\/)\./.test(posix.relative(root, path))));
     const entries = [...listing.matchAll(/(?<=^|\0)100\d{3} blob (\w+)\t([^\0]*)/g)];
     const files = new Map(entries.flatMap(([, id = '', path = '']) => (isRead(path) ? [[id, path]] : [])));
+    prefetch(git, commit, new Set(files.keys()));
     return Array.from(readBlobs(git, commit, [...files.keys()]), ([id, text]) =>
       fleetsIn(files.get(id) ?? '', text),
     ).flat();
