@@ -102,7 +102,9 @@ test("fills each template with the cluster's own token and the named Secrets, an
   }
   expect(pullSecretOf('edge')).toBe('{"auths":{}}');
   await eventually(() => expect(approver.stdout).toMatch(/^edge: created edge:ManifestWork.*\/kfleet-credentials$/m));
-  expect(approver.stderr).toContain('guest: The hub does not have key kubeconfig of Secret sources/guest.');
+  await eventually(() =>
+    expect(approver.stderr).toContain('guest: The hub does not have key kubeconfig of Secret sources/guest.'),
+  );
 
   const before = delivered('edge', BOOTSTRAP);
   apply(secret('sources', 'guest', { kubeconfig: 'way into the guest' }));
@@ -138,11 +140,12 @@ test('writes nothing after a restart of its own, and then only watches', async (
   const [before, reviewed] = [versions(), reviews()];
   await restart();
   await eventually(() => reviews() >= reviewed + 3);
-  await sleep(3000);
-  const idle = requestCounts(hub);
-  await sleep(3000);
-  // Sources are read every 15 s.
-  expect(requestCounts(hub)).toEqual({ ...idle, GET: expect.any(Number) });
+  // Longer than the pause between two rounds of approvals. Sources are read every 15 s.
+  await eventually(async () => {
+    const idle = requestCounts(hub);
+    await sleep(3000);
+    expect(requestCounts(hub)).toEqual({ ...idle, GET: expect.any(Number) });
+  });
   expect([versions(), approver.stdout]).toEqual([before, '']);
 });
 
@@ -217,7 +220,9 @@ test('a raised generation revokes, and a cluster that is locked out, or whose ho
   expect(whoIs(delivered('edge', BOOTSTRAP))).toBe('system:serviceaccount:edge:edge-bootstrap-sa');
   await eventually(() => expect(whoIs(old.edge)).toContain('Unauthorized'));
   for (const each of ['host', 'guest']) expect(delivered(each, BOOTSTRAP)).toBe(old[each]);
-  expect(approver.stdout).toContain(`host: released host:RoleBinding.rbac.authorization.k8s.io/${name}\n`);
+  await eventually(() =>
+    expect(approver.stdout).toContain(`host: released host:RoleBinding.rbac.authorization.k8s.io/${name}\n`),
+  );
 
   await merge({ locked: [] });
   await eventually(() => expect(whoIs(delivered('guest', BOOTSTRAP))).toContain('guest-bootstrap-sa'));
