@@ -45,8 +45,9 @@ export function needSecret(
 export function needToken(scope: ClusterScope, generation: number): void {
   if (!isPlain(scope)) return;
   const { inventory, credentials, secretsByNamespace } = scope.shared;
+  const prefix = tokenSecretPrefix(scope.name);
   const candidates = (secretsByNamespace.get(scope.name) ?? [])
-    .filter(({ value }) => value.metadata.name.startsWith(tokenSecretPrefix(scope.name)))
+    .filter(({ value }) => value.metadata.name.startsWith(prefix))
     .sort((a, b) => compareText(a.value.metadata.name, b.value.metadata.name));
   const usable = candidates.filter(
     ({ value }) =>
@@ -63,11 +64,13 @@ export function needToken(scope: ClusterScope, generation: number): void {
       secretValue(secret.use(), 'token')?.trim() ?? '',
     );
   } else if (inventory.isComplete) {
+    // Clusters whose names are not cut share one message.
+    const start = prefix === `${scope.name}-bootstrap-sa-token-` ? '<cluster>-bootstrap-sa-token-' : prefix;
     scope.error(
       candidates[0] ?? scope.cluster.get('metadata').get('name'),
       'The provider plain needs a valid bootstrap token in the inventory.',
       "Add a Secret of type kubernetes.io/service-account-token with the key token, in the cluster's namespace, " +
-        'named <cluster>-bootstrap-sa-token-<anything>. Or choose another provider.',
+        `named ${start}<anything>. Or choose another provider.`,
     );
   }
 }

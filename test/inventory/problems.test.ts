@@ -12,7 +12,7 @@ import {
   token,
   USES_CONFIG,
 } from '../support/inventory';
-import { refusal } from '../support/workspace';
+import { refusal, render } from '../support/workspace';
 
 const server = (fields) => ({ hubKubeAPIServerConfig: fields });
 const tolerate = (toleration) => ({ own: { nodePlacement: { tolerations: [toleration] } } });
@@ -20,6 +20,14 @@ const annotated = (key, value) => ({ annotations: { [key]: value } });
 const NO_CA = { hub: { ca: undefined } };
 const BUNDLED = server({ trustedCABundles: [bundle('corp')] });
 const GRPC = { registrationDriver: { authType: 'grpc' } };
+
+test.each([4, 45, 51, 63])('plain takes the name that its error suggests, for a cluster of %i characters', (length) => {
+  const name = 'c'.repeat(length);
+  const documents = [fleet({ secrets: PLAIN }), cluster(name)];
+  const [, start] = /named (\S+)<anything>/.exec(refusal(documents).map(formatProblem).join());
+  const metadata = { namespace: name, name: `${start.replace('<cluster>', name)}abc` };
+  expect(() => render([...documents, { ...token(name), metadata }])).not.toThrow();
+});
 
 test('one run reports every mistake, each at its line and with its cluster', () => {
   const text = inventoryText([
