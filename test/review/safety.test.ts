@@ -61,6 +61,7 @@ describe('no credential is shown', () => {
     ['a URL', (value) => object('ConfigMap', 'c', { data: { url: `http://me:a/${value}@h` } })],
     ['a key named for one', (value) => object('ConfigMap', 'c', { data: { apiKey: value } })],
     ['a flag', (value) => object('Pod', 'p', { spec: { args: [`--token=${value}`] } })],
+    ["a flag's next argument", (value) => object('Pod', 'p', { spec: { args: ['--password', value] } })],
     ['a variable', (value) => object('Pod', 'p', env(value))],
   ])('in %s', (_, make) => {
     const [old, now] = [make('canary-old'), make('canary-new')];
@@ -93,6 +94,12 @@ describe('no credential is shown', () => {
     ['db', 'me:canary-0123@proxy.example.com:3128'],
     ['repo', 'https://canary-0123456789abcdef@git.example.com/a.git'],
     ['note', 'ghp_canary_0123456789abcdef'],
+    ['note', 'AGE-SECRET-KEY-canary-0123456789abcdef'],
+    ['example.com/secret', 'canary-0123'],
+    ['example.com/db_pass', 'canary-0123'],
+    ['db', 'Server=db;User Id=me;Pwd=canary-0123;'],
+    ['note', 'curl -s -u me:canary-0123 https://example.com'],
+    ['note', 'clusteradm join --hub-token canary-0123 --wait'],
   ])('in the annotation %s: %s, of which synth warns', (key, value) => {
     const { files, warnings } = render([fleet(), cluster('edge', { annotations: { [key]: value } })]);
     expect(warnings.map(formatProblem)).toEqual([
@@ -103,6 +110,15 @@ describe('no credential is shown', () => {
       expect(risks).toEqual(['plain-secret']);
       expect(all + warnings.map(formatProblem).join()).not.toMatch(CREDENTIAL);
     }
+  });
+
+  test.each([
+    [object('Pod', 'p', env('canary-0123')), ['plain-secret']],
+    [object('Pod', 'p', env('$(FROM_SECRET)')), []],
+    [object('ConfigMap', 'c', { data: { proxy: 'http://me:canary-0123@h' } }), ['plain-secret']],
+    [object('ConfigMap', 'c', { data: { script: 'set -e\ntoken=$1\n' } }), []],
+  ])('and one in a variable or a ConfigMap is a risk: %j', (now, risks) => {
+    expect(diffObjects(undefined, now).risks).toEqual(risks);
   });
 
   test("synth warns of one in a patch and in a user's object too", () => {
@@ -116,6 +132,8 @@ describe('no credential is shown', () => {
     'https://console.example.com:8443/k8s/cluster?tab=nodes',
     'https://wiki.example.com/runbooks/webhooks/setup',
     'https://validate-webhook.system.svc:443/validate',
+    'https://wiki.example.com/hooks/how-to-install-them',
+    'To rotate the token: see the wiki',
     'mailto:ops@example.com',
     'owner:ops@example.com',
     'git@git.example.com:platform/fleet.git',
