@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { limitHeapGrowth } from './formats/heap';
 import type { Problem } from './inventory/problems';
@@ -6,7 +6,7 @@ import { DEFAULT_INVENTORY } from './paths';
 import { readBaseFleets } from './review/policy/base';
 import { judge } from './review/policy/judge';
 import { refuseUnknownExceptions, verdictOf } from './review/policy/verdict';
-import { formatReview, formatVerdict, readFolder, readRevision, review } from './review/report';
+import { EMPTY_SNAPSHOT, formatReview, formatVerdict, readFolder, readRevision, review } from './review/report';
 import { synthWithPolicy } from './synth';
 
 export interface CheckOptions {
@@ -18,16 +18,6 @@ export interface CheckOptions {
   readonly groupBy?: string;
   readonly format: 'text' | 'markdown' | 'json';
   readonly isColoured?: boolean;
-}
-
-/** Git keeps no empty folder, but the base is read from inside this one. */
-function withFolder<T>(folder: string, work: () => T): T {
-  const made = mkdirSync(folder, { recursive: true });
-  try {
-    return work();
-  } finally {
-    if (made !== undefined) rmSync(made, { recursive: true });
-  }
 }
 
 /** The work of `kfleet check`. It writes nothing. */
@@ -47,14 +37,13 @@ export function check({ inventory = [DEFAULT_INVENTORY], output, base, allow = [
   }
   // The rendered output is garbage now, and the review needs its room.
   limitHeapGrowth();
-  const { change, violations } = withFolder(output, () => {
-    const now = readFolder(output);
-    const old = readRevision(base, output, now);
-    const hasOutput = old.files.size > 0;
-    const fleets = readBaseFleets(base, [...inventory, policy.file], output, hasOutput);
-    const change = review(old, now);
-    return { change, violations: judge(change, policy.rules, fleets, hasOutput) };
-  });
+  // Git keeps no empty folder, so the output of a fleet without clusters may be missing.
+  const now = existsSync(output) ? readFolder(output) : EMPTY_SNAPSHOT;
+  const old = readRevision(base, output, now);
+  const hasOutput = old.files.size > 0;
+  const fleets = readBaseFleets(base, [...inventory, policy.file], output, hasOutput);
+  const change = review(old, now);
+  const violations = judge(change, policy.rules, fleets, hasOutput);
   const verdict = verdictOf({ stale, byHand, violations, allow });
   return { report: formatReview(change, format, { ...style, verdict }), isPassed: verdict.isPassed, warnings };
 }

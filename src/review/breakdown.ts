@@ -1,6 +1,8 @@
 import { remember } from '../formats/memo';
+import { suggest } from '../formats/nearest';
 import { compareText, count } from '../formats/text';
 import { textAt } from '../formats/values';
+import { show } from '../inventory/wording';
 import { literal, type Phrase, say } from './finding';
 import type { Review } from './review';
 
@@ -15,6 +17,14 @@ export interface LabelCounts {
   readonly withRisks: number;
 }
 
+/** A misspelt label would put every cluster under "without". */
+function refuseUnknownLabel({ before, after }: Review, clusters: readonly string[], label: string): void {
+  const known = new Set(clusters.flatMap((name) => Object.keys({ ...before(name)?.labels, ...after(name)?.labels })));
+  if (known.has(label)) return;
+  const remedy = suggest(label, known, "Give a label's key. kfleet list shows them.");
+  throw new Error(`No cluster has the label ${show(label)} of --group-by. ${remedy}`);
+}
+
 /** A cluster counts under the value that it has after the change, unless it is removed. */
 export function countsByLabel(review: Review, label: string): LabelCounts[] {
   const { changed, added, removed, unchanged, restarts, groups } = review;
@@ -23,6 +33,8 @@ export function countsByLabel(review: Review, label: string): LabelCounts[] {
     const { labels } = review.after(name) ?? review.before(name) ?? {};
     remember(byValue, textAt(labels, label) ?? null, () => []).push(name);
   }
+  const unlabelled = byValue.get(null);
+  if (unlabelled && byValue.size === 1) refuseUnknownLabel(review, unlabelled, label);
   const among = (list: readonly string[]): ((names: string[]) => number) => {
     const members = new Set(list);
     return (names) => names.filter((name) => members.has(name)).length;

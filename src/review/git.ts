@@ -1,10 +1,16 @@
 import { spawnSync } from 'node:child_process';
-import { resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
 import { printable } from '../formats/display';
 import { codeOf } from '../formats/text';
 
 /** Git sets these for a hook. They hold for the hook's working directory, and mislead Git in any other. */
 const LOCATING = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_COMMON_DIR', 'GIT_INDEX_FILE'];
+
+/** Git keeps no empty folder, and runs in none that is missing. This gives the nearest that exists, and the way down from it. */
+export function nearestFolder(path: string, below = ''): { folder: string; below: string } {
+  return existsSync(path) ? { folder: path, below } : nearestFolder(dirname(path), `${basename(path)}/${below}`);
+}
 
 /** Runs Git in one folder of a working tree. */
 export class Git {

@@ -7,7 +7,7 @@ import { toText } from './text';
 
 export { review } from './review';
 export { readRevision } from './revision';
-export { readFolder } from './snapshot';
+export { EMPTY_SNAPSHOT, readFolder } from './snapshot';
 
 export function formatReview(
   review: Review,

@@ -5,7 +5,7 @@ import { outputFiles } from '../output/output-files';
 import { isReadByTools } from '../output/tool-files';
 import { isInWorkspace } from '../output/workspace';
 import { say } from './finding';
-import { Git } from './git';
+import { Git, nearestFolder } from './git';
 import type { Link, Snapshot } from './snapshot';
 import { type StoredText, Texts } from './texts';
 
@@ -63,11 +63,13 @@ export function commitOf(git: Git, revision: string): string {
  * @param other lends its texts, so that Git is asked only for the files that differ
  */
 export function readRevision(revision: string, folder: string, other: Snapshot): Snapshot {
-  const git = new Git(folder);
+  const { folder: existing, below } = nearestFolder(folder);
+  const git = new Git(existing);
   const commit = commitOf(git, revision);
-  const listing = git.run(['ls-tree', '-r', '-z', commit, '--', '.']).toString();
+  const listing = git.run(['ls-tree', '-r', '-z', commit, '--', `./${below}`]).toString();
   const [ids, links] = [new Map<string, string>(), new Map<string, Link>()];
-  for (const [, mode = '', id = '', path = ''] of listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g)) {
+  for (const [, mode = '', id = '', listed = ''] of listing.matchAll(/(\d+) \w+ (\w+)\t([^\0]*)\0/g)) {
+    const path = listed.slice(below.length);
     if (isInWorkspace(path)) continue;
     const link = LINK_MODES[mode];
     if (link) links.set(path, link);

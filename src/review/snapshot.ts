@@ -23,6 +23,8 @@ export interface Snapshot {
   readonly notes?: readonly Phrase[];
 }
 
+export const EMPTY_SNAPSHOT: Snapshot = { prefix: '', files: outputFiles(new Map()) };
+
 /** A submodule that is not checked out, as in most CI jobs, is an empty folder. Only Git's index tells the two apart. */
 function submodulesAmong(root: string, emptyFolders: readonly string[]): string[] {
   if (emptyFolders.length === 0) return [];

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, renameSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { commitAll } from '../review/git';
 import { state } from '../review/ringed-fleet';
@@ -70,7 +70,11 @@ test('a stale output fails with and without a base, whatever is allowed', async 
   });
   expect(readTree(join(folder, 'dist'))).toEqual(before);
   rmSync(join(folder, 'dist'), { recursive: true });
-  expect([(await run('check')).status, (await check()).status]).toEqual([1, 1]);
+  const { mtimeMs } = statSync(folder);
+  expect((await run('check')).status).toBe(1);
+  const { status, stdout } = await run('check', '--base', 'HEAD', '--format', 'json');
+  expect([status, JSON.parse(stdout).clusters.removed]).toEqual([1, expect.arrayContaining(['c1'])]);
+  expect(statSync(folder).mtimeMs).toBe(mtimeMs);
 });
 
 test.each([

@@ -54,6 +54,12 @@ describe('a summary', () => {
     });
   });
 
+  test('refuses to count by a label that no cluster has, before or after', () => {
+    expect(() => diff(old, upgraded, { groupBy: 'rign' })).toThrow(/label "rign".*Did you mean "ring"\?/);
+    const unlabelled = fleetOf(() => ({}));
+    expect(diff(old, unlabelled, { groupBy: 'ring' }).text).toContain('without ring: 12 clusters');
+  });
+
   test('gives each change as data, with a placeholder only where names differ', () => {
     const now = fleetOf((name) => ({
       labels: ring(name),

@@ -8,7 +8,7 @@ import { Chunk } from '../../inventory/yaml/chunk';
 import { YAML_SCHEMA } from '../../inventory/yaml/schema';
 import { YamlSource } from '../../inventory/yaml/source';
 import { splitDocuments } from '../../inventory/yaml/split';
-import { Git } from '../git';
+import { Git, nearestFolder } from '../git';
 import { commitOf, prefetch, readBlobs } from '../revision';
 
 /** A Fleet of the base revision. */
@@ -57,13 +57,14 @@ export function readBaseFleets(
   output: string,
   hasOutput: boolean,
 ): BaseFleet[] {
-  const top = new Git(output).run(['rev-parse', '--show-toplevel']).toString().trimEnd();
+  const { folder, below } = nearestFolder(output);
+  const top = new Git(folder).run(['rev-parse', '--show-toplevel']).toString().trimEnd();
   const git = new Git(top);
   const commit = commitOf(git, revision);
   const fromTop = (path: string): string => relative(top, realpathSync.native(path)).replaceAll(sep, '/') || '.';
   const fleetsUnder = (roots: readonly string[]): BaseFleet[] => {
     const listing = roots.length > 0 ? git.run(['ls-tree', '-r', '-z', commit, '--', ...roots]).toString() : '';
-    const outputFolder = `${fromTop(output)}/`;
+    const outputFolder = posix.join(fromTop(folder), below, '/');
     // As in `findFiles`: a file that is named, or a YAML or JSON file that is not hidden.
     const isRead = (path: string): boolean =>
       roots.includes(path) ||
