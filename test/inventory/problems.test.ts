@@ -24,7 +24,7 @@ const GRPC = { registrationDriver: { authType: 'grpc' } };
 test.each([4, 45, 51, 63])('plain takes the name that its error suggests, for a cluster of %i characters', (length) => {
   const name = 'c'.repeat(length);
   const documents = [fleet({ secrets: PLAIN }), cluster(name)];
-  const [, start] = /named (\S+)<anything>/.exec(refusal(documents).map(formatProblem).join());
+  const [, start] = /named (\S+)<anything>/.exec(refusal(documents).problems.map(formatProblem).join());
   const metadata = { namespace: name, name: `${start.replace('<cluster>', name)}abc` };
   expect(() => render([...documents, { ...token(name), metadata }])).not.toThrow();
 });
