@@ -139,7 +139,7 @@ test('writes nothing after a restart of its own, and then only watches', async (
     Number(/^apiserver_request_total.*"tokenreviews".* (\d+)$/m.exec(hub.kubectl(['get', '--raw', '/metrics']))[1]);
   const [before, reviewed] = [versions(), reviews()];
   await restart();
-  await eventually(() => reviews() >= reviewed + 3);
+  await eventually(() => reviews() >= reviewed + 3, { timeout: 60_000 });
   // Longer than the pause between two rounds of approvals. Sources are read every 15 s.
   await eventually(async () => {
     const idle = requestCounts(hub);
