@@ -108,6 +108,8 @@ function describeValues(subject: Phrase, difference: Difference): Finding[] {
       ...only(old, now).map((item) => ({ phrase: say`${subject} loses ${item}`, subject, old: item })),
     ];
     if (findings.length > 0) return findings;
+    if (old.length === now.length && canonicalJson(old) !== canonicalJson(now))
+      return [{ phrase: say`${subject} has the same items in another order`, subject, old, new: now }];
   }
   // "1" and 1 would otherwise read the same.
   const isRetyped = old !== undefined && now !== undefined && typeof old !== typeof now;
@@ -132,10 +134,13 @@ function describe(subject: Phrase, name: string | undefined, difference: Differe
     : describeValues(subject, difference);
 }
 
-const registriesIn = (difference: Difference): string[] =>
+export const imagesIn = (difference: Difference): string[] =>
   [...leavesOf(difference)].flatMap(({ path, new: image }) =>
-    typeof image === 'string' && isContainerImage(path) ? image.slice(0, image.lastIndexOf('/') + 1) : [],
+    typeof image === 'string' && isContainerImage(path) ? image : [],
   );
+
+const registriesIn = (difference: Difference): string[] =>
+  imagesIn(difference).map((image) => image.slice(0, image.lastIndexOf('/') + 1));
 
 /** Whether a new container comes from where the object had no image, or the operator is left to choose an image. */
 function changesSource(before: KubeObject, difference: Difference): boolean {

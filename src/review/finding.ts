@@ -59,6 +59,9 @@ export interface Finding extends Detail {
   readonly reroutes?: boolean;
 }
 
+/** Whether it names a command to run, which must stay as it is to work. */
+export const hasCommand = ({ risks = [] }: Pick<Finding, 'risks'>): boolean => risks.includes('apply-first');
+
 /** A field goes from one value to another. */
 export const transition = (subject: Phrase, old: unknown, now: unknown): Finding => ({
   phrase: say`${subject} ${old} -> ${now}`,

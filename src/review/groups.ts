@@ -1,6 +1,6 @@
 import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
-import { type Detail, type Finding, joinPhrase, type Phrase, type RiskKind } from './finding';
+import { type Detail, type Finding, hasCommand, joinPhrase, type Phrase, type RiskKind } from './finding';
 import { inCommon, wordings } from './own-names';
 
 /** One change, and all the clusters that have it. Without clusters, it is a change to the fleet as a whole. */
@@ -19,10 +19,12 @@ export interface Observation {
 }
 
 /** For each phrase, the wording that most others share. One that nobody shares keeps its real names. */
-function sharedWordings(said: readonly { cluster?: string; phrase: Phrase }[]): { phrase: Phrase; key: string }[] {
+function sharedWordings(
+  said: readonly { cluster?: string; phrase: Phrase; isExact?: boolean }[],
+): { phrase: Phrase; key: string }[] {
   const owners = new Map<string, { phrase: Phrase; key: string; sharedBy: Set<string> }>();
-  const candidates = said.map(({ cluster, phrase: own }) =>
-    wordings(own, cluster).map((phrase) => {
+  const candidates = said.map(({ cluster, phrase: own, isExact }) =>
+    wordings(own, cluster, isExact).map((phrase) => {
       const key = `${String(cluster === undefined)} ${joinPhrase(phrase)}`;
       const wording = remember(owners, key, () => ({ phrase, key, sharedBy: new Set<string>() }));
       wording.sharedBy.add(cluster ?? joinPhrase(own));
@@ -47,7 +49,9 @@ export const rarestFirst = (a: Pick<Group, 'clusters'>, b: Pick<Group, 'clusters
 
 /** Puts equal changes together, the rarest first. */
 export function groupFindings(observations: readonly Observation[]): Group[] {
-  const shared = sharedWordings(observations.map(({ cluster, finding }) => ({ cluster, phrase: finding.phrase })));
+  const shared = sharedWordings(
+    observations.map(({ cluster, finding }) => ({ cluster, phrase: finding.phrase, isExact: hasCommand(finding) })),
+  );
   const byKey = new Map<string, { phrase: Phrase; first: Observation; members: Observation[] }>();
   observations.forEach((observation, index) => {
     const { phrase = observation.finding.phrase, key = '' } = shared[index] ?? {};

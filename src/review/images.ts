@@ -39,9 +39,12 @@ const skipsMinor = (from: string, to: string): boolean =>
 export const versionRisks = (from: string, to: string): RiskKind[] =>
   isDowngrade(from, to) ? ['downgrade'] : skipsMinor(from, to) ? ['skipped-minor'] : [];
 
-/** Whether it has no digest, and its tag holds no whole version, commit or date. */
-export const isFloating = (image: string): boolean =>
-  !/sha\d+:|\d+\.\d+\.\d+|\d{4}-\d\d-\d\d|(?=[a-f]*\d)[0-9a-f]{7}/.test(imageVersion(image));
+/** Whether it has no digest, and its tag holds no whole version, commit or date, or ends in the name of a stream of builds. */
+export function isFloating(image: string): boolean {
+  const tag = imageVersion(image);
+  const isFixed = /sha\d+:|\d+\.\d+\.\d+|\d{4}-\d\d-\d\d|(?=[a-f]*\d)[0-9a-f]{7}/.test(tag);
+  return !isFixed || /-(latest|nightly|snapshot)$/i.test(tag);
+}
 
 /** An operator also takes the images of what it runs from its resource, or from a variable. */
 export const isContainerImage = (path: readonly string[]): boolean =>

@@ -2,7 +2,7 @@
 
 import { remember } from '../formats/memo';
 import { count } from '../formats/text';
-import { joinPhrase, listOf, literal, Phrase, say } from './finding';
+import { hasCommand, joinPhrase, listOf, literal, Phrase, say } from './finding';
 import { type Group, rarestFirst } from './groups';
 
 export const NAMED_IN_FULL = 10;
@@ -79,6 +79,6 @@ export function linesOf(groups: readonly Group[], staying: readonly string[]): P
     .map(({ members, members: [first] }) =>
       first.subject && members.length > 1
         ? foldedLine(first.subject, members, staying)
-        : say`${shorten(first.phrase)}: ${describeClusters(first, staying)}`,
+        : say`${hasCommand(first) ? first.phrase : shorten(first.phrase)}: ${describeClusters(first, staying)}`,
     );
 }

@@ -8,13 +8,13 @@ import { isPackaging } from './carried';
 import { compare, type Difference } from './compare';
 import { connectionFindings } from './connection';
 import { leavesOf, risksOfDirection } from './direction';
-import { fieldFindings } from './fields';
-import { type Finding, literal, type Phrase, type RiskKind, say } from './finding';
+import { fieldFindings, imagesIn } from './fields';
+import { type Finding, listOf, literal, type Phrase, type RiskKind, say } from './finding';
 import { isContainerImage } from './images';
 import { annotationOf, isAdded, isTokenSecret, type KubeObject, OTHER_FILE, type Pair } from './objects';
 import { isRbac, rbacFindings } from './rbac';
 import { FEATURE_RULES } from './rules';
-import { contentFindings, holdsSecret, isAgentKubeconfig, isPlainSecret, isSecretContent } from './secrets';
+import { contentFindings, holdsSecret, isAgentKubeconfig, isPlainSecret, isSecretContent, sourcesOf } from './secrets';
 
 const CONNECTION_KEYS: readonly string[] = Object.values(CONNECTION_ANNOTATIONS);
 const ONE_PER_CLUSTER = ['Klusterlet', 'ManagedCluster'];
@@ -121,6 +121,14 @@ function riskyFields(object: KubeObject, replaced: KubeObject | undefined): Find
     .filter(({ risks }) => risks.length > 0);
 }
 
+/** A reviewer must see what a user's new workload runs, and whose credential a new Secret gets. */
+function addedPhrase(object: KubeObject): Phrase {
+  const images = isAdded(object) ? [...new Set(imagesIn({ path: [], new: object.body }))] : [];
+  const [added, sources] = [say`${labelOf(object)} is added`, sourcesOf(object)];
+  if (sources.length > 0) return say`${added}, and reads ${listOf(sources)}`;
+  return images.length > 0 ? say`${added}, and runs ${listOf(images)}` : added;
+}
+
 function describePair({ old, new: now, replaced }: Pair): Finding[] {
   const isCopy = textAt(now?.body, 'metadata', 'labels', AGENT_COPY_LABEL) !== undefined;
   if (old && now && isCopy && isPlainSecret(old) === isPlainSecret(now)) {
@@ -147,7 +155,7 @@ function describePair({ old, new: now, replaced }: Pair): Finding[] {
   const restarts = holdsSecret(now.kind) && isAgentKubeconfig(now);
   if (isPlainSecret(now)) return [{ ...plainSecretFinding(now), restartsAgent: restarts }];
   const granted = isRbac(now.kind) ? rbacFindings(labelOf(now), undefined, now) : [];
-  const added = granted.length > 0 ? granted : [{ phrase: say`${labelOf(now)} is added`, restartsAgent: restarts }];
+  const added = granted.length > 0 ? granted : [{ phrase: addedPhrase(now), restartsAgent: restarts }];
   return [...added, ...riskyFields(now, replaced)];
 }
 

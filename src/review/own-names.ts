@@ -30,8 +30,8 @@ function around(text: string, name: string): string[] {
   return text.includes(name) ? text.split(new RegExp(`(?<![A-Za-z0-9])${pattern}(?![A-Za-z0-9])`)) : [text];
 }
 
-function withPlaceholders(text: string, cluster: string): string[] {
-  const parts = around(inFull(text, cluster), cluster);
+function withPlaceholders(text: string, cluster: string, isExact = false): string[] {
+  const parts = around(isExact ? text : inFull(text, cluster), cluster);
   if (parts.length - 1 > MOST_MENTIONS) return [parts.join(PLACEHOLDER)];
   // For a cluster named "hub" or "1", some mentions are its name and others, as in hub.example.com, are chance.
   const mixtures = parts
@@ -43,13 +43,16 @@ function withPlaceholders(text: string, cluster: string): string[] {
   return mixtures.slice(1);
 }
 
-/** The phrase, and then each way to say it with a placeholder for the cluster's name or, for the fleet, a shard's. */
-export function wordings(phrase: Phrase, cluster: string | undefined): Phrase[] {
+/**
+ * The phrase, and then each way to say it with a placeholder for the cluster's name or, for the fleet, a shard's.
+ * @param isExact a shortened name stays, so that to fill in the placeholder gives the real one
+ */
+export function wordings(phrase: Phrase, cluster: string | undefined, isExact?: boolean): Phrase[] {
   const text = phrase.values.join(BETWEEN);
   const others =
     cluster === undefined
       ? [text.replace(/(?<=shard-|shards\/)[0-9a-f]\b/g, '<n>')]
-      : withPlaceholders(text, printable(cluster));
+      : withPlaceholders(text, printable(cluster), isExact);
   return [phrase, ...others.map((each) => new Phrase(phrase.words, each.split(BETWEEN)))];
 }
 

@@ -159,7 +159,9 @@ export class Peers {
     const objects = only(ours, theirs);
     const expected = only(theirs, ours).map((object) => renamed(object, peer.cluster, objects, own.cluster));
     const pairs = pairObjects(expected, objects);
-    const lacking = pairs.flatMap((pair) => (pair.old && !pair.new ? labelOf(pair.old) : []));
+    // The empty pull Secret gives way to another kind of the same name.
+    const isReplaced = ({ name }: KubeObject): boolean => pairs.some((pair) => !pair.old && pair.new?.name === name);
+    const lacking = pairs.flatMap(({ old, new: now }) => (old && !now && !isReplaced(old) ? labelOf(old) : []));
     return [
       ...pairs.flatMap((pair) =>
         (pair.new ? objectFindings(pair) : [])

@@ -3,7 +3,7 @@ import { MASK, namesCredential } from '../formats/masking';
 import type { Labels } from '../formats/selector';
 import { isMap } from '../formats/text';
 import { isServerUrl, parseProxyUrl } from '../formats/urls';
-import { dig } from '../formats/values';
+import { dig, listAt, textAt } from '../formats/values';
 import { describeConnection } from '../ocm/connection';
 import { MANAGED_KUBECONFIG_SECRET } from '../ocm/names';
 import { isRevoked } from '../ocm/tokens';
@@ -34,6 +34,12 @@ export const holdsSecret = (kind: string): boolean => CONTENT_PATHS.has(kind);
 
 export function isSecretContent(kind: string, path: readonly string[]): boolean {
   return CONTENT_PATHS.get(kind)?.some((prefix) => prefix.every((key, index) => path[index] === key)) ?? false;
+}
+
+/** The keys of the store, or the Secrets of the hub, from which an object is filled. */
+export function sourcesOf({ kind, body }: KubeObject): string[] {
+  const entries = holdsSecret(kind) ? listAt(body, 'spec', 'data') : [];
+  return [...new Set(entries.flatMap((each) => textAt(each, 'remoteRef', 'key') ?? textAt(each, 'source') ?? []))];
 }
 
 const SHOWN_OF_SECRET =

@@ -78,3 +78,10 @@ test("a user's Deployment is not taken for the operator", () => {
     'Deployment default/web spec.template.spec.nodeSelector.zone a -> b',
   ]);
 });
+
+test('a new workload is listed with its images', () => {
+  const spec = { containers: [{ name: 'a', image: 'other.example.com/a:1.0.0' }] };
+  expect(between({}, { cluster: [{ ...policy('web'), apiVersion: 'v1', kind: 'Pod', spec }] }).changes).toEqual([
+    'Pod default/web is added, and runs other.example.com/a:1.0.0',
+  ]);
+});

@@ -1,7 +1,7 @@
 import { REPO } from '../gitops/support';
 import { cluster, config, fleet, token, USES_CONFIG } from '../support/inventory';
 import { PROVIDERS } from '../support/mixed-fleet';
-import { diff, output } from './support';
+import { diff, diffObjects, object, output } from './support';
 
 const NAMES = Array.from({ length: 12 }, (_, index) => `c${index + 10}`);
 const mirror = (host) => ({ registries: [{ source: 'quay.io/open-cluster-management', mirror: `${host}/ocm` }] });
@@ -162,4 +162,19 @@ describe.each([
     const pending = { ...own, annotations: { ...own.annotations, 'kfleet/pending': 'true' } };
     expect(adding(own, 'new', { ...running, new: pending }).risks).toContain('image-source');
   });
+});
+
+test.each(['external-secrets', 'hub'])('under %s, a pull secret that no peer has is named', (provider) => {
+  const old = [fleet({ secrets: PROVIDERS[provider] ?? { provider } }), cluster('a'), cluster('b')];
+  const own = config('own', { pullSecret: { namespace: 'teams', name: 'theirs' } });
+  const { text } = diff(output(old), output([...old, own, cluster('new', { annotations: uses('own') })]));
+  expect(text).toMatch(/unlike its peers, .* is added, and reads \S*teams\/theirs: new/);
+  expect(text).not.toContain('lacks');
+});
+
+test('a long list that is only reordered says so', () => {
+  const list = (...items) => object('Thing', 't', { spec: { list: items.map((item) => item.repeat(60)) } });
+  expect(diffObjects(list('a', 'b'), list('b', 'a')).changes).toEqual([
+    'Thing t spec.list has the same items in another order',
+  ]);
 });

@@ -134,6 +134,7 @@ test.each([
   ],
   [['floating-tag'], {}, version('latest')],
   [['floating-tag'], {}, version('v1.3')],
+  [['floating-tag'], {}, version('v1.3.1-latest')],
   [[], {}, image(`${OPERATOR}:latest@sha256:${'a'.repeat(64)}`)],
   [['skipped-minor'], version('v1.1.0'), {}],
   [['skipped-minor'], {}, version('v2.0.0')],

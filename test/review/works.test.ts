@@ -70,6 +70,20 @@ describe.each(['argocd', 'flux'])('under %s', (tool) => {
     expect(diff(filesOf('pull', {}, tool), filesOf(WORKS, {}, tool)).changes).toHaveLength(1);
   });
 
+  test('the command stays whole, and names the applications of long names as they are', () => {
+    const names = ['a', 'b', 'c'.repeat(63), 'd'.repeat(63)];
+    const [old, now] = ['pull', 'push'].map((mode) =>
+      output([
+        { ...fleet({ gitops: gitops(mode, tool) }), metadata: { name: 'f'.repeat(63) } },
+        ...names.map((name) => cluster(name)),
+      ]),
+    );
+    const { text } = diff(old, now);
+    const nameIn = (path) => /^ {2}name: (.*)$/m.exec(old[`gitops/pull/${path}.yaml`])[1];
+    expect(text).toContain(` ${nameIn('a/40-root')} klusterlet-<cluster> on <cluster>: a, b\n`);
+    for (const name of names.slice(2)) expect(text).toContain(` ${nameIn(`${name}/cluster-${name}`)} on ${name}: `);
+  });
+
   test('a restricted account needs the root applied for the first works', () => {
     const restricted = (mode) =>
       filesOf(mode, { settings: { gitops: { ...gitops(mode, tool), serviceAccountName: 'a' } } });
