@@ -6,6 +6,7 @@ import { FOLDERS } from '../output/folders';
 import type { LiveFiles } from '../output/render';
 import { USER_FILES } from '../output/user-objects';
 import { AGENT_WORK_FILE } from '../output/works';
+import { fromYaml } from '../output/yaml';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import type { SecretsPlan } from '../plan/provider';
@@ -23,8 +24,9 @@ import { isRevokedInPlace, outdatedTokenSecrets, revokeToken, tokenOf } from './
 import { usesWorks } from './work-state';
 
 // Through JSON, as they will be sent, and so that no caller changes what several clusters share.
-const objectsIn = ({ objects, isGitOpsOnly }: RenderedFile): KubeObject[] =>
-  isGitOpsOnly ? [] : (JSON.parse(JSON.stringify(objects)) as KubeObject[]);
+// A file of stored ciphertext has only its text.
+const objectsIn = ({ objects, text = '', isGitOpsOnly }: RenderedFile): KubeObject[] =>
+  isGitOpsOnly ? [] : (JSON.parse(JSON.stringify(objects ?? fromYaml(text))) as KubeObject[]);
 
 const isAdded = ({ id }: RenderedFile): boolean => USER_FILES.includes(id);
 
