@@ -1,4 +1,3 @@
-// Usage: npm run bench:approver [-- CLUSTERS]
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
@@ -7,12 +6,11 @@ import { performance } from 'node:perf_hooks';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { URL } from 'node:url';
-import { KFLEET, requestCounts, startHub } from './hub.mjs';
+import { KFLEET, requestCounts, requestsSince } from './hub.mjs';
 
 const NAME = 'kfleet-approver';
 const IDLE_SECONDS = 60;
 const PATIENCE_SECONDS = 300;
-const clusters = Number(process.argv[2] ?? 1000);
 
 /** The seconds until a condition holds. */
 async function secondsUntil(holds) {
@@ -37,19 +35,16 @@ function startApprover(plane, folder) {
   });
 }
 
-const { plane, inventory, stop } = await startHub(clusters);
-let approver;
-try {
-  /** The requests that the hub answers in the next so many seconds, in words. */
+export async function measureApprover({ plane, inventory, clusters }) {
   const requestsIn = async (seconds) => {
     const before = requestCounts(plane);
     await sleep(seconds * 1000);
-    const amounts = Object.entries(requestCounts(plane)).map(([verb, total]) => [total - (before[verb] ?? 0), verb]);
-    return amounts.flatMap(([amount, verb]) => (amount > 0 ? `${amount} ${verb}` : [])).join(', ');
+    return requestsSince(plane, before);
   };
   const gets = () => requestCounts(plane).GET;
   const getsBefore = gets();
-  approver = startApprover(plane, dirname(inventory));
+  const approver = startApprover(plane, dirname(inventory));
+  process.once('exit', () => approver.kill('SIGKILL'));
   const peak = text(approver.stdio[3]);
   let log = '';
   approver.stdout.on('data', (lines) => (log += lines));
@@ -70,7 +65,4 @@ try {
   approver.kill('SIGTERM');
   await once(approver, 'close');
   console.log(`peak memory: ${Math.round(Number(await peak) / 1024)} MB`);
-} finally {
-  approver?.kill('SIGKILL');
-  await stop();
 }

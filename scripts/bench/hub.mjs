@@ -15,6 +15,12 @@ export const { reportAsAgents, requestCounts } = load('../../test/integration/su
 
 export const KFLEET = join(import.meta.dirname, '../../lib/cli/main.js');
 
+/** What the hub has answered since it had these counts, in words. */
+export function requestsSince(plane, before) {
+  const amounts = Object.entries(requestCounts(plane)).map(([verb, total]) => [total - (before[verb] ?? 0), verb]);
+  return amounts.flatMap(([amount, verb]) => (amount > 0 ? `${amount} ${verb}` : [])).join(', ');
+}
+
 const SETTINGS = `  gitops: { tool: argocd, repo: 'https://git.example.com/fleet.git', mode: manifestwork }
   hub:
     context: test
@@ -40,7 +46,7 @@ export async function startHub(clusters) {
     const client = await KubeClient.forContext('test', { env });
     await reportAsAgents(client);
     client.close();
-    return { plane, inventory, env, stop };
+    return { plane, inventory, env, clusters, stop };
   } catch (error) {
     await stop();
     throw error;
