@@ -4,6 +4,7 @@ import { objectsFile } from '../constructs/manifest-file';
 import { keptMetadata, prunableMetadata } from '../ocm/marks';
 import { FOLDERS, pathOf } from '../output/folders';
 import { FLUX_HEALTH_CHECKS } from './health';
+import { onlyFoldersOf, shardSourceName, SOURCE_FILE_ID } from './shard-sources';
 import type { Application, FluxSettings, Tool } from './types';
 
 function referenceTo(revision: string): object {
@@ -12,15 +13,15 @@ function referenceTo(revision: string): object {
 }
 
 function gitRepository(
-  { source, namespace }: FluxSettings,
-  repository: NonNullable<FluxSettings['repository']>,
+  metadata: { name: string; namespace: string },
+  { url, revision, secretName }: NonNullable<FluxSettings['repository']>,
+  ignore?: string,
 ): ApiObjectProps {
-  const { url, revision, secretName } = repository;
   return {
     apiVersion: 'source.toolkit.fluxcd.io/v1',
     kind: 'GitRepository',
-    metadata: keptMetadata({ name: source.name, namespace }),
-    spec: { url, ref: referenceTo(revision), interval: '1m0s', secretRef: secretName && { name: secretName } },
+    metadata: keptMetadata(metadata),
+    spec: { url, ref: referenceTo(revision), interval: '1m0s', secretRef: secretName && { name: secretName }, ignore },
   };
 }
 
@@ -40,13 +41,14 @@ function healthOf({ waitsFor, waitsOnlyFor, waitsForWork }: Application): object
 
 /** There is no `dependsOn`: a cluster's two halves need each other, so each is simply tried again. */
 function kustomization(settings: FluxSettings, application: Application): ApiObjectProps {
-  const { name, location, target, waitsFor, decryptionSecret } = application;
+  const { name, location, target, waitsFor, decryptionSecret, shard } = application;
+  const { source, repository } = settings;
   return {
     apiVersion: 'kustomize.toolkit.fluxcd.io/v1',
     kind: 'Kustomization',
     metadata: prunableMetadata({ name, namespace: settings.namespace }),
     spec: {
-      sourceRef: settings.source,
+      sourceRef: shard && repository?.isSharded ? { ...source, name: shardSourceName(source.name, shard) } : source,
       path: `./${posix.join(settings.path, pathOf(location))}`,
       interval: '10m0s',
       retryInterval: '1m0s',
@@ -67,10 +69,18 @@ function kustomization(settings: FluxSettings, application: Application): ApiObj
 }
 
 export function flux(settings: FluxSettings): Tool {
+  const { source, namespace, repository, path } = settings;
   return {
     root: { folder: FOLDERS.fluxRoot },
-    foundation: settings.repository ? [objectsFile('20-source', gitRepository(settings, settings.repository))] : [],
+    foundation: repository
+      ? [objectsFile(SOURCE_FILE_ID, gitRepository({ name: source.name, namespace }, repository))]
+      : [],
     provisionFoundation: [],
+    shardFoundation: (shard, clusters) => {
+      if (!repository?.isSharded) return [];
+      const metadata = { name: shardSourceName(source.name, shard), namespace };
+      return [objectsFile(SOURCE_FILE_ID, gitRepository(metadata, repository, onlyFoldersOf(path, clusters)))];
+    },
     application: (application) => kustomization(settings, application),
   };
 }

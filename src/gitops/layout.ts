@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 /** The address by which Argo CD knows the cluster that it runs on. */
 export const OWN_SERVER = 'https://kubernetes.default.svc';
 
-const hashOf = (text: string): string => createHash('sha256').update(text).digest('hex');
+export const hashOf = (text: string): string => createHash('sha256').update(text).digest('hex');
 
 /** Both tools put an application's name into a label value, which has at most 63 characters. */
 export function applicationName(prefix: string, name: string): string {
@@ -19,5 +19,12 @@ export const SHARDS = Array.from({ length: 16 }, (_, index) => index.toString(16
 
 export const shardOf = (clusterName: string): string => hashOf(clusterName).charAt(0);
 
-/** With more, a shard has over 2,000 objects. */
-export const MOST_CLUSTERS = 15_000;
+/** How many clusters one hub's wiring is good for. docs/gitops.md has the arithmetic. */
+export const MOST_CLUSTERS = {
+  /** With more, a shard has over 2,000 objects. */
+  argocd: 15_000,
+  /** With more, unpacking the repository for each Kustomization takes the one core that kustomize-controller has. */
+  flux: 500,
+  /** With more, unpacking the shards keeps all four of its workers busy. */
+  shardedFlux: 4_000,
+};

@@ -31,7 +31,7 @@ export interface ArgoSettings extends CommonSettings {
 export interface FluxSettings extends CommonSettings {
   readonly tool: 'flux';
   /** Absent when the user's own source is used. */
-  readonly repository?: Repository & { readonly secretName?: string };
+  readonly repository?: Repository & { readonly secretName?: string; readonly isSharded: boolean };
   readonly source: { readonly kind: string; readonly name: string; readonly namespace?: string };
   readonly kubeConfigKey?: string;
 }
@@ -56,6 +56,8 @@ export type Destination = (
 export interface Application {
   readonly name: string;
   readonly location: Location;
+  /** The shard that it is written in, if any. */
+  readonly shard?: string;
   /** @default - the cluster that the tool runs on */
   readonly target?: string;
   /** Present when the folder has SOPS files: the Secret with Flux's keys, or empty when it needs none. */
@@ -76,5 +78,7 @@ export interface Tool {
   readonly foundation: readonly ManifestFile[];
   /** What the root needs besides, once a cluster is provisioned. */
   readonly provisionFoundation: readonly ManifestFile[];
+  /** What a shard needs besides the applications of these clusters. */
+  shardFoundation?(shard: string, clusters: readonly string[]): ManifestFile[];
   application(application: Application): ApiObjectProps;
 }

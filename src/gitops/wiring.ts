@@ -54,17 +54,20 @@ function* entryPoint(
   yield [location, [...applier, ...tool.foundation, objectsFile('40-root', root)]];
 }
 
-function* shards({ fleetName, namespace }: GitOpsSettings, tool: Tool): Files {
+function* shards({ fleetName, namespace }: GitOpsSettings, tool: Tool, clusters: readonly ClusterPlan[]): Files {
   const shardName = (shard: string): string => applicationName(`kfleet-shard-${shard}`, fleetName);
   const applications = SHARDS.map((shard) =>
     tool.application({ name: shardName(shard), location: shardFolder(shard) }),
   );
   yield [tool.root, [objectsFile('50-shards', ...applications)]];
+  const members = new Map<string, string[]>();
+  for (const { name } of clusters) remember(members, shardOf(name), () => []).push(name);
   for (const shard of SHARDS) {
     // A folder that left Git along with its last cluster could not prune that cluster's applications any more.
     const metadata = prunableMetadata({ name: shardName(shard), namespace });
     const data = { purpose: 'Keeps this folder in Git while it has no cluster.' };
     yield [shardFolder(shard), [objectsFile('00-shard', { apiVersion: 'v1', kind: 'ConfigMap', metadata, data })]];
+    yield [shardFolder(shard), tool.shardFoundation?.(shard, members.get(shard) ?? []) ?? []];
   }
 }
 
@@ -96,11 +99,13 @@ function* clusterApplications(
   added: Additions,
 ): Files {
   const { name, destination, isPending } = cluster;
+  const shard = shardOf(name);
   const hasWorks = destination?.kind === 'work' && !isPending;
   const onHub: ApiObjectProps[] = [
     tool.application({
       name: applicationName('hub', name),
       location: { folder: FOLDERS.hub, name },
+      shard,
       waitsFor: 'ManagedCluster',
       waitsOnlyFor: hasWorks || added.has(FOLDERS.hub, name) ? name : undefined,
       waitsForWork: hasWorks ? workOf('agent', cluster) : undefined,
@@ -111,6 +116,7 @@ function* clusterApplications(
     const agent = tool.application({
       name: applicationName('klusterlet', name),
       location: { folder: FOLDERS.cluster, name },
+      shard: destination.kind === 'pull' ? undefined : shard,
       target: destination.kind === 'push' ? destination.target : undefined,
       decryptionSecret: decryptionSecretOf(cluster.secrets),
       waitsFor: 'Klusterlet',
@@ -125,12 +131,13 @@ function* clusterApplications(
       tool.application({
         name: applicationName('provision', name),
         location: { folder: FOLDERS.provision, name },
+        shard,
         target: provision.target,
         decryptionSecret: decryptionSecretOf(provision.credentials?.settings),
       }),
     );
   }
-  yield [shardFolder(shardOf(name)), [objectsFile(wiringFileId(name), ...onHub)]];
+  yield [shardFolder(shard), [objectsFile(wiringFileId(name), ...onHub)]];
 }
 
 /** The folders under `gitops/`. A folder may come more than once, with more files each time. */
@@ -162,7 +169,7 @@ export function* wiringFolders(
     const name = applicationName('kfleet-common', settings.fleetName);
     yield [tool.root, [objectsFile('45-common', tool.application({ name, location: { folder: FOLDERS.fleet } }))]];
   }
-  yield* shards(settings, tool);
+  yield* shards(settings, tool, clusters);
   const provisions = outputs.filter(({ folder, cluster }) => folder === FOLDERS.provision && !cluster?.isPending);
   if (provisions.length > 0) yield [tool.root, [...tool.provisionFoundation]];
   if (provisions.some(({ target }) => target === undefined)) {

@@ -11,7 +11,7 @@ import { type ClusterPlan, planCluster } from './cluster';
 import { checkConfigs } from './config-checks';
 import { fleetName } from './credentials';
 import { DOCUMENT_KINDS, featureOutputs, planFeatures } from './features';
-import { planGitOps } from './gitops';
+import { checkGitOpsSize, planGitOps } from './gitops';
 import { Layers } from './layers';
 import { type FleetManifests, Manifests } from './manifests';
 import { checkNeighbours } from './neighbours';
@@ -120,6 +120,7 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
     if (scope) plans.set(name, planCluster(scope));
   }
   const gitops = planGitOps(shared);
+  if (gitops) checkGitOpsSize(shared, gitops, plans.size);
   checkNeighbours(shared, plans);
   checkConfigs(shared);
   const features = planFeatures({ shared, clusters: plans, scopeOf });

@@ -47,12 +47,18 @@ function planRepository(shared: FleetScope, gitops: GitOps): Repository {
 
 function planFluxSource(shared: FleetScope, gitops: GitOps): Pick<FluxSettings, 'repository' | 'source'> {
   const [repo, revision, secretRef] = [gitops.get('repo'), gitops.get('revision'), gitops.get('secretRef')];
+  const shardSources = gitops.get('shardSources');
   const own = take(shared, 'sourceRef', gitops.get('sourceRef'));
   if (own) {
     noteUnused('sourceRef takes its place', repo, revision, secretRef);
+    noteUnused('the source in sourceRef is yours, and kfleet cannot make others like it', shardSources);
     return { source: { ...own, kind: own.kind ?? 'GitRepository' } };
   }
-  const repository = { ...planRepository(shared, gitops), secretName: take(shared, 'secretRef', secretRef)?.name };
+  const repository = {
+    ...planRepository(shared, gitops),
+    secretName: take(shared, 'secretRef', secretRef)?.name,
+    isSharded: take(shared, 'shardSources', shardSources.orDefault(false)),
+  };
   if (repo.value !== undefined && !repo.value.includes('://')) {
     report(
       shared,
@@ -82,15 +88,6 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
   const tool = gitops.value?.tool;
   if (!tool) return undefined;
   take(shared, 'tool', gitops.get('tool'));
-  if (shared.inventory.documents.ManagedCluster.size > MOST_CLUSTERS) {
-    report(
-      shared,
-      'warning',
-      gitops,
-      `The wiring is laid out for at most ${MOST_CLUSTERS} clusters.`,
-      'Split the fleet.',
-    );
-  }
   const { spec } = shared.inventory.fleet.value;
   const { secrets, overrides = [] } = spec;
   const common = {
@@ -115,10 +112,25 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
     noteUnused('Flux reaches no cluster from the hub', gitops.get('kubeConfig'));
     return { ...common, tool, ...planFluxSource(shared, gitops), kubeConfigKey: gitops.value.kubeConfig?.key };
   }
-  noteUnused('only Flux reads it', gitops.get('sourceRef'), gitops.get('kubeConfig'));
+  noteUnused('only Flux reads it', gitops.get('sourceRef'), gitops.get('shardSources'), gitops.get('kubeConfig'));
   noteUnused("Argo CD finds a repository's credentials by its address, among its own Secrets", gitops.get('secretRef'));
   const project = take(shared, 'project', gitops.get('project').orDefault(applicationName('kfleet', common.fleetName)));
   return { ...common, tool, repository: planRepository(shared, gitops), project };
+}
+
+/** @param count of the clusters on one hub */
+export function checkGitOpsSize(shared: FleetScope, settings: GitOpsSettings, count: number): void {
+  const gitops = gitopsOf(shared);
+  if (settings.tool === 'flux' && !settings.repository?.isSharded) {
+    if (count <= MOST_CLUSTERS.flux) return;
+    const message = `Flux unpacks the whole repository for each Kustomization, which is too slow for more than ${MOST_CLUSTERS.flux} clusters.`;
+    const remedy = `Set spec.gitops.shardSources: true${settings.repository ? '' : ', with repo in place of sourceRef'}.`;
+    report(shared, 'warning', gitops, message, remedy);
+    return;
+  }
+  const most = settings.tool === 'flux' ? MOST_CLUSTERS.shardedFlux : MOST_CLUSTERS.argocd;
+  if (count > most)
+    report(shared, 'warning', gitops, `The wiring is laid out for at most ${most} clusters.`, 'Split the fleet.');
 }
 
 function checkDestination(scope: ClusterScope, annotation: Field<string | undefined>, isArgo: boolean): void {

@@ -28,6 +28,7 @@ import { type Part, partsOf } from './parts';
 import { Peers } from './peers';
 import { FEATURE_RULES } from './rules';
 import { isPlainSecret } from './secrets';
+import { shardSourceFindings } from './shard-sources';
 import { requestedTokenFindings, tokenFindings } from './tokens';
 
 const LEFT_RUNNING = FEATURE_RULES.flatMap(({ leftRunning }) => leftRunning ?? []);
@@ -197,6 +198,8 @@ export class Comparison {
   private findingsOf(pair: Pair, folder: string, cluster: string | undefined): Finding[] {
     const { old, new: now } = pair;
     if (old && !now && isAdded(old)) return [about(old, this.pruning.findingFor(old, folder))];
+    const ofSources = shardSourceFindings(pair, folder, this.old, this.now);
+    if (ofSources) return ofSources;
     if (old && !now && isOperator(old) && cluster !== undefined && this.now.versionOf(cluster) !== undefined)
       return objectFindings(pair).map((finding) => ({ ...finding, risks: ['no-operator'] }));
     const findings =

@@ -63,6 +63,7 @@ const MEANINGS = new Map<string, Meaning>([
   ['AppProject spec.sourceRepos', GITOPS_SOURCE],
   ['GitRepository spec.url', GITOPS_REPOSITORY],
   ['GitRepository spec.ref', GITOPS_REVISION],
+  ['GitRepository spec.ignore', GITOPS_SOURCE],
   ['Kustomization spec.sourceRef', GITOPS_SOURCE],
   ['Kustomization spec.path', GITOPS_PATH],
   ['Application spec.destination', { risks: ['moved'] }],

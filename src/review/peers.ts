@@ -15,6 +15,7 @@ import { type Output, sortOf } from './output';
 import { commonWording, mergeTexts } from './own-names';
 import { carrierOf, type Part } from './parts';
 import { isAgentKubeconfig, isEncrypted, isPlainSecret } from './secrets';
+import { readsOwnShard } from './shard-sources';
 
 // Enough to tell what is usual.
 const MOST_SAMPLED = 25;
@@ -165,7 +166,7 @@ export class Peers {
     return [
       ...pairs.flatMap((pair) =>
         (pair.new ? objectFindings(pair) : [])
-          .filter((finding) => !isExpected(pair, finding))
+          .filter((finding) => !isExpected(pair, finding) && !readsOwnShard(finding, own.cluster))
           .map((finding) => ({ ...finding, risks: this.risksOf(pair, finding) })),
       ),
       ...(lacking.length > 0 ? [{ phrase: say`it lacks ${listOf(lacking)}` }] : []),

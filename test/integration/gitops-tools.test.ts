@@ -1,6 +1,7 @@
-import { join } from 'node:path';
+import { execFileSync } from 'node:child_process';
+import { join, posix } from 'node:path';
 import { example, isApplication, sourceFolder } from '../gitops/support';
-import { parseObjects, scratch } from '../support/workspace';
+import { parseObjects, readTree, scratch } from '../support/workspace';
 import { startControlPlane } from './support/control-plane';
 import { argoHealthOf } from './support/health';
 import { eventually } from './support/sandbox';
@@ -38,6 +39,32 @@ describe('flux build kustomization', () => {
     const built = parseObjects(result.stdout);
     expect(built).toHaveLength(folders[folder].length);
     expect(byId(built)).toMatchObject(byId(folders[folder]));
+  });
+});
+
+// The command reads these patterns with the same library as source-controller.
+describe.each(['dist', '.', 'fleets/[eu] retail'])('flux build artifact, with the output in %s', (path) => {
+  const { dist, folders } = example({ tool: 'flux', shardSources: true, path });
+  const files = Object.entries(readTree(dist)).map(([file, text]) => [posix.join(path, file), text]);
+  const repository = scratch({ ...Object.fromEntries(files), 'README.md': '' });
+  const shards = Object.keys(folders).filter((folder) => folder.startsWith('gitops/shards/'));
+
+  test("gives each shard's Kustomizations their folders whole, and nothing else", () => {
+    for (const shard of shards) {
+      const source = folders[shard].find(({ kind }) => kind === 'GitRepository');
+      const readers = folders[shard].filter(isApplication);
+      for (const { spec } of readers) expect(spec.sourceRef.name).toBe(source.metadata.name);
+      const artifact = join(scratch(), 'artifact.tgz');
+      const patterns = source.spec.ignore.trim().replaceAll('\n', ',');
+      const args = ['--path', repository, '--output', artifact, '--ignore-paths', patterns];
+      expect(runTool('flux', ['build', 'artifact', ...args])).toMatchObject({ status: 0 });
+      const entries = execFileSync('tar', ['-tzf', artifact], { encoding: 'utf8' }).split('\n');
+      const needed = readers.flatMap(({ spec }) => {
+        const folder = posix.normalize(spec.path);
+        return [folder, ...files.map(([file]) => file).filter((file) => file.startsWith(`${folder}/`))];
+      });
+      expect(entries.filter((entry) => entry !== '' && entry !== '.').sort()).toEqual(needed.sort());
+    }
   });
 });
 

@@ -73,6 +73,7 @@ const SETTINGS = {
     project: 'ours',
     secretRef: { name: 'git' },
     sourceRef: { kind: 'Bucket', name: 'own', namespace: 'sources' },
+    shardSources: true,
     serviceAccountName: 'applier',
     kubeConfig: { name: 'admin-{cluster}', key: 'config' },
   },

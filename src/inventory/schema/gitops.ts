@@ -42,6 +42,10 @@ export const gitops = fields({
   })
     .optional()
     .describe('Flux: your own source, in place of repo, revision and secretRef.'),
+  shardSources: z
+    .boolean()
+    .optional()
+    .describe('Flux: one GitRepository for each shard, so that a large fleet is not unpacked for each cluster.'),
   serviceAccountName: text(DNS_LABEL).optional().describe('A restricted account that the tool applies as.'),
   kubeConfig: fields({
     name: perClusterName.optional(),

@@ -1,0 +1,130 @@
+import { spawnSync } from 'node:child_process';
+import { shardOf } from '../../src/gitops/layout';
+import { planFleet } from '../../src/plan/fleet';
+import { diff } from '../review/support';
+import { cluster } from '../support/inventory';
+import { scratch } from '../support/workspace';
+import { differences, REPO, wired, wiredFleet } from './support';
+
+const stores = (count) => Array.from({ length: count }, (_, index) => `store-${index}`);
+const NAMES = stores(4);
+const flux = (gitops, names = NAMES) =>
+  wired(
+    'flux',
+    gitops,
+    names.map((name) => cluster(name)),
+  );
+const sharded = (gitops, names) => flux({ shardSources: true, ...gitops }, names);
+const sourceFile = (name) => `gitops/shards/${shardOf(name)}/20-source.yaml`;
+const sourcesOf = ({ all }) => all.filter(({ kind }) => kind === 'GitRepository');
+const [off, on] = [flux(), sharded()];
+
+test("each shard's source reads what the root's reads, and is never pruned", () => {
+  const [root, ...shards] = sourcesOf(sharded({ revision: 'refs/tags/v1', secretRef: { name: 'git' } }));
+  expect(root.spec).toEqual({ url: REPO, ref: { name: 'refs/tags/v1' }, interval: '1m0s', secretRef: { name: 'git' } });
+  expect(shards).toHaveLength(16);
+  for (const { spec, metadata } of shards) {
+    expect(spec).toEqual({ ...root.spec, ignore: expect.any(String) });
+    expect(metadata.annotations['kustomize.toolkit.fluxcd.io/prune']).toBe('disabled');
+  }
+});
+
+test("the setting changes nothing but the source of the clusters' Kustomizations, and adds the sources", () => {
+  const withoutSource = ({ all }) =>
+    all
+      .filter(({ kind }) => kind !== 'GitRepository')
+      .map((each) => ({ ...each, spec: { ...each.spec, sourceRef: undefined } }));
+  expect(withoutSource(on)).toEqual(withoutSource(off));
+  expect(differences(off.files, on.files).filter((path) => !path.startsWith('gitops/shards/'))).toEqual([]);
+  expect(flux({ shardSources: false })).toMatchObject({ files: off.files, warnings: off.warnings });
+});
+
+test('entry points stay as they are, since the sources are on the hub', () => {
+  const changed = differences(flux({ mode: 'pull' }).files, sharded({ mode: 'pull' }).files);
+  expect(changed.filter((path) => !path.startsWith('gitops/shards/'))).toEqual([]);
+});
+
+test('a new cluster adds one line to one existing file, and a change of mode adds none', () => {
+  const { files } = sharded({}, [...NAMES, 'new']);
+  expect(differences(on.files, files).filter((path) => path in on.files)).toEqual([sourceFile('new')]);
+  expect(files[sourceFile('new')].replace('    !/dist/*/new/\n', '')).toBe(on.files[sourceFile('new')]);
+  expect(sharded({ mode: 'pull' }).files[sourceFile('store-0')]).toBe(on.files[sourceFile('store-0')]);
+});
+
+test('Git merges two branches that add the next names to one shard', () => {
+  const names = stores(600).filter((name) => shardOf(name) === '0');
+  const [one, other] = names.splice(-2);
+  const text = (...more) => sharded({}, [...names, ...more]).files[sourceFile(one)];
+  const cwd = scratch({ base: text(), ours: text(one), theirs: text(other) });
+  const merged = spawnSync('git', ['merge-file', '-p', 'ours', 'base', 'theirs'], { cwd, encoding: 'utf8' });
+  expect(merged).toMatchObject({ status: 0, stdout: text(one, other) });
+});
+
+describe('warnings', () => {
+  const OWN = { repo: undefined, sourceRef: { name: 'own' } };
+
+  test.each([
+    ['flux', OWN, /sourceRef is yours/],
+    ['argocd', {}, /only Flux reads it/],
+  ])('with %s and %j, the setting has no effect', (tool, gitops, reason) => {
+    const result = wired(tool, { ...gitops, shardSources: true });
+    expect(result.files).toEqual(wired(tool, gitops).files);
+    expect(result.warnings).toContainEqual(expect.stringMatching(reason));
+  });
+
+  test.each([
+    ['flux', {}, 500, []],
+    ['flux', {}, 501, ['Set spec.gitops.shardSources: true.']],
+    ['flux', OWN, 501, ['Set spec.gitops.shardSources: true, with repo in place of sourceRef.']],
+    ['flux', { shardSources: true }, 501, []],
+    ['flux', { shardSources: true }, 4001, ['Split the fleet.']],
+    ['argocd', {}, 501, []],
+  ])('with %s, %j and %d clusters', (tool, gitops, count, remedies) => {
+    const documents = [wiredFleet(tool, gitops), ...stores(count).map((name) => cluster(name))];
+    const { warnings } = planFleet([scratch({ 'fleet.yaml': documents })]);
+    expect(warnings.filter(({ message }) => /\d clusters/.test(message)).map(({ remedy }) => remedy)).toEqual(remedies);
+  });
+});
+
+describe('diff', () => {
+  const edited = (from, to) => {
+    const path = sourceFile('store-0');
+    return { ...on.files, [path]: on.files[path].replace(from, to) };
+  };
+
+  test('shows the switch as one change without a risk', () => {
+    expect(diff(off.files, on.files)).toMatchObject({ risks: [], changes: ["Flux unpacks only the cluster's shard"] });
+    expect(diff(on.files, off.files)).toMatchObject({
+      risks: [],
+      changes: [
+        "the shards' GitRepositories stay on the hub until you delete them",
+        'Flux unpacks the whole repository again',
+      ],
+    });
+  });
+
+  test.each([
+    ['a new cluster', {}, [...NAMES, 'new']],
+    ['a removed cluster', {}, NAMES.slice(1)],
+    ['another revision', { revision: 'next' }, NAMES],
+    ['another repository', { repo: 'https://git.example.com/other.git' }, NAMES],
+    ['another path', { path: 'out/[a]' }, NAMES],
+  ])('shows %s as it does without the setting', (_, gitops, names) => {
+    const { changes, risks } = diff(off.files, flux(gitops, names).files);
+    expect(changes).not.toEqual([]);
+    expect(diff(on.files, sharded(gitops, names).files)).toMatchObject({ changes, risks });
+  });
+
+  test.each([
+    ['repository', REPO, 'https://git.example.com/other.git', /GitOps repository/],
+    ['revision', 'branch: main', 'branch: next', /GitOps revision/],
+    ['a hidden file', '/store-0/\n', '/store-0/\n    30-token.yaml\n', /spec\.ignore/],
+    ['a missing cluster', '    !/dist/*/store-0/\n', '', /spec\.ignore/],
+  ])("flags one shard's source that differs in %s, also during the switch", (_, from, to, change) => {
+    for (const old of [on, off]) {
+      const { risks, changes } = diff(old.files, edited(from, to));
+      expect(risks).toEqual(['gitops-source']);
+      expect(changes).toContainEqual(expect.stringMatching(change));
+    }
+  });
+});
