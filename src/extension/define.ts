@@ -5,6 +5,8 @@ import type { HubRegistration } from '../constructs/hub-registration';
 /** One cluster of the inventory. */
 export interface ExtensionCluster {
   readonly name: string;
+  /** The hub that it joins: `default`, or one of the Fleet's `hubs`. */
+  readonly hub?: string;
   /** Those of its ManagedCluster. */
   readonly labels: Readonly<Record<string, string>>;
   /** Those of its ManagedCluster, as they go to the hub. */
@@ -29,7 +31,9 @@ export interface ClusterContext extends ExtensionCluster {
 export interface FleetContext {
   /** Goes into `dist/fleet`. */
   readonly chart: Chart;
-  /** In the order of their names. */
+  /** The hub that gets `chart`: `default`, or one of the Fleet's `hubs`. */
+  readonly hub?: string;
+  /** Those of that hub, in the order of their names. */
   readonly clusters: readonly ExtensionCluster[];
 }
 
@@ -37,7 +41,7 @@ export interface FleetContext {
 export interface Extension {
   /** Adds to the objects of one cluster, or changes them. */
   cluster?(context: ClusterContext): void;
-  /** Adds objects that the hub has once. */
+  /** Adds objects that a hub has once. It is called for each hub. */
   fleet?(context: FleetContext): void;
 }
 

@@ -5,6 +5,7 @@ import type { UserObject } from '../inventory/manifests';
 import type { Problems } from '../inventory/problems';
 import type { ClusterPlan } from '../plan/cluster';
 import type { ExtensionPlan, FleetPlan } from '../plan/fleet';
+import { checkHubAnnotations, objectsOnHub } from '../plan/hub-annotation';
 import { storesCiphertext } from '../plan/provider';
 import { NoSecrets } from '../secrets/none';
 import { PlainSecrets } from '../secrets/plain';
@@ -30,8 +31,9 @@ class HiddenSecrets extends PlainSecrets {
 }
 
 /** These are copies, so that a hook cannot change the plan. */
-const describeCluster = ({ name, labels, registration, host, isPending }: ClusterPlan): ExtensionCluster => ({
+const describeCluster = ({ name, hubName, labels, registration, host, isPending }: ClusterPlan): ExtensionCluster => ({
   name,
+  hub: hubName,
   labels: { ...labels },
   annotations: { ...registration.annotations },
   host,
@@ -46,7 +48,7 @@ export class ExtensionRunner {
   constructor(
     source: ExtensionPlan,
     private readonly plan: FleetPlan,
-    problems: Problems,
+    private readonly problems: Problems,
   ) {
     limitHeapGrowth();
     this.failures = new Failures(problems);
@@ -89,12 +91,15 @@ export class ExtensionRunner {
     return { cluster: own, hub };
   }
 
-  fleet(): readonly UserObject[] {
+  fleet({ hubName, clusters: plans }: FleetPlan): readonly UserObject[] {
     if (!this.extension?.hooks.fleet) return [];
     const { hooks } = this.extension;
     const run = new HookRun(this.extension, 'fleet', this.failures);
     const chart = run.addChart('fleet');
-    const clusters = this.plan.clusters.map(describeCluster);
-    return run.call(() => hooks.fleet?.({ chart, clusters })) ? run.outcomeOf(chart).added : [];
+    const clusters = plans.map(describeCluster);
+    if (!run.call(() => hooks.fleet?.({ chart, hub: hubName, clusters }))) return [];
+    const [{ added }, hubNames] = [run.outcomeOf(chart), this.plan.hubs.map((hub) => hub.hubName)];
+    checkHubAnnotations(added, hubNames, this.problems);
+    return objectsOnHub(added, hubName, hubNames);
   }
 }

@@ -1,7 +1,8 @@
 import type { k8s } from 'cdk8s-plus-27';
 import type { AddCommand } from '../cli/io';
 import type { ManifestFile } from '../constructs/manifest-file';
-import type { FleetFields } from '../inventory/schema/fleet';
+import type { Field } from '../inventory/field';
+import type { FleetFields, HubFields } from '../inventory/schema/fleet';
 import type { DocumentKind } from '../inventory/schema/kinds';
 import type { KubeClient } from '../kube';
 import type { WrittenKind } from '../ocm/kinds';
@@ -15,11 +16,14 @@ import type { ClusterScope, FleetScope } from '../plan/scope';
 import type { ReviewRules } from '../review/rules';
 import type { SecretDescription } from '../secrets/secret';
 
-/** What a feature's rules can read, once every cluster is planned. */
-export interface PlanContext {
+/** What a feature's rules can read of one hub, once every cluster is planned. `Added` is what it adds to a hub's fields. */
+export interface PlanContext<Added = unknown> {
   readonly shared: FleetScope;
+  readonly hubName: string;
+  readonly hub: Field<HubFields & Partial<Added>>;
+  /** Those of this hub. */
   readonly clusters: ReadonlyMap<string, ClusterPlan>;
-  /** For reading a cluster's settings, and for reporting on it. Undefined when the inventory lacks the cluster. */
+  /** For reading the settings of any hub's cluster, and for reporting on it. Undefined when the inventory lacks the cluster. */
   readonly scopeOf: (cluster: string) => ClusterScope | undefined;
 }
 
@@ -51,15 +55,15 @@ export interface FeatureOutput {
  * Something that a fleet can do without. The core knows a feature only through this. Every run loads the file that
  * implements it, so each member loads the code behind it when it is called.
  */
-export interface Feature<Plan = unknown> {
+export interface Feature<Plan = unknown, Added = unknown> {
   /** The kind of document that it adds to the inventory. */
   readonly document?: DocumentKind;
   /** The fields that it adds to the Fleet. */
   readonly fleetFields?: FleetFields;
   /** The Namespace that it writes on the hub with these settings. A document of that name is left for it to merge. */
   hubNamespace?(hub: object): string | undefined;
-  /** Makes its choices, and reports what is wrong. Undefined means that the inventory does not use it. */
-  plan?(context: PlanContext): Plan | undefined;
+  /** Makes its choices for one hub, and reports what is wrong. Undefined means that the hub does not use it. */
+  plan?(context: PlanContext<Added>): Plan | undefined;
   /** It is asked only when the inventory has no error. */
   output?(plan: Plan, fleet: Pick<FleetPlan, 'clusters' | 'gitops'>): FeatureOutput[];
   /** For `import`: its fields of the Fleet's `hub`, as a running OCM hub has them. */
@@ -68,6 +72,6 @@ export interface Feature<Plan = unknown> {
   readonly addCommands?: AddCommand;
 }
 
-/** What a feature planned for this fleet, for its own commands. */
-export const planOf = <Plan>({ features }: FleetPlan, feature: Feature<Plan>): Plan | undefined =>
-  features.get(feature) as Plan | undefined;
+/** What a feature planned for each hub that uses it, for its own commands. */
+export const plansOf = <Plan>({ hubs }: FleetPlan, feature: Feature<Plan>): Plan[] =>
+  hubs.filter(({ features }) => features.has(feature)).map(({ features }) => features.get(feature) as Plan);

@@ -140,16 +140,22 @@ function* clusterApplications(
   yield [shardFolder(shard), [objectsFile(wiringFileId(name), ...onHub)]];
 }
 
-/** The folders under `gitops/`. A folder may come more than once, with more files each time. */
+/** The tool, with applications that point at this hub's folders. Their names are the same on every hub, so that the next hub's tool takes a moved cluster's objects for its own. */
+const toolOnHub = (hubName: string, tool: Tool): Tool => ({
+  ...tool,
+  application: (each) => tool.application({ ...each, location: { ...each.location, hubName } }),
+});
+
+/** One hub's folders under `gitops/`. A folder may come more than once, with more files each time. */
 export function* wiringFolders(
   settings: GitOpsSettings,
-  { clusters, outputs: byCluster }: Pick<FleetPlan, 'clusters' | 'outputs'>,
+  { hubName, clusters, outputs: byCluster }: Pick<FleetPlan, 'hubName' | 'clusters' | 'outputs'>,
   added: Additions,
 ): Files {
   const outputs = [...byCluster.values()].flat();
   const outputsOf = ({ name }: ClusterPlan): readonly FeatureOutput[] => byCluster.get(name) ?? [];
   const needs = [...outputs, ...added.permissions];
-  const tool = settings.tool === 'argocd' ? argoCd(settings, needs) : flux(settings);
+  const tool = toolOnHub(hubName, settings.tool === 'argocd' ? argoCd(settings, needs) : flux(settings));
 
   yield* entryPoint(settings, tool, tool.root, HubApplierRole, permissionsOf(needs, 'hub'));
   if (settings.hasWorks)

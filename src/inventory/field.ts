@@ -50,6 +50,13 @@ export class Field<T> {
     return child as Field<Child<T, K>>;
   }
 
+  /** This map, with another field under `key`. */
+  with<K extends keyof NonNullable<T> & Key>(key: K, child: Field<NonNullable<T>[K]>): Field<T> {
+    const field = new Field({ ...this.value, [key]: child.value }, this.origins, this.place);
+    field.children = new Map([[key, child]]);
+    return field;
+  }
+
   private fieldUnder(key: Key): Field<unknown> {
     const value = valueUnder(this.value, key);
     if (value === undefined) return new Field(value, NO_ORIGINS, this.place?.child(key));

@@ -1,10 +1,12 @@
 import { dirname, isAbsolute, join } from 'node:path';
+import { compareText } from '../formats/text';
+import { DEFAULT_HUB } from '../ocm/defaults';
 import { check } from './check';
 import { Field } from './field';
 import { readText, whyUnreadable } from './files';
 import { Place } from './place';
 import type { Problems } from './problems';
-import type { FleetDocument, FleetSettings } from './schema/fleet';
+import type { FleetDocument, FleetSettings, HubFields } from './schema/fleet';
 import { patchBody } from './schema/patches';
 import type { Key, Position } from './source';
 import { show } from './wording';
@@ -24,14 +26,24 @@ export const settingsIn = (fleet: Fleet): Field<FleetSettings>[] => [
   ...fleet.get('spec').get('overrides').items(),
 ];
 
+/** Each hub's settings by its name: the Fleet's `hub`, and then its `hubs` in the order of their names. */
+export function hubsIn(fleet: Fleet): Map<string, Field<HubFields>> {
+  const named = fleet.get('spec').get('hubs').orDefault<Record<string, HubFields>>({});
+  const names = Object.keys(named.value).sort(compareText);
+  return new Map([
+    [DEFAULT_HUB, fleet.get('spec').get('hub')],
+    ...names.map((name) => [name, named.get(name)] as const),
+  ]);
+}
+
 /** A feature's field under `hub` may have patches of its own. */
-function sectionsOfHub(fleet: Fleet): Field<Pick<FleetSettings, 'patches'>>[] {
-  const hub = fleet.get('spec').get('hub') as Field<object> as Field<Record<string, Pick<FleetSettings, 'patches'>>>;
+function sectionsOfHub(settings: Field<object>): Field<Pick<FleetSettings, 'patches'>>[] {
+  const hub = settings as Field<Record<string, Pick<FleetSettings, 'patches'>>>;
   return Object.keys(hub.value).map((key) => hub.get(key));
 }
 
 const patchPaths = (fleet: Fleet): Field<string | undefined>[] =>
-  [...settingsIn(fleet), ...sectionsOfHub(fleet)].flatMap((settings) =>
+  [...settingsIn(fleet), ...[...hubsIn(fleet).values()].flatMap(sectionsOfHub)].flatMap((settings) =>
     settings
       .get('patches')
       .items()
@@ -48,7 +60,8 @@ export function pathsOutsideInventory(fleet: Fleet): string[] {
 
 /** The text of each CA file, by the name as it was typed. */
 export function readCaFiles(fleet: Fleet, problems: Problems): Map<string, string> {
-  const hubs = settingsIn(fleet).map((settings) => settings.get('hub'));
+  const overrides = fleet.get('spec').get('overrides').items();
+  const hubs: Field<FleetSettings['hub']>[] = [...hubsIn(fleet).values(), ...overrides.map((each) => each.get('hub'))];
   const files = new Map<string, string>();
   for (const { value, place } of hubs.flatMap((hub) => [hub.get('caFile'), hub.get('grpc').get('caFile')])) {
     if (value === undefined || !place || files.has(value)) continue;

@@ -20,6 +20,9 @@ export const CLUSTER_ANNOTATIONS = {
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
+/** On an object for a hub as a whole: the one hub that gets it. */
+export const HUB_ANNOTATION = 'kfleet/hub';
+
 /** On a KlusterletConfig. */
 export const PROXY_PASSWORD_ANNOTATION = 'kfleet/proxy-password';
 

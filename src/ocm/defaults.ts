@@ -4,6 +4,8 @@ import type { Resources, Toleration } from './types';
 export const DEFAULT_VERSION = 'v1.3.1';
 export const DEFAULT_REGISTRY = 'quay.io/open-cluster-management';
 export const DEFAULT_MODE = 'Singleton';
+/** The name of the Fleet's `hub`, beside those in `hubs`. */
+export const DEFAULT_HUB = 'default';
 export const DEFAULT_HUB_ID = 'default-cluster';
 export const DEFAULT_HUB_NAMESPACE = 'open-cluster-management';
 export const DEFAULT_AGENT_NAMESPACE = 'open-cluster-management-agent';

@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { compareText } from '../formats/text';
-import { clustersIn, FOLDERS, isInLayout, locate, parentsOf, pathOf } from './folders';
+import { clustersIn, FOLDERS, isInLayout, locate, parentsOf } from './folders';
 import type { OutputFiles } from './output-files';
 import { hasHeader } from './header';
 import { isReadByTools } from './tool-files';
@@ -50,6 +50,12 @@ function readByTools(root: string, path: string, entry: Dirent): string[] {
   return entries.flatMap((each) => readByTools(root, `${path}/${each.name}`, each));
 }
 
+/** The clusters that have one of these folders on any hub. */
+function clustersOnHubs(folders: ReadonlySet<string>): Set<string | undefined> {
+  const locations = [...folders].map(locate);
+  return new Set(locations.filter((location) => location?.folder === FOLDERS.hub).map((location) => location?.name));
+}
+
 export function findChanges(root: string, files: OutputFiles): Changes {
   const neededFolders = new Set([...files.keys()].flatMap(parentsOf));
   const lists = {
@@ -77,13 +83,11 @@ export function findChanges(root: string, files: OutputFiles): Changes {
   for (const list of Object.values(lists)) list.sort(compareText);
   const before = clustersIn(ours);
   const emptied = new Set(lists.removed.flatMap(parentsOf));
-  const hubFolder = (name?: string): string => pathOf({ folder: FOLDERS.hub, name });
+  const [found, kept] = [clustersOnHubs(folders), clustersOnHubs(neededFolders)];
   // A killed run may have left folders empty.
   const isOurs = (path: string): boolean => {
     const location = locate(path);
-    return (
-      emptied.has(path) || (location?.folder.isBesideUsers ? folders.has(hubFolder(location.name)) : isInLayout(path))
-    );
+    return emptied.has(path) || (location?.folder.isBesideUsers ? found.has(location.name) : isInLayout(path));
   };
   // In reverse, a folder comes before its parent, and a cluster's under `provision` before that under `hub`.
   const unneeded = [...folders].filter((folder) => isOurs(folder) && !neededFolders.has(folder)).sort(compareText);
@@ -93,6 +97,6 @@ export function findChanges(root: string, files: OutputFiles): Changes {
     folders,
     unneededFolders: unneeded.reverse(),
     clustersBefore: before.size,
-    clustersRemoved: [...before].filter((name) => !neededFolders.has(hubFolder(name))).sort(compareText),
+    clustersRemoved: [...before].filter((name) => !kept.has(name)).sort(compareText),
   };
 }

@@ -3,7 +3,7 @@ import { parseCertificates } from '../formats/certificates';
 import { remember } from '../formats/memo';
 import { readText, whyUnreadable } from '../inventory/files';
 import { Problems } from '../inventory/problems';
-import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
+import { DEFAULT_HUB, DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { type SecretsPlan, storesCiphertext } from '../plan/provider';
@@ -32,6 +32,13 @@ export function sealingRecipients(certFile: string): string[] {
 /** Stands for a cluster's name in the store, for the hub's own Secrets. No cluster can have this name. */
 export const HUB_STORE = '_hub';
 
+/** The folder of a cluster's records, or of a hub's. A cluster's stay below its name, where the rules of `.sops.yaml` find them. */
+export function storeOf(fleet: FleetPlan, cluster?: ClusterPlan): string {
+  const { hubName } = cluster ?? fleet;
+  if (hubName === DEFAULT_HUB) return cluster?.name ?? HUB_STORE;
+  return cluster ? `${cluster.name}/hubs/${hubName}` : `${HUB_STORE}-${hubName}`;
+}
+
 /** @param cluster whose Secrets they are, if not the hub's own */
 export function secretsToStore(fleet: FleetPlan, cluster?: ClusterPlan): SecretToStore[] {
   const ofFeatures = fleet.outputs.get(cluster?.name)?.flatMap(({ credentials }) => credentials ?? []) ?? [];
@@ -43,7 +50,7 @@ export function secretsToStore(fleet: FleetPlan, cluster?: ClusterPlan): SecretT
     return secrets
       .filter((secret) => hasHole(secret))
       .map((secret) => {
-        const path = recordPath(fleet.storeFolder, cluster?.name ?? HUB_STORE, secret);
+        const path = recordPath(fleet.storeFolder, storeOf(fleet, cluster), secret);
         return { provider, secrets: settings, secret, tokenGeneration, path, record: readRecord(path) };
       });
   });
@@ -80,7 +87,7 @@ export class Ciphertext {
   /** The provider that hands on a cluster's ciphertext, as far as it is current. */
   providerOf(cluster?: ClusterPlan): StoredSecrets {
     return new StoredSecrets((secret) => {
-      const path = recordPath(this.fleet.storeFolder, cluster?.name ?? HUB_STORE, secret);
+      const path = recordPath(this.fleet.storeFolder, storeOf(this.fleet, cluster), secret);
       const wanted = this.secretsToStore(cluster).find((each) => each.path === path);
       return wanted && whyStale(wanted.record, wanted).length === 0 ? wanted.record : undefined;
     });

@@ -43,24 +43,35 @@ function refuseUndeclared({ id, ids }: RenderedFile, { kinds }: FeatureOutput): 
   if (stray) throw new Error(`The file ${id} has a ${stray.kind}, which its feature does not declare.`);
 }
 
-/** The files of each folder of a fleet, for one run. */
+/** The files of each folder of a hub and its clusters, for one run. */
 export class FleetFiles {
   /** What shows only while rendering. */
-  readonly problems = new Problems();
+  readonly problems: Problems;
   readonly userObjects: UserObjects;
   private readonly providers: Providers;
-  private readonly patcher = new Patcher();
-  private readonly unpatched = new Renderer();
-  private readonly renderers = new Map<readonly Patch[], Renderer>();
+  private readonly patcher: Patcher;
+  private readonly unpatched: Renderer;
+  private readonly renderers: Map<readonly Patch[], Renderer>;
   private readonly extension?: ExtensionRunner;
   private readonly digests?: DigestRule;
   private packer?: Works;
 
-  constructor(readonly plan: FleetPlan) {
+  /** @param whole the files of the whole fleet, with which those of a hub share all that is built once */
+  constructor(
+    readonly plan: FleetPlan,
+    whole?: FleetFiles,
+  ) {
+    this.problems = whole?.problems ?? new Problems();
+    this.patcher = whole?.patcher ?? new Patcher();
+    this.unpatched = whole?.unpatched ?? new Renderer();
+    this.renderers = whole?.renderers ?? new Map<readonly Patch[], Renderer>();
     this.providers = new Providers(plan);
     this.userObjects = new UserObjects(plan, this.problems);
-    this.digests = plan.policy.positionOfImage && new DigestRule(plan.policy.positionOfImage, this.problems);
-    this.extension = plan.extension && new (onDemand.extension().ExtensionRunner)(plan.extension, plan, this.problems);
+    this.digests =
+      whole?.digests ?? (plan.policy.positionOfImage && new DigestRule(plan.policy.positionOfImage, this.problems));
+    this.extension = whole
+      ? whole.extension
+      : plan.extension && new (onDemand.extension().ExtensionRunner)(plan.extension, plan, this.problems);
   }
 
   /** A pending cluster has only its half on the hub. */
@@ -116,7 +127,7 @@ export class FleetFiles {
   }
 
   fleet(): RenderedFile[] {
-    const files = this.withUserFiles(this.featureFiles(FOLDERS.fleet), 'fleet', this.extension?.fleet());
+    const files = this.withUserFiles(this.featureFiles(FOLDERS.fleet), 'fleet', this.extension?.fleet(this.plan));
     const ids = files.flatMap((file) => file.ids);
     warnOfUndefinedSets(this.plan.manifests.undefinedSets, ids, this.problems);
     return files;

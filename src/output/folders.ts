@@ -1,3 +1,5 @@
+import { DEFAULT_HUB } from '../ocm/defaults';
+
 /** One sort of folder in the output. */
 export interface Folder {
   /** Below the output folder. With a `*` there are many: one for each cluster, or for each shard. */
@@ -27,17 +29,37 @@ export const FOLDERS = {
 export interface Location {
   readonly folder: Folder;
   readonly name?: string;
+  /**
+   * Each hub has the folders that are applied to it. The others are shared, so that their paths outlast a move.
+   * @default - the first hub
+   */
+  readonly hubName?: string;
 }
 
-export const pathOf = ({ folder, name = '' }: Location): string => folder.path.replace('*', name);
+export function pathOf({ folder, name = '', hubName = DEFAULT_HUB }: Location): string {
+  const path = folder.path.replace('*', name);
+  return hubName !== DEFAULT_HUB && folder.appliedTo === 'hub' ? `${HUBS}/${hubName}/${path}` : path;
+}
+
+const HUBS = 'hubs';
+
+/** The name of the hub in whose part of the output a path lies, and the rest of the path. */
+function splitHub(path: string): [hubName: string | undefined, rest: string] {
+  if (!path.startsWith(`${HUBS}/`)) return [undefined, path];
+  const [, hubName, ...rest] = path.split('/');
+  return hubName === DEFAULT_HUB ? [undefined, path] : [hubName, rest.join('/')];
+}
 
 const BY_PATH = new Map<string, Folder>(Object.values(FOLDERS).map((folder) => [folder.path, folder]));
 
 /** Undefined for a path that is not one of the folders above. */
-export function locate(path: string): Location | undefined {
+export function locate(whole: string): Location | undefined {
+  const [hubName, path] = splitHub(whole);
   const cut = path.lastIndexOf('/') + 1;
   const [single, many] = [BY_PATH.get(path), BY_PATH.get(`${path.slice(0, cut)}*`)];
-  return many ? { folder: many, name: path.slice(cut) } : single && { folder: single };
+  const location = many ? { folder: many, name: path.slice(cut) } : single && { folder: single };
+  if (hubName === undefined) return location;
+  return location?.folder.appliedTo === 'hub' ? { ...location, hubName } : undefined;
 }
 
 export function parentsOf(path: string): string[] {
@@ -46,10 +68,17 @@ export function parentsOf(path: string): string[] {
   return parents;
 }
 
-const PARENTS = new Set([...BY_PATH.keys()].flatMap(parentsOf));
+const PARENTS = new Set([HUBS, ...[...BY_PATH.keys()].flatMap(parentsOf)]);
+const PARENTS_IN_HUB = new Set([
+  '',
+  ...[...BY_PATH].flatMap(([path, { appliedTo }]) => (appliedTo === 'hub' ? parentsOf(path) : [])),
+]);
 
 /** Whether it is one of the folders above, or holds some of them. */
-export const isInLayout = (path: string): boolean => PARENTS.has(path) || locate(path) !== undefined;
+export function isInLayout(path: string): boolean {
+  const [hubName, rest] = splitHub(path);
+  return (hubName === undefined ? PARENTS : PARENTS_IN_HUB).has(rest) || locate(path) !== undefined;
+}
 
 /** The innermost of the folders above that holds this file, at any depth. */
 export const locateFile = (path: string): Location | undefined => parentsOf(path).map(locate).findLast(Boolean);

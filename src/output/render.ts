@@ -17,7 +17,6 @@ function* foldersOf(files: FleetFiles, progress?: Progress): Generator<[Location
     yield [{ folder: FOLDERS.provision, name }, files.provision(cluster)];
   }
   yield [{ folder: FOLDERS.manager }, files.manager()];
-  files.reportIdlePatches();
   yield [{ folder: FOLDERS.fleet }, files.fleet()];
   if (!gitops) return;
   progress?.('Rendering the GitOps wiring');
@@ -28,15 +27,21 @@ function* foldersOf(files: FleetFiles, progress?: Progress): Generator<[Location
 /** The whole output of a fleet, in memory. What is wrong goes to `files.problems`. */
 export function renderAll(files: FleetFiles, progress?: Progress): OutputFiles {
   const texts = new Map<string, string | readonly string[]>();
-  for (const [location, rendered] of foldersOf(files, progress)) {
-    const folder = pathOf(location);
+  const add = (folder: string, rendered: readonly RenderedFile[]): void => {
     for (const file of rendered.toSorted((a, b) => compareText(a.id, b.id))) {
       const [path, text] = [`${folder}/${file.id}.yaml`, file.pieces ?? file.text];
       if (text === undefined) continue;
       if (texts.has(path)) throw new Error(`Two files of the output have the path ${path}.`);
       texts.set(path, text);
     }
+  };
+  for (const hub of files.plan.hubs) {
+    const ofHub = new FleetFiles(hub, files);
+    ofHub.checkCiphertext();
+    for (const [{ folder, name }, rendered] of foldersOf(ofHub, progress))
+      add(pathOf({ folder, name, hubName: hub.hubName }), rendered);
   }
+  files.reportIdlePatches();
   return outputFiles(texts);
 }
 
@@ -65,7 +70,6 @@ export function renderInventory(
   progress?.('Checking the inventory');
   const fleet = planFleet(paths);
   const fleetFiles = new FleetFiles(fleet);
-  fleetFiles.checkCiphertext();
   const files = renderAll(fleetFiles, progress);
   const problems = [...fleet.warnings, ...fleetFiles.problems.list()];
   if (fleetFiles.problems.hasErrors) throw new InventoryError(problems);

@@ -9,7 +9,7 @@ import { applyRank, isBuiltIn, isProtected } from '../ocm/known-kinds';
 import { addedMetadata, hookMark, markAfterLastWave } from '../ocm/marks';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
-import { THE_HUB, whereAgentRuns } from '../plan/neighbours';
+import { describeHub, whereAgentRuns } from '../plan/neighbours';
 import { AddedKinds } from './added-kinds';
 import { type Folder, FOLDERS, pathOf } from './folders';
 import { idOf, type Manifest, type ObjectId } from './manifest';
@@ -58,13 +58,14 @@ export class UserObjects {
   private readonly shared = new WeakMap<readonly UserObject[], Prepared>();
   private readonly plans: ReadonlyMap<string, ClusterPlan>;
   /** Each object's owner, on the clusters that several folders are applied to. */
-  private readonly owners = new Map([[THE_HUB, new Map<string, Owner>()]]);
+  private readonly owners = new Map<string, Map<string, Owner>>();
 
   constructor(
     private readonly plan: FleetPlan,
     private readonly problems: Problems,
   ) {
     this.plans = new Map(plan.clusters.map((cluster) => [cluster.name, cluster]));
+    this.owners.set(describeHub(plan.hubName), new Map());
     for (const cluster of plan.clusters)
       if (cluster.host !== undefined) this.owners.set(whereAgentRuns(cluster, this.plans), new Map());
     // The files that no cluster gets count too. So a new cluster changes no shared file, and the last one is pruned.
@@ -138,7 +139,8 @@ export class UserObjects {
   }
 
   private refuseDuplicates(id: string, { sources }: Prepared, { folder, cluster, files }: UserFolder): void {
-    const target = cluster && folder === FOLDERS.cluster ? whereAgentRuns(cluster, this.plans) : THE_HUB;
+    const target =
+      cluster && folder === FOLDERS.cluster ? whereAgentRuns(cluster, this.plans) : describeHub(this.plan.hubName);
     if (sources.length === 0 && !this.owners.has(target)) return;
     const owners = this.owners.get(target) ?? new Map<string, Owner>();
     const path = pathOf({ folder, name: cluster?.name });

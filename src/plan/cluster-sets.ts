@@ -1,7 +1,8 @@
 import { listAt, textAt } from '../formats/values';
-import type { Inventory } from '../inventory/load';
+import type { Field } from '../inventory/field';
 import type { UserObject } from '../inventory/manifests';
 import type { Problems } from '../inventory/problems';
+import type { ManagedClusterDocument } from '../inventory/schema/managed-cluster';
 import type { Position } from '../inventory/source';
 import { show } from '../inventory/wording';
 import { suggest } from '../formats/nearest';
@@ -22,12 +23,16 @@ function setsNamedBy({ value }: UserObject): unknown[] {
 }
 
 /** The sets that clusters' labels or these objects name, and that neither these objects nor the hub itself define. */
-export function undefinedSets({ documents }: Inventory, objects: readonly UserObject[]): SetReference[] {
+export function undefinedSets(
+  clusters: readonly Field<ManagedClusterDocument>[],
+  objects: readonly UserObject[],
+): SetReference[] {
   const sets = objects.filter(({ value }) => value.kind === 'ManagedClusterSet');
   const defined = new Set([...BUILT_IN_SETS, ...sets.map(({ value }) => value.metadata?.name)]);
   const isUndefined = (set: unknown): set is string => typeof set === 'string' && set !== '' && !defined.has(set);
-  const byLabel = [...documents.ManagedCluster].flatMap(([cluster, document]) => {
-    const set = document.value.metadata.labels?.[CLUSTER_SET_LABEL];
+  const byLabel = clusters.flatMap((document) => {
+    const { name: cluster, labels } = document.value.metadata;
+    const set = labels?.[CLUSTER_SET_LABEL];
     if (!isUndefined(set) || !document.place) return [];
     return { set, cluster, place: document.place.descendant(['metadata', 'labels', CLUSTER_SET_LABEL]) };
   });

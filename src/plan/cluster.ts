@@ -29,6 +29,8 @@ export interface ClusterPlan {
   readonly isPending: boolean;
   /** The cluster's own kubeconfig context. */
   readonly context: string;
+  /** The hub that it joins: `default`, or one of the Fleet's `hubs`. */
+  readonly hubName: string;
   readonly hubContext?: string;
   /** With `gitops`: how the cluster's own folder gets to where its agent runs. */
   readonly destination?: Destination;
@@ -67,6 +69,7 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
       'context',
       scope.annotation('context').orDefault((identity.isLocal && hubContext) || scope.name),
     ),
+    hubName: scope.take('hub', scope.hubName),
     hubContext,
     destination,
     agent,

@@ -1,7 +1,6 @@
 import { FEATURES } from '../features';
 import type { Feature, FeatureOutput, PlanContext } from '../features/feature';
 import { remember } from '../formats/memo';
-import type { Inventory } from '../inventory/load';
 import { documentKinds } from '../inventory/schema/kinds';
 import type { FleetPlan } from './fleet';
 
@@ -13,8 +12,8 @@ export const DOCUMENT_KINDS = documentKinds(
   FEATURE_DOCUMENTS,
 );
 
-export const featureNamespaces = ({ fleet }: Inventory): string[] =>
-  FEATURES.flatMap((feature) => feature.hubNamespace?.(fleet.value.spec.hub) ?? []);
+export const featureNamespaces = (hub: object): string[] =>
+  FEATURES.flatMap((feature) => feature.hubNamespace?.(hub) ?? []);
 
 export function planFeatures(context: PlanContext): FleetPlan['features'] {
   const plans = FEATURES.map((feature): [Feature, unknown] => [feature, feature.plan?.(context)]);

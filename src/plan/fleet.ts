@@ -1,9 +1,9 @@
-import type { Feature, FeatureOutput } from '../features/feature';
+import type { Feature, FeatureOutput, PlanContext } from '../features/feature';
 import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import type { GitOpsSettings } from '../gitops/types';
 import { loadInventory } from '../inventory/load';
-import { besideFleet } from '../inventory/named-files';
+import { besideFleet, hubsIn } from '../inventory/named-files';
 import type { Position } from '../inventory/source';
 import { InventoryError, type Problem, Problems } from '../inventory/problems';
 import { credentialId, type CredentialLookup } from '../secrets/secret';
@@ -14,6 +14,7 @@ import { DOCUMENT_KINDS, featureOutputs, planFeatures } from './features';
 import { checkGitOpsSize, planGitOps } from './gitops';
 import { Layers } from './layers';
 import { type FleetManifests, Manifests } from './manifests';
+import { checkHubs } from './named-hubs';
 import { checkNeighbours } from './neighbours';
 import { planPolicy, type PolicyPlan } from './policy';
 import { storesCiphertext } from './provider';
@@ -26,8 +27,15 @@ export interface ExtensionPlan {
   readonly place: Position;
 }
 
+/**
+ * A fleet, or the part of it that one hub holds. The plan of the whole has every cluster with its outputs, and is
+ * otherwise that of the first hub, so what concerns a hub as a whole is read from `hubs`.
+ */
 export interface FleetPlan {
   readonly name: string;
+  /** The plan of each hub, the first hub's first. A hub's own plan lists only itself. */
+  readonly hubs: readonly FleetPlan[];
+  readonly hubName: string;
   /** In the order of their names. */
   readonly clusters: readonly ClusterPlan[];
   readonly hubContext?: string;
@@ -39,7 +47,7 @@ export interface FleetPlan {
   readonly agentContext: (plan: ClusterPlan) => string;
   /** Where ciphertext is stored. It is hidden, so that it is not read as inventory. */
   readonly storeFolder: string;
-  /** Of a cluster that stores ciphertext, which is checked after planning. Without one, of the Fleet's `hub`. */
+  /** Of a cluster that stores ciphertext, which is checked after planning. Without one, of the hub. */
   readonly positionOf: (cluster?: string) => Position;
   readonly gitops?: GitOpsSettings;
   readonly manifests: FleetManifests;
@@ -65,6 +73,9 @@ function regroup<T>(
   return groups;
 }
 
+const inOrder = (plans: ReadonlyMap<string, ClusterPlan>): ClusterPlan[] =>
+  [...plans.values()].sort((a, b) => compareText(a.name, b.name));
+
 function planExtension({ inventory: { fleet }, record }: FleetScope): ExtensionPlan | undefined {
   const field = fleet.get('spec').get('extension');
   const [path, { file = '', line } = {}] = [field.use(), field.place];
@@ -77,11 +88,12 @@ function planExtension({ inventory: { fleet }, record }: FleetScope): ExtensionP
 function lookUpsIn(
   plans: ReadonlyMap<string, ClusterPlan>,
   positions: ReadonlyMap<string | undefined, Position | undefined>,
+  ofHub: Position,
   credentials: ReadonlyMap<string, string>,
 ): Pick<FleetPlan, 'agentContext' | 'positionOf' | 'lookUp'> {
   return {
     agentContext: ({ host, context }) => (host === undefined ? context : (plans.get(host)?.context ?? host)),
-    positionOf: (cluster) => positions.get(cluster) ?? { file: '' },
+    positionOf: (cluster) => positions.get(cluster) ?? ofHub,
     lookUp: (credential) => {
       const value = credentials.get(credentialId(credential));
       if (value === undefined) throw new Error(`The inventory does not hold ${credentialId(credential)}`);
@@ -123,30 +135,48 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
   if (gitops) checkGitOpsSize(shared, gitops, plans.size);
   checkNeighbours(shared, plans);
   checkConfigs(shared);
-  const features = planFeatures({ shared, clusters: plans, scopeOf });
+  const byHub = regroup(plans, ({ hubName }) => hubName);
+  const contexts = [...hubsIn(inventory.fleet)].map(([hubName, hub]): PlanContext => {
+    const clusters = new Map(byHub.get(hubName)?.map((plan) => [plan.name, plan]));
+    const record = recorder && clusters.has(recorder.cluster) ? recorder.record : undefined;
+    return { shared: { ...shared, record }, hubName, hub, clusters, scopeOf };
+  });
+  checkHubs(shared, contexts);
+  const planned = contexts.map((context) => ({ context, features: planFeatures(context) }));
   if (problems.hasErrors) throw new InventoryError(problems.list());
-  const hubContext = inventory.fleet.get('spec').get('hub').get('context').use();
   const extension = planExtension(shared);
   const policy = planPolicy(shared);
   reportUnused(shared);
-  const clusters = [...plans.values()].sort((a, b) => compareText(a.name, b.name));
-  const { file = '', line } = inventory.fleet.get('spec').get('hub').place ?? {};
-  const positions = new Map<string | undefined, Position | undefined>([[undefined, { file, line }]]);
-  for (const { name } of clusters.filter(storesCiphertext)) {
-    positions.set(name, inventory.documents.ManagedCluster.get(name)?.get('metadata').get('name').place);
-  }
-  return {
+  const common = {
     name: fleetName(inventory),
-    clusters,
-    hubContext,
-    features,
-    outputs: featureOutputs({ features, clusters, gitops }),
     storeFolder: besideFleet(inventory.fleet, '.kfleet'),
     gitops,
-    manifests: shared.manifests.ofFleet,
     extension,
     policy,
     warnings: problems.list(),
-    ...lookUpsIn(plans, positions, credentials),
   };
+  const positions = new Map<string, Position | undefined>();
+  for (const { name } of [...plans.values()].filter(storesCiphertext))
+    positions.set(name, inventory.documents.ManagedCluster.get(name)?.get('metadata').get('name').place);
+  const hubs = planned.map(({ context, features }) => {
+    const [clusters, { file = '', line } = {}] = [inOrder(context.clusters), context.hub.place];
+    const hubs: FleetPlan[] = [];
+    const plan: FleetPlan = {
+      ...common,
+      hubs,
+      hubName: context.hubName,
+      hubContext: context.hub.value.context,
+      clusters,
+      features,
+      outputs: featureOutputs({ features, clusters, gitops }),
+      manifests: shared.manifests.ofHub(context),
+      ...lookUpsIn(plans, positions, { file, line }, credentials),
+    };
+    hubs.push(plan);
+    return plan;
+  });
+  const outputs = new Map(hubs.flatMap((hub) => [...hub.outputs]));
+  const [first] = hubs as [FleetPlan];
+  outputs.set(undefined, first.outputs.get(undefined) ?? []);
+  return { ...first, hubs, clusters: inOrder(plans), outputs };
 }

@@ -9,20 +9,20 @@ import { show } from '../inventory/wording';
 import { hubKindOf, PER_CLUSTER_KINDS } from '../ocm/hub-kinds';
 import { groupOf } from '../ocm/kinds';
 import { contradictsMarks } from '../ocm/marks';
-import { featureNamespaces } from './features';
 
-type NamespaceMetadata = BootstrapAccountProps['namespaceMetadata'];
+export type NamespaceMetadata = BootstrapAccountProps['namespaceMetadata'];
 
 /** Where the inventory's documents for the hub go. */
 export interface HubObjects {
   /** Those in a cluster's namespace. */
   readonly byCluster: ReadonlyMap<string, readonly HubObject[]>;
-  /** What the document of a cluster's Namespace, or of a feature's, adds to ours. */
+  /** What the document of a cluster's Namespace adds to ours. */
   readonly namespaces: ReadonlyMap<string, NamespaceMetadata>;
+  /** Those for a hub as a whole. */
   readonly fleet: readonly HubObject[];
 }
 
-function mergeNamespace(
+export function mergeNamespace(
   [first, ...others]: readonly HubObject[],
   name: string,
   problems: Problems,
@@ -51,15 +51,13 @@ function mergeNamespace(
 
 export function sortHubObjects(inventory: Inventory, problems: Problems): HubObjects {
   const { hubObjects, documents, isComplete } = inventory;
-  const ofFeatures = featureNamespaces(inventory);
   const clusters = documents.ManagedCluster;
   const [byCluster, namespaces] = [new Map<string, HubObject[]>(), new Map<string, HubObject[]>()];
   const fleet: HubObject[] = [];
   for (const object of hubObjects) {
     const { apiVersion, kind, metadata: { name = '', namespace = '' } = {} } = object.value;
     const isNamespaced = hubKindOf({ group: groupOf(apiVersion), kind })?.isNamespaced;
-    if (kind === 'Namespace' && (clusters.has(name) || ofFeatures.includes(name)))
-      remember(namespaces, name, () => []).push(object);
+    if (kind === 'Namespace' && clusters.has(name)) remember(namespaces, name, () => []).push(object);
     else if (isNamespaced && clusters.has(namespace)) remember(byCluster, namespace, () => []).push(object);
     else fleet.push(object);
     if (isComplete && PER_CLUSTER_KINDS.includes(kind) && namespace && !clusters.has(namespace)) {
@@ -71,12 +69,7 @@ export function sortHubObjects(inventory: Inventory, problems: Problems): HubObj
   }
   return {
     byCluster,
-    namespaces: new Map(
-      [...namespaces].map(([name, all]) => [
-        name,
-        mergeNamespace(all, name, problems, clusters.has(name) ? name : undefined),
-      ]),
-    ),
+    namespaces: new Map([...namespaces].map(([name, all]) => [name, mergeNamespace(all, name, problems, name)])),
     fleet,
   };
 }

@@ -3,8 +3,10 @@ import { type Labels, matchesSelector } from '../formats/selector';
 import { isMap } from '../formats/text';
 import { Field } from '../inventory/field';
 import type { Inventory } from '../inventory/load';
+import { hubsIn } from '../inventory/named-files';
 import type { FleetSettings } from '../inventory/schema/fleet';
 import type { KlusterletConfigDocument, KlusterletConfigSpec } from '../inventory/schema/klusterlet-config';
+import { DEFAULT_HUB } from '../ocm/defaults';
 import { hasOlderHubsField, mergeKlusterletConfigs, withCurrentHubsField } from './merge-configs';
 
 export const GLOBAL_CONFIG = 'global';
@@ -22,6 +24,12 @@ function deepMerge(base: unknown, override: unknown): unknown {
     merged[key] = REPLACED_WHOLE.has(key) ? value : deepMerge(base[key], value);
   return merged;
 }
+
+const laidOver = <T>(layers: readonly Field<T>[]): Field<T> =>
+  new Field(
+    layers.map(({ value }): unknown => value).reduce(deepMerge) as T,
+    layers.toReversed().flatMap(({ origins }) => origins),
+  );
 
 /** A config's spec with the current field names, with places that still point at what was typed. */
 export function specOf(config: Field<KlusterletConfigDocument>): Field<KlusterletConfigSpec> {
@@ -59,12 +67,12 @@ export class Layers {
     return remember(this.fleets, matches.join(), () => {
       const overrides = this.overrides.filter((_, index) => matches[index]);
       for (const override of overrides) override.get('selector').use();
-      const layers = [this.inventory.fleet.get('spec'), ...overrides];
-      const merged = layers.map(({ value }): unknown => value).reduce(deepMerge) as FleetSettings;
-      return new Field(
-        merged,
-        layers.reverse().flatMap(({ origins }) => origins),
-      );
+      const settings = laidOver<FleetSettings>([this.inventory.fleet.get('spec'), ...overrides]);
+      const hub = hubsIn(this.inventory.fleet).get(settings.value.useHub ?? DEFAULT_HUB);
+      if (!hub) return settings;
+      // A hub inherits nothing from the first.
+      const changes = overrides.map((override) => override.get('hub')).filter(({ value }) => value);
+      return settings.with('hub', laidOver<FleetSettings['hub']>([hub, ...changes]));
     });
   }
 

@@ -1,14 +1,17 @@
+import type { PlanContext } from '../features/feature';
 import { remember } from '../formats/memo';
 import type { Field } from '../inventory/field';
 import { liesIn } from '../inventory/files';
 import type { Inventory } from '../inventory/load';
 import { ManifestReader, type UserObject } from '../inventory/manifests';
-import { besideFleet, settingsIn } from '../inventory/named-files';
+import { besideFleet, hubsIn, settingsIn } from '../inventory/named-files';
 import type { Place } from '../inventory/place';
 import type { Problems } from '../inventory/problems';
 import type { FleetSettings } from '../inventory/schema/fleet';
 import { type SetReference, undefinedSets } from './cluster-sets';
-import { type HubObjects, sortHubObjects } from './hub-objects';
+import { featureNamespaces } from './features';
+import { checkHubAnnotations, objectsOnHub } from './hub-annotation';
+import { type HubObjects, mergeNamespace, type NamespaceMetadata, sortHubObjects } from './hub-objects';
 import { layersOf } from './layers';
 import type { ClusterScope } from './scope';
 
@@ -31,15 +34,22 @@ export interface FleetManifests {
 const entriesOf = (layers: readonly Field<FleetSettings>[], part: keyof ClusterManifests): Field<string>[] =>
   layers.flatMap((layer) => layer.get('manifests').get(part).items());
 
+const isNamespaceAmong = (names: readonly string[], { value }: UserObject): boolean =>
+  value.kind === 'Namespace' && names.includes(value.metadata?.name ?? '');
+
 /** The objects in the files that the Fleet and its overrides name, and those for the hub in the inventory itself. */
 export class Manifests {
-  readonly ofFleet: FleetManifests;
   readonly inInventory: HubObjects;
+  private readonly named: FleetManifests['named'];
+  private readonly hubNames: readonly string[];
   private readonly byEntry = new Map<Place | undefined, Objects>();
   private readonly bySettings = new Map<Field<FleetSettings>, ClusterManifests>();
 
-  constructor(inventory: Inventory, problems: Problems) {
-    const { fleet, hubObjects, patchFiles } = inventory;
+  constructor(
+    private readonly inventory: Inventory,
+    private readonly problems: Problems,
+  ) {
+    const { fleet, patchFiles } = inventory;
     const [layers, spec] = [settingsIn(fleet), fleet.get('spec')];
     const [cluster, hub] = [entriesOf(layers, 'cluster'), entriesOf(layers, 'hub')];
     const once = spec.get('manifests').get('fleet');
@@ -48,16 +58,32 @@ export class Manifests {
     for (const { value, place } of [...cluster, ...hub, ...once.items()])
       if (place) this.byEntry.set(place, reader.read(besideFleet(fleet, value), place));
     this.inInventory = sortHubObjects(inventory, problems);
-    const named = {
-      cluster: this.objectsOf(cluster),
-      hub: [...this.objectsOf(hub), ...[...this.inInventory.byCluster.values()].flat()],
-      fleet: [...this.objectsOf(once.items()), ...this.inInventory.fleet],
-    };
-    this.ofFleet = {
-      named,
+    this.named = { cluster: this.objectsOf(cluster), hub: this.objectsOf(hub), fleet: this.objectsOf(once.items()) };
+    this.hubNames = [...hubsIn(fleet).keys()];
+    checkHubAnnotations([...this.named.fleet, ...this.inInventory.fleet], this.hubNames, problems);
+  }
+
+  /** What the inventory's document of a feature's Namespace adds to ours. */
+  namespaceOn(hubName: string, name: string): NamespaceMetadata {
+    const documents = this.inInventory.fleet.filter((object) => isNamespaceAmong([name], object));
+    return mergeNamespace(objectsOnHub(documents, hubName, this.hubNames), name, this.problems);
+  }
+
+  ofHub({ hubName, hub, clusters }: PlanContext): FleetManifests {
+    const { fleet, documents, hubObjects } = this.inventory;
+    const { named, inInventory } = this;
+    const ofFeatures = featureNamespaces(hub.value);
+    const wide = [...named.fleet, ...inInventory.fleet.filter((object) => !isNamespaceAmong(ofFeatures, object))];
+    const once = objectsOnHub(wide, hubName, this.hubNames);
+    const names = [...clusters.keys()];
+    return {
+      named: { ...named, hub: [...named.hub, ...[...inInventory.byCluster.values()].flat()], fleet: once },
       hasHubKinds: hubObjects.some(({ value }) => value.kind !== 'Namespace'),
-      undefinedSets: undefinedSets(inventory, [...named.hub, ...named.fleet]),
-      provider: spec.get('secrets').get('provider').value,
+      undefinedSets: undefinedSets(
+        names.flatMap((name) => documents.ManagedCluster.get(name) ?? []),
+        [...named.hub, ...names.flatMap((name) => inInventory.byCluster.get(name) ?? []), ...once],
+      ),
+      provider: fleet.get('spec').get('secrets').get('provider').value,
     };
   }
 

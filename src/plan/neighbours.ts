@@ -2,6 +2,7 @@ import { suggest } from '../formats/nearest';
 import { applicationName } from '../gitops/layout';
 import type { Remedy, Severity } from '../inventory/problems';
 import { show } from '../inventory/wording';
+import { DEFAULT_HUB } from '../ocm/defaults';
 import { agentNames, CLUSTER_PLACEHOLDER } from '../ocm/names';
 import { isHosted } from '../ocm/types';
 import type { ClusterPlan } from './cluster';
@@ -9,7 +10,7 @@ import { ClusterScope, type FleetScope } from './scope';
 
 type Plans = ReadonlyMap<string, ClusterPlan>;
 
-export const THE_HUB = 'the hub';
+export const describeHub = (hubName: string): string => (hubName === DEFAULT_HUB ? 'the hub' : `the hub ${hubName}`);
 
 function checkHost(scope: () => ClusterScope, plan: ClusterPlan, name: string, plans: Plans): void {
   const host = plans.get(name);
@@ -23,6 +24,9 @@ function checkHost(scope: () => ClusterScope, plan: ClusterPlan, name: string, p
     const remedy = (): string =>
       suggest(name, plans.keys(), 'Add it, or see to it that a klusterlet operator runs there.');
     report('warning', `The hosting cluster ${show(name)} is not in the inventory.`, remedy);
+  } else if (host.hubName !== plan.hubName) {
+    const message = `This cluster is on the hub ${plan.hubName}, but its hosting cluster ${name} is on ${host.hubName}.`;
+    report('error', message, 'Give both the labels that one useHub selects, so that they move together.');
   } else if (isHosted(host.agent.mode)) {
     report('error', `The hosting cluster ${name} is hosted itself, so it runs no operator.`, 'Choose another host.');
   } else if (
@@ -35,9 +39,11 @@ function checkHost(scope: () => ClusterScope, plan: ClusterPlan, name: string, p
   }
 }
 
-export function whereAgentRuns({ name, host = name, destination }: ClusterPlan, plans: Plans): string {
+export function whereAgentRuns({ name, host = name, hubName, destination }: ClusterPlan, plans: Plans): string {
   if (destination?.kind === 'push') return `the destination ${destination.target}`;
-  return (destination ? destination.kind === 'hub' : plans.get(host)?.isLocal) ? THE_HUB : `cluster ${host}`;
+  return (destination ? destination.kind === 'hub' : plans.get(host)?.isLocal)
+    ? describeHub(hubName)
+    : `cluster ${host}`;
 }
 
 /** The objects whose names could collide with another cluster's, each with the cluster that it is applied to. */
@@ -47,7 +53,7 @@ function ownedObjects(plan: ClusterPlan, plans: Plans): string[] {
   const { operator } = plan.agent;
   const namespaces = new Set([agentNamespace, (operator ? operator.namespace : undefined) ?? agentNamespace]);
   return [
-    `Namespace ${plan.name} on ${THE_HUB}`,
+    `Namespace ${plan.name} on ${describeHub(plan.hubName)}`,
     `Klusterlet ${klusterlet} on ${where}`,
     ...(operator ? [`The operator's ClusterRole on ${where}`] : []),
     ...(plan.destination

@@ -40,6 +40,7 @@ function planExternalSecrets(scope: AgentScope): SecretsPlan {
     store: storeOf('store'),
     pushStore: secrets.value?.pushStore && storeOf('pushStore'),
     keyPrefix: scope.take('secrets.keyPrefix', keyPrefix),
+    hubName: scope.hubName.value,
     refreshInterval: scope.take(
       'secrets.refreshInterval',
       secrets.get('refreshInterval').orDefault(DEFAULT_REFRESH_INTERVAL),

@@ -10,6 +10,7 @@ import type { KlusterletConfigDocument, KlusterletConfigSpec } from '../inventor
 import type { ManagedClusterDocument } from '../inventory/schema/managed-cluster';
 import { show, showPath } from '../inventory/wording';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
+import { DEFAULT_HUB } from '../ocm/defaults';
 import type { AgentNaming } from '../ocm/names';
 import type { Layers } from './layers';
 import type { Manifests } from './manifests';
@@ -80,6 +81,10 @@ export class AgentScope {
 
   annotation(name: keyof typeof CLUSTER_ANNOTATIONS): Field<string | undefined> {
     return this.cluster.get('metadata').get('annotations').get(CLUSTER_ANNOTATIONS[name]);
+  }
+
+  get hubName(): Field<string> {
+    return this.fleet.get('useHub').orDefault(DEFAULT_HUB);
   }
 
   /** Whether the cluster's KlusterletConfigs were all found and read whole, so that what they lack is really absent. */

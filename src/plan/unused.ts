@@ -6,7 +6,6 @@ import type { Place } from '../inventory/place';
 import type { Problems } from '../inventory/problems';
 import { show, showPath } from '../inventory/wording';
 import { PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
-import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
 import { FEATURE_DOCUMENTS } from './features';
 import { specOf } from './layers';
 import type { FleetScope } from './scope';
@@ -51,11 +50,8 @@ function reportInvalidLabelValues(selector: Field<LabelSelector | undefined>, pr
 
 function reportFleet({ inventory, problems }: FleetScope): void {
   const spec = inventory.fleet.get('spec');
-  const hub = spec.get('hub');
   // It is required, so there would be nothing to do about a warning.
-  hub.get('server').use();
   spec.get('secrets').get('provider').use();
-  if (hub.value.namespace === DEFAULT_HUB_NAMESPACE) hub.get('namespace').use();
   for (const override of spec.get('overrides').items()) {
     if (override.place) override.place.unusedReason = 'its selector matches none';
     reportInvalidLabelValues(override.get('selector'), problems);

@@ -14,16 +14,14 @@ export interface ListedCluster {
   readonly labels: Labels;
 }
 
-const FIRST_HUB = 'default';
-
 /** The hub's own tool applies to the hub directly in every mode, which is a push. */
 const MODES = { hub: 'push', push: 'push', pull: 'pull', work: 'manifestwork' } as const;
 
 export function listClusters(clusters: readonly ClusterPlan[]): ListedCluster[] {
-  return clusters.map(({ name, labels, agent, destination, secrets }) => ({
+  return clusters.map(({ name, hubName, labels, agent, destination, secrets }) => ({
     name,
     version: imageVersion((agent.images ?? agentImages()).operator),
-    hub: FIRST_HUB,
+    hub: hubName,
     mode: destination ? MODES[destination.kind] : null,
     provider: secrets.provider,
     labels: Object.fromEntries(Object.entries(labels).sort(([a], [b]) => compareText(a, b))),

@@ -4,7 +4,7 @@ import type { Construct } from 'constructs';
 import { addObject } from '../formats/api-objects';
 import { lastPrunableMetadata } from '../ocm/marks';
 import { canonicalDuration } from '../formats/duration';
-import { DEFAULT_REFRESH_INTERVAL } from '../ocm/defaults';
+import { DEFAULT_HUB, DEFAULT_REFRESH_INTERVAL } from '../ocm/defaults';
 import { bootstrapAccountName, tokenSecretName } from '../ocm/names';
 import { tokenSecret } from '../ocm/tokens';
 import type { HubToken, SecretDelivery, SecretsProvider } from './provider';
@@ -37,6 +37,11 @@ export interface ExternalSecretsProps {
    * @default 'kfleet'
    */
   readonly keyPrefix?: string;
+  /**
+   * The hub that issues the tokens. Those of any but the first are at `<keyPrefix>/hubs/<hubName>/clusters/<cluster>`.
+   * @default 'default'
+   */
+  readonly hubName?: string;
   /** @default '1h' */
   readonly refreshInterval?: string;
 }
@@ -134,8 +139,11 @@ export class ExternalSecrets implements SecretsProvider {
   /** Where the store holds a credential. */
   locate(credential: Credential): { key: string; property: string } {
     const prefix = (this.props.keyPrefix ?? 'kfleet').replace(/\/+$/, '');
+    // A hub deletes a token's key along with its PushSecret, and must not delete that of the cluster's next hub.
+    const { hubName = DEFAULT_HUB } = this.props;
+    const ofHub = hubName === DEFAULT_HUB ? prefix : `${prefix}/hubs/${hubName}`;
     return credential.kind === 'token'
-      ? { key: `${prefix}/clusters/${credential.clusterName}`, property: 'token' }
+      ? { key: `${ofHub}/clusters/${credential.clusterName}`, property: 'token' }
       : { key: `${prefix}/secrets/${credential.namespace}/${credential.name}`, property: credential.key };
   }
 }

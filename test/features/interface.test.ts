@@ -17,7 +17,7 @@ function renderWith(id, declared) {
   const plan = planFleet([inventory]);
   const files = () => [{ id, constructs: [constructSpec(AgentNamespace, { name: 'extra' })] }];
   const output = { folder: FOLDERS.cluster, cluster: plan.clusters[0], kinds: kinds('', [declared]), files };
-  return renderAll(new FleetFiles({ ...plan, outputs: new Map([['edge', [output]]]) }));
+  return renderAll(new FleetFiles({ ...plan, hubs: [{ ...plan, outputs: new Map([['edge', [output]]]) }] }));
 }
 
 test('a feature writes the kinds that it declares, and no other', () => {

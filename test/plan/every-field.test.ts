@@ -56,6 +56,8 @@ const SETTINGS = {
     certFile: 'sealing.crt',
   },
   overrides: [{ selector: { matchLabels: { vendor: 'Other' } }, hub: { id: 'other' } }],
+  // A second hub needs a cluster of its own, and has tests of its own.
+  hubs: undefined,
   provision: { managementCluster: 'factory' },
   // These take effect while rendering, and their own tests cover what is reported of them.
   patches: undefined,

@@ -4,7 +4,7 @@ import type { Feature } from '../feature';
 import type * as output from './output';
 import type * as plan from './plan';
 
-export const approver: Feature<plan.ApproverPlan> = {
+export const approver: Feature<plan.ApproverPlan, plan.AddedFields> = {
   fleetFields: {
     hub: {
       approver: fields({ image: text(IMAGE), imagePullSecret: objectName.optional() })

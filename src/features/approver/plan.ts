@@ -1,7 +1,11 @@
-import type { Field } from '../../inventory/field';
 import { APPROVER_NAME } from '../../ocm/names';
+import { nameOf } from '../../plan/scope';
 import type { PlanContext } from '../feature';
 import type { ApproverProps } from './approver';
+
+export interface AddedFields {
+  readonly approver: ApproverProps;
+}
 
 export interface ApproverPlan {
   /** Absent where only `kfleet apply` delivers credentials. */
@@ -10,9 +14,9 @@ export interface ApproverPlan {
   readonly delivers: boolean;
 }
 
-export function planApprover({ shared, scopeOf }: PlanContext): ApproverPlan | undefined {
+export function planApprover({ shared, hub, scopeOf }: PlanContext<AddedFields>): ApproverPlan | undefined {
   const spec = shared.inventory.fleet.get('spec');
-  const field = (spec.get('hub') as Field<object> as Field<{ approver?: ApproverProps }>).get('approver');
+  const field = hub.get('approver');
   const props = field.use();
   const provider = [
     spec.get('secrets'),
@@ -26,7 +30,7 @@ export function planApprover({ shared, scopeOf }: PlanContext): ApproverPlan | u
   if (!provider) return props && { props, delivers: false };
   if (!props && !field.hasError && provider.place) {
     const message = 'The provider hub has no approver, so only kfleet apply delivers credentials and renews tokens.';
-    shared.problems.add('warning', provider.place, message, 'Add spec.hub.approver.');
+    shared.problems.add('warning', provider.place, message, `Add ${nameOf(field)}.`);
   }
   const namesake = scopeOf(APPROVER_NAME);
   namesake?.error(

@@ -6,7 +6,7 @@ import type * as plan from './plan';
 import type * as review from './review';
 import type * as schema from './schema';
 
-export const hub: Feature<plan.HubPlan> = {
+export const hub: Feature<plan.HubPlan, plan.AddedFields> = {
   fleetFields: {
     hub: {
       // zod looks through one `lazy` for cycles, and through `optional` for a default. Either would load it for every fleet.
@@ -19,10 +19,7 @@ export const hub: Feature<plan.HubPlan> = {
   },
   hubNamespace: (settings) =>
     'install' in settings ? (require('./names') as typeof names).MANAGER_NAMESPACE : undefined,
-  plan: (context) =>
-    'install' in context.shared.inventory.fleet.value.spec.hub
-      ? (require('./plan') as typeof plan).planHub(context)
-      : undefined,
+  plan: (context) => ('install' in context.hub.value ? (require('./plan') as typeof plan).planHub(context) : undefined),
   output: (planned, { gitops }) => [(require('./output') as typeof output).managerOutput(planned, gitops)],
   review: () => (require('./review') as typeof review).REVIEW_RULES,
   importHub: async (client, note) => (await import('./operations/import.js')).importInstall(client, note),

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { operatorOf } from '../../constructs/agent';
 import type { PullSecretSource } from '../../constructs/secrets';
 import { Field } from '../../inventory/field';
-import { DEFAULT_REGISTRY, DEFAULT_VERSION } from '../../ocm/defaults';
+import { DEFAULT_HUB, DEFAULT_REGISTRY, DEFAULT_VERSION } from '../../ocm/defaults';
 import { hubNamespace } from '../../plan/annotations';
 import type { ClusterPlan } from '../../plan/cluster';
 import { pullSecretSource } from '../../plan/images';
@@ -16,6 +16,10 @@ import { checkHubRelease } from './release';
 import type { InstallFields } from './schema';
 
 type Install = Field<InstallFields | undefined>;
+
+export interface AddedFields {
+  readonly install: InstallFields;
+}
 
 export interface HubPlan {
   readonly settings: HubInstallSettings & Required<Pick<HubInstallSettings, 'version' | 'images'>>;
@@ -55,17 +59,16 @@ function warnOfRivalPullSecret(
   scope.warn(field, message, 'Give that cluster the same pullSecret, or another operatorNamespace.');
 }
 
-export function planHub(context: PlanContext): HubPlan | undefined {
-  const { shared, clusters } = context;
-  const spec = shared.inventory.fleet.get('spec');
-  const install: Install = (spec.get('hub') as Field<object> as Field<{ install?: InstallFields }>).get('install');
+export function planHub(context: PlanContext<AddedFields>): HubPlan | undefined {
+  const { shared, hubName, hub, clusters } = context;
+  const install = hub.get('install');
   if (!install.value) return undefined;
   // The hub opens its Secret as its own cluster does, if the inventory has that.
   const local = [...clusters.values()].find(({ isLocal }) => isLocal);
   const labels = local && shared.inventory.documents.ManagedCluster.get(local.name)?.value.metadata.labels;
-  const fleet = labels ? shared.layers.fleetFor(labels) : spec;
+  const fleet = labels ? shared.layers.fleetFor(labels) : shared.inventory.fleet.get('spec').with('hub', hub);
   const scope = new AgentScope(shared, new Field({ metadata: {} }), fleet, undefined, shared.record);
-  if (spec.get('hub').get('kind').value === 'acm') {
+  if (hub.get('kind').value === 'acm') {
     const message = 'hub.install does not go with hub.kind: acm, whose own operator installs the hub.';
     scope.error(install, message, 'Remove hub.install.');
   }
@@ -80,7 +83,8 @@ export function planHub(context: PlanContext): HubPlan | undefined {
   const pullSecret = pullSecretSource(scope, reference);
   if (pullSecret && local) warnOfRivalPullSecret(scope, install.get('pullSecret'), pullSecret, local);
   const unrecorded = new AgentScope(shared, scope.cluster, fleet, undefined);
-  const secrets = pullSecret && (local?.secrets ?? planSecrets(unrecorded, 'local-cluster'));
+  const secrets =
+    pullSecret && (local?.secrets ?? planSecrets(unrecorded, hubName === DEFAULT_HUB ? 'local-cluster' : hubName));
   if (secrets?.provider === 'hub') {
     const message = "The approver does not deliver the hub's own pull Secret, which the hub needs before it serves.";
     scope.warn(install.get('pullSecret'), message, 'Run kfleet apply to copy it, and again when its source changes.');
@@ -94,7 +98,7 @@ export function planHub(context: PlanContext): HubPlan | undefined {
         install.get('replicaCount').orDefault(DEFAULT_MANAGER_REPLICAS),
       ),
       pullSecret,
-      namespaceMetadata: shared.manifests.inInventory.namespaces.get(MANAGER_NAMESPACE),
+      namespaceMetadata: shared.manifests.namespaceOn(hubName, MANAGER_NAMESPACE),
       clusterManager: scope.take('hub.install.clusterManager', install.get('clusterManager')),
     },
     secrets,

@@ -23,9 +23,12 @@ export function planControllers(
     const [name, spec] = [document.value.metadata.name, document.get('spec')];
     const reference = spec.get('cluster');
     const [cluster, scope] = [clusters.get(reference.value), scopeOf(reference.value)];
+    const isOnOtherHub = scope && !cluster;
+    if (isOnOtherHub) return [];
     if (!cluster || !scope) {
       const message = `ManagedCluster ${show(reference.value)} is not in the inventory.`;
-      const remedy = (): string => suggest(reference.value, clusters.keys(), 'Add it, or correct spec.cluster.');
+      const remedy = (): string =>
+        suggest(reference.value, shared.inventory.documents.ManagedCluster.keys(), 'Add it, or correct spec.cluster.');
       if (reference.place && shared.inventory.isComplete)
         shared.problems.add('error', reference.place, message, remedy);
       return [];

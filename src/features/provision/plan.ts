@@ -1,6 +1,7 @@
 import { suggest } from '../../formats/nearest';
 import type { Field } from '../../inventory/field';
 import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
+import { DEFAULT_HUB } from '../../ocm/defaults';
 import type { ClusterPlan } from '../../plan/cluster';
 import { pushDestination } from '../../plan/gitops';
 import { planSecrets, type SecretsPlan } from '../../plan/provider';
@@ -59,7 +60,7 @@ function reportNoCluster({ inventory, problems }: FleetScope, kind: string, name
 }
 
 export function planProvisioning(
-  { shared, clusters, scopeOf }: PlanContext,
+  { shared, hubName, clusters, scopeOf }: PlanContext,
   provisioners: readonly Provisioner[],
   settings: Field<ProvisionSettings | undefined>,
 ): ProvisionPlan[] {
@@ -70,6 +71,8 @@ export function planProvisioning(
     for (const [name, document] of shared.inventory.documentsOf(provisioner.document)) {
       const [cluster, scope, other] = [clusters.get(name), scopeOf(name), kindOf.get(name)];
       kindOf.set(name, kind);
+      const isOnOtherHub = scope && !cluster;
+      if (isOnOtherHub) continue;
       if (!cluster || !scope) reportNoCluster(shared, kind, name, document);
       else if (other) scope.error(document, `The cluster has both an ${other} and a ${kind}.`, 'Keep one of them.');
       if (!cluster || !scope || other || document.hasError) continue;
@@ -89,7 +92,7 @@ export function planProvisioning(
       plans.push({
         ...{ cluster, provisioner, props },
         management: management === undefined ? undefined : planManagement(scope, management),
-        secrets: planSecrets(scope, management ?? 'hub'),
+        secrets: planSecrets(scope, management ?? (hubName === DEFAULT_HUB ? 'hub' : hubName)),
       });
     }
   }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { DNS_LABEL, DNS_SUBDOMAIN, HOST_AND_PORT, IMAGE, IMAGE_TAG, REGISTRY } from '../../formats/syntax';
+import { DEFAULT_HUB } from '../../ocm/defaults';
 import { PROVIDERS } from '../../ocm/types';
 import {
   base64,
@@ -155,14 +156,23 @@ export interface FleetFields {
   readonly hub?: z.ZodRawShape;
 }
 
+const hubName = text(DNS_LABEL).refine(
+  (name) => name !== DEFAULT_HUB,
+  `another name than ${DEFAULT_HUB}, which stands for spec.hub`,
+);
+
+const useHub = text(DNS_LABEL).optional().describe(`The hub that the clusters join: one of hubs, or ${DEFAULT_HUB}.`);
+
 function fleetSchema(hubFields: object, specFields: object) {
+  const wholeHub = fields({ ...hub, server, ...hubFields }).superRefine(oneCa);
   return fields({
     apiVersion: z.literal('kfleet/v1'),
     kind: z.literal('Fleet'),
     metadata: metadata(text(DNS_LABEL).optional()).optional(),
     spec: fields({
       ...settings,
-      hub: fields({ ...hub, server, ...hubFields }).superRefine(oneCa),
+      hub: wholeHub,
+      hubs: z.record(hubName, wholeHub).optional().describe('More hubs, by name. Each takes the fields of hub.'),
       secrets: fields({ ...secrets, provider }),
       manifests: manifests.optional(),
       extension: z
@@ -171,7 +181,7 @@ function fleetSchema(hubFields: object, specFields: object) {
         .optional()
         .describe('A TypeScript or JavaScript module that exports defineExtension(...), relative to this file.'),
       overrides: z
-        .array(fields({ selector: labelSelector, ...settings }))
+        .array(fields({ selector: labelSelector, useHub, ...settings }))
         .optional()
         .describe('Settings for the clusters whose labels match. Later entries win.'),
       policy: policy.optional().describe('Rules for the inventory, and for each change that kfleet check judges.'),
@@ -205,5 +215,7 @@ export function fleetSchemas(
   return { schema: () => schema, lenientSchema };
 }
 
+export type HubFields = FleetDocument['spec']['hub'];
+
 /** What the Fleet and its overrides can each set. */
-export type FleetSettings = z.infer<z.ZodObject<typeof settings>>;
+export type FleetSettings = z.infer<z.ZodObject<typeof settings>> & { useHub?: string };

@@ -3,7 +3,7 @@ import { printable, printableJson } from '../../../formats/display';
 import type { ExitCode, Io } from '../../../cli/io';
 import { conclude, liveCommand, type LiveFlags, runLive } from '../../../cli/live';
 import { examples } from '../../../cli/options';
-import { type Feature, planOf } from '../../feature';
+import { type Feature, plansOf } from '../../feature';
 import type { ProvisionPlan } from '../plan';
 import type { Provisioner } from '../provisioner';
 
@@ -25,7 +25,7 @@ export function addProvision(
     .action(async (names: string[], flags: LiveFlags) => {
       const { provisionStatus } = await import('../operations/status.js');
       const code = await runLive(io, names, flags, async (run) => {
-        const { clusters, failures } = await provisionStatus(run, planOf(run.fleet, feature) ?? [], provisioners);
+        const { clusters, failures } = await provisionStatus(run, plansOf(run.fleet, feature).flat(), provisioners);
         const blocks = clusters.map(({ name, kind, lines }) =>
           [`${name} (${kind})`, ...lines.map((line) => `  ${printable(line)}`), ''].join('\n'),
         );

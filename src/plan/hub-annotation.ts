@@ -1,0 +1,30 @@
+import { suggest } from '../formats/nearest';
+import type { UserObject } from '../inventory/manifests';
+import type { Problems } from '../inventory/problems';
+import { show } from '../inventory/wording';
+import { HUB_ANNOTATION } from '../ocm/annotations';
+
+export const annotatedHub = ({ value }: UserObject): string | undefined =>
+  value.metadata?.annotations?.[HUB_ANNOTATION];
+
+/** Of the objects for a hub as a whole, those that this hub gets. */
+export const objectsOnHub = <T extends UserObject>(
+  objects: readonly T[],
+  hubName: string,
+  hubNames: readonly string[],
+): T[] => objects.filter((object) => hubNames.length === 1 || (annotatedHub(object) ?? hubName) === hubName);
+
+/** In a Fleet without `hubs`, a wrong name is only a warning, and the one hub gets the object. */
+export function checkHubAnnotations(
+  objects: readonly UserObject[],
+  hubNames: readonly string[],
+  problems: Problems,
+): void {
+  for (const object of objects) {
+    const name = annotatedHub(object);
+    if (name === undefined || hubNames.includes(name)) continue;
+    const message = `The annotation ${HUB_ANNOTATION} of this ${object.value.kind} names ${show(name)}, which is not a hub of the Fleet.`;
+    const remedy = suggest(name, hubNames, `Choose one of ${hubNames.join(', ')}.`);
+    problems.add(hubNames.length > 1 ? 'error' : 'warning', object.place, message, remedy);
+  }
+}

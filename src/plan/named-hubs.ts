@@ -1,0 +1,48 @@
+import type { PlanContext } from '../features/feature';
+import { remember } from '../formats/memo';
+import { suggest } from '../formats/nearest';
+import { show } from '../inventory/wording';
+import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
+import type { FleetScope } from './scope';
+
+function checkNames({ inventory, problems }: FleetScope, names: readonly string[]): void {
+  const spec = inventory.fleet.get('spec');
+  for (const override of spec.get('overrides').items()) {
+    const { value, place } = override.get('useHub');
+    if (value === undefined || !place || names.includes(value) || spec.get('hubs').place?.child(value).hasError)
+      continue;
+    const remedy = suggest(value, names, `Add it to spec.hubs, or choose one of ${names.join(', ')}.`);
+    problems.add('error', place, `useHub names ${show(value)}, which is not a hub of the Fleet.`, remedy);
+  }
+}
+
+/** Under two names, one hub would get two roots that undo each other, and a move would clear the cluster's only hub. */
+function refuseTwins({ problems }: FleetScope, hubs: readonly PlanContext[]): void {
+  for (const key of ['server', 'context'] as const) {
+    const owners = new Map<string, string>();
+    for (const { hubName, hub } of hubs) {
+      const { value, place } = hub.get(key);
+      const owner = value ? remember(owners, value, () => hubName) : hubName;
+      if (owner === hubName || !place) continue;
+      const message = `The hubs ${owner} and ${hubName} have the same ${key}, ${show(value)}.`;
+      problems.add('error', place, message, 'Give each hub its own.');
+    }
+  }
+}
+
+/** Checks the Fleet's hubs against each other, and against the overrides that choose or change them. */
+export function checkHubs(shared: FleetScope, hubs: readonly PlanContext[]): void {
+  checkNames(
+    shared,
+    hubs.map(({ hubName }) => hubName),
+  );
+  refuseTwins(shared, hubs);
+  for (const { hub, clusters } of hubs) {
+    // A hub is set up before its first cluster moves in, and stays until its last has moved out.
+    if (clusters.size === 0 && hubs.length > 1) hub.use();
+    hub.get('context').use();
+    // It is required, so there would be nothing to do about a warning.
+    hub.get('server').use();
+    if (hub.value.namespace === DEFAULT_HUB_NAMESPACE) hub.get('namespace').use();
+  }
+}
