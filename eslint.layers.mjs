@@ -85,7 +85,7 @@ export default [
   { files: ['src/*/**/*.ts'], rules: { 'layers/one-way': ['error', { imports: [] }] } },
   // `synth` is synchronous, so it cannot wait for an import().
   {
-    files: ['src/features/*/index.ts', 'src/output/on-demand.ts'],
+    files: ['src/features/*/index.ts', 'src/output/on-demand.ts', 'src/inventory/load.ts'],
     rules: { '@typescript-eslint/no-require-imports': 'off' },
   },
   ...LAYERS.map(({ files, ...allowed }) => ({

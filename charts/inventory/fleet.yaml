@@ -18,6 +18,13 @@ spec:
     - target: { kind: Namespace }
       patch: { metadata: { labels: { example.com/team: platform } } }
   extension: ../extension.ts
+  # Each row is a store. The values here are the headers of its columns.
+  tables:
+    - file: stores.csv
+      name: Store
+      labels: { ring: Ring, region: Region }
+      annotations: { agent.open-cluster-management.io/klusterlet-config: Config }
+      config: { nodePlacement.nodeSelector.example.com/pool: Node pool }
   overrides:
     # The canary ring gets each release first.
     - selector:

@@ -49,6 +49,11 @@ export const IMAGE: Syntax = {
   description: 'an image reference, such as registry.example.com/ocm/work:v1.3.1',
 };
 
+export const DIGEST: Syntax = {
+  pattern: new RegExp(`^${digest}$`),
+  description: 'a digest: sha256: and 64 hexadecimal digits in lower case',
+};
+
 export const IMAGE_TAG: Syntax = { pattern: new RegExp(`^${tag}$`), description: 'an image tag, such as v1.3.1' };
 
 export const REGISTRY: Syntax = {

@@ -46,9 +46,13 @@ export function countLineBreaks(text: string, end = text.length): number {
 }
 
 /** Like `readText`, but it reports a file that cannot be read or has invalid bytes. */
-export function readSourceText(file: string, report: ReportSourceError): string | undefined {
+export function readSourceText(
+  file: string,
+  report: ReportSourceError,
+  saveAs = 'Save it as UTF-8.',
+): string | undefined {
   const reportNotText = (line: number, cause: string): void => {
-    report({ file, line }, `This file is not text: ${cause}.`, 'Save it as UTF-8.');
+    report({ file, line }, `This file is not text: ${cause}.`, saveAs);
   };
   let bytes: Buffer | undefined;
   try {

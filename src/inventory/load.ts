@@ -4,12 +4,13 @@ import { Field } from './field';
 import { findFiles, liesIn } from './files';
 import type { HubObject } from './hub-objects';
 import { inputsOf, reportKustomization } from './kustomize';
-import { pathsOutsideInventory, readCaFiles, readPatchFiles } from './named-files';
+import { besideFleet, pathsOutsideInventory, readCaFiles, readPatchFiles } from './named-files';
 import { Place } from './place';
 import { Problems, showPosition } from './problems';
 import type { FleetDocument } from './schema/fleet';
-import type { DocumentKind, DocumentKinds, DocumentOf, Kind } from './schema/kinds';
+import { type DocumentKind, type DocumentKinds, type DocumentOf, type Kind, ROW_KINDS } from './schema/kinds';
 import { NO_SOURCE } from './source';
+import type * as tables from './table/source';
 import { YamlSource } from './yaml/source';
 
 /** The checked documents of each kind by name, or by `<namespace>/<name>` for ConfigMaps and Secrets. */
@@ -95,6 +96,18 @@ function readFiles(files: readonly string[], kinds: DocumentKinds) {
   return { problems, ...collectDocuments(sources, kinds, problems) };
 }
 
+/** The ManagedClusters of the Fleet's tables. */
+function readTables(fleet: Field<FleetDocument>, problems: Problems) {
+  const named = fleet.get('spec').get('tables');
+  const sources = (named.use() ?? []).map((table) => {
+    // A fleet without tables does not wait for the CSV library to load.
+    const { TableSource } = require('./table/source') as typeof tables;
+    return new TableSource(besideFleet(fleet, table.file), table);
+  });
+  const { found, isComplete } = collectDocuments(sources, ROW_KINDS, problems);
+  return { clusters: found.get('ManagedCluster') ?? [], isComplete: isComplete && !named.hasError };
+}
+
 /** Reads and checks every document. What is wrong goes to `problems`, and the rest is returned. */
 export function loadInventory(paths: readonly string[], kinds: DocumentKinds, problems: Problems): Inventory {
   const files = findFiles(paths, problems);
@@ -112,5 +125,8 @@ export function loadInventory(paths: readonly string[], kinds: DocumentKinds, pr
     const remedy = 'Add one, with apiVersion: kfleet/v1, spec.hub and spec.secrets.';
     problems.add('error', { file: paths.join(', ') }, 'The inventory has no Fleet document.', remedy);
   }
-  return { ...assemble(kinds, read.found, isComplete, problems), hubObjects: read.hubObjects };
+  const rows = fleet && readTables(read.found.get('Fleet')?.[0] as Field<FleetDocument>, problems);
+  const clusters = [...(read.found.get('ManagedCluster') ?? []), ...(rows?.clusters ?? [])];
+  const found = new Map(read.found).set('ManagedCluster', clusters);
+  return { ...assemble(kinds, found, isComplete && rows?.isComplete !== false, problems), hubObjects: read.hubObjects };
 }

@@ -50,10 +50,11 @@ const patchPaths = (fleet: Fleet): Field<string | undefined>[] =>
       .map((patch) => patch.get('path')),
   );
 
-/** The files and folders that the Fleet names, and that hold YAML which is not inventory. */
+/** The files and folders that the Fleet names, and that are not to be read as the inventory's YAML. */
 export function pathsOutsideInventory(fleet: Fleet): string[] {
   const manifests = settingsIn(fleet).flatMap(({ value }) => Object.values(value.manifests ?? {}).flat());
-  return [...patchPaths(fleet).flatMap(({ value }) => value ?? []), ...manifests].map((path) =>
+  const tables = fleet.value.spec.tables?.map(({ file }) => file) ?? [];
+  return [...patchPaths(fleet).flatMap(({ value }) => value ?? []), ...manifests, ...tables].map((path) =>
     besideFleet(fleet, path),
   );
 }

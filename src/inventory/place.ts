@@ -31,6 +31,10 @@ export class Place implements Position {
     return this.source.locate(this.path(false)).line;
   }
 
+  get column(): string | undefined {
+    return this.source.locate(this.path(false)).column;
+  }
+
   get typed(): string | undefined {
     return this.source.locate(this.path(false)).typed;
   }
@@ -65,7 +69,7 @@ export class Place implements Position {
 
   /** For a level that the rules know under `key`, but that the document does not have. */
   skipLevel(key: string): void {
-    (this.children ??= new Map()).set(key, new Place(this.source, this));
+    if (!this.children?.has(key)) (this.children ??= new Map()).set(key, new Place(this.source, this));
   }
 
   markUsed(): void {

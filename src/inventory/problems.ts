@@ -38,7 +38,7 @@ function toProblem(similar: readonly [Group, ...Group[]]): Problem {
   const places = [...new Set(similar.flatMap((group) => [...group.places.keys()]))];
   return {
     ...{ severity, message, remedy: [...new Set(remedies)].join(' ') },
-    places: places.slice(0, PLACES_SHOWN).map(({ file, line }) => ({ file, line })),
+    places: places.slice(0, PLACES_SHOWN).map(({ file, line, column }) => ({ file, line, ...(column && { column }) })),
     placeCount: places.length,
     clusters: [...new Set(similar.flatMap((group) => [...group.clusters]))].sort(compareText),
     ...(similar.length > 1 && { varies: true }),
@@ -80,8 +80,8 @@ export class Problems {
   }
 }
 
-export function showPosition({ file, line }: Position): string {
-  return line === undefined ? file : `${file}:${line}`;
+export function showPosition({ file, line, column }: Position): string {
+  return line === undefined ? file : `${file}:${line}${column === undefined ? '' : ` (column ${column})`}`;
 }
 
 export function formatProblem({ severity, message, remedy, places, placeCount, clusters, varies }: Problem): string {

@@ -4,10 +4,11 @@ export type Key = string | number;
 export interface Position {
   readonly file: string;
   readonly line?: number;
+  /** In a table: the header of the cell's column, or else its number. */
+  readonly column?: string;
 }
 
-export interface Location {
-  readonly line?: number;
+export interface Location extends Omit<Position, 'file'> {
   /** A scalar's text as it was typed: `4.10`, where the value is 4.1. */
   readonly typed?: string;
 }

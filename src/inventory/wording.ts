@@ -23,6 +23,8 @@ export function show(value: unknown): string {
     .replace(/^(\w+:\/\/)?.*@(?!sha\d+:)/, '$1***@')
     // YAML cuts a URL short at a comma or a comment in its password, which leaves no @ to go by.
     .replace(/(\w:\/\/[^:/[]*:)(?!\d{1,5}(?:[/?#\s]|$)).+/, '$1***')
+    // Lists of proxies often have host:port:user:password.
+    .replace(/^([-\w.]+:\d{2,5}:)[^:]+:.+/, '$1***')
     .replace(/^(\w+:\/\/[^?#]*[?#]).+/, '$1***');
   return JSON.stringify(safe.length > 200 ? `${safe.slice(0, 200)}...` : safe);
 }

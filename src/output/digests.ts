@@ -51,7 +51,8 @@ export class DigestRule {
       this.known.set(object, faults);
       for (const { image, what } of faults) {
         const message = `${what} has no digest, which spec.policy.requireDigests asks for.`;
-        const remedy = 'Name the image as REPOSITORY:TAG@sha256:DIGEST.';
+        const remedy =
+          "Pin an agent's version in klusterlet.digests. Name any other image as REPOSITORY:TAG@sha256:DIGEST.";
         this.problems.add('error', this.positionOf(image), message, remedy, cluster);
       }
     }

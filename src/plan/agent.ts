@@ -26,6 +26,7 @@ import { planImages } from './images';
 import { checkAgentRelease } from './releases';
 import { agentInputsOf, AgentScope, type ClusterScope, type SharedSettings } from './scope';
 import { certificatesOf } from './trust';
+import { hasUnused } from './unused';
 
 const REGISTRATION_GATES = [
   'ClusterClaim',
@@ -199,7 +200,10 @@ export function planAgent(scope: ClusterScope, { naming, isLocal, hasOperator }:
   if (!settings) {
     const agentScope = new AgentScope(shared, Field.at(inputs, cluster.place), fleet, name, record);
     settings = planSettings(agentScope, install);
-    if (!agentScope.hasReported && !cluster.hasError) cache.set(key, settings);
+    if (!agentScope.hasReported && !cluster.hasError && !hasUnused(cluster.get('config'))) cache.set(key, settings);
+  } else {
+    // An equal row has had an effect with each of its cells.
+    cluster.get('config').use();
   }
   return Object.assign({}, naming, settings);
 }

@@ -7,6 +7,7 @@ import { show } from '../inventory/wording';
 import { CLUSTER_ANNOTATIONS, PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
 import type { ObjectReference } from '../ocm/types';
+import { namesProxyInline } from './route';
 import { type AgentScope, type ClusterScope, nameOf } from './scope';
 
 const ABSENT = new Field(undefined);
@@ -69,9 +70,10 @@ export function checkAnnotationNames(scope: ClusterScope): void {
   const annotations = scope.cluster.get('metadata').get('annotations');
   for (const key of Object.keys(annotations.value ?? {}).filter((each) => !KNOWN.includes(each))) {
     if (key === PROXY_PASSWORD_ANNOTATION) {
+      if (namesProxyInline(scope.configLayers)) continue;
       scope.error(
         annotations.get(key),
-        `${key} has no meaning on a ManagedCluster.`,
+        `${key} has no meaning on a ManagedCluster whose proxy is not from a table or an override.`,
         'Move it to the KlusterletConfig.',
       );
     } else if (key.startsWith('kfleet/')) {

@@ -5,6 +5,7 @@ import type { KlusterletConfigSpec } from '../inventory/schema/klusterlet-config
 import { show } from '../inventory/wording';
 import { PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { providerOf } from './credentials';
+import { proxyUrlsOf } from './route';
 import { type ClusterScope, type FleetScope, nameOf } from './scope';
 
 /** Calls `report` for each proxy URL of a config that has a password in it, in use or not. */
@@ -12,13 +13,7 @@ function findProxyPasswords(
   config: Field<KlusterletConfigSpec | undefined>,
   report: (url: Field<unknown>, message: string, remedy: string) => void,
 ): void {
-  const deprecated = config.get('hubKubeAPIServerProxyConfig');
-  const urls = [
-    config.get('hubKubeAPIServerConfig').get('proxyURL'),
-    deprecated.get('httpsProxy'),
-    deprecated.get('httpProxy'),
-  ];
-  for (const url of urls.filter(({ value }) => value && parseProxyUrl(value)?.password)) {
+  for (const url of proxyUrlsOf(config).filter(({ value }) => value && parseProxyUrl(value)?.password)) {
     report(
       url,
       `${nameOf(url)} is ${show(url.value)}, and has a password in it.`,
@@ -30,23 +25,27 @@ function findProxyPasswords(
 /** Only the provider `plain` takes a password from the inventory. */
 export function checkProxyPasswords(scope: ClusterScope): void {
   if ((providerOf(scope) ?? 'plain') === 'plain') return;
-  for (const document of scope.configDocuments) findProxyPasswords(document.get('spec'), scope.error.bind(scope));
+  for (const { spec } of scope.configLayers) findProxyPasswords(spec, scope.error.bind(scope));
 }
 
-/** Mistakes in a KlusterletConfig that are mistakes whether a cluster uses it or not. */
+/** Mistakes in a config that are mistakes whether a cluster uses it or not. */
 export function checkConfigs({ inventory, problems }: FleetScope): void {
+  const error = ({ place }: Field<unknown>, message: string, remedy: string): void => {
+    if (place) problems.add('error', place, message, remedy);
+  };
+  const spec = inventory.fleet.get('spec');
+  const provider = spec.get('secrets').get('provider');
+  const refusesPasswords = provider.value !== 'plain' && !provider.hasError;
+  for (const override of spec.get('overrides').items()) {
+    if (refusesPasswords && !override.place?.partlyUsed) findProxyPasswords(override.get('config'), error);
+  }
   for (const config of inventory.documents.KlusterletConfig.values()) {
-    const error = ({ place }: Field<unknown>, message: string, remedy: string): void => {
-      if (place) problems.add('error', place, message, remedy);
-    };
     const annotations = config.get('metadata').get('annotations');
     for (const key of Object.keys(annotations.value ?? {})) {
       if (!key.startsWith('kfleet/') || key === PROXY_PASSWORD_ANNOTATION) continue;
       const remedy = suggest(key, [PROXY_PASSWORD_ANNOTATION], 'Remove it.');
       error(annotations.get(key), `The annotation ${show(key)} is unknown on a KlusterletConfig.`, remedy);
     }
-    const provider = inventory.fleet.get('spec').get('secrets').get('provider');
-    if (provider.value !== 'plain' && !provider.hasError && !config.place?.partlyUsed)
-      findProxyPasswords(config.get('spec'), error);
+    if (refusesPasswords && !config.place?.partlyUsed) findProxyPasswords(config.get('spec'), error);
   }
 }

@@ -5,7 +5,7 @@ import { DEFAULT_HUB_ID } from '../ocm/defaults';
 import type { HubConnection } from '../ocm/types';
 import { secretReference } from './annotations';
 import { needSecret } from './credentials';
-import { proxyOf, serverOf } from './route';
+import { namesProxyInline, proxyOf, proxyUrlsOf, serverOf } from './route';
 import { type AgentScope, nameOf } from './scope';
 import { caText, certificatesOf, planTrust } from './trust';
 
@@ -35,21 +35,28 @@ function warnOfDeprecatedFields(scope: AgentScope): void {
   }
 }
 
+/**
+ * The password that a layer names must not be sent to the proxy of a layer above it. An override and a row have no
+ * annotations, so the ManagedCluster's stand for theirs.
+ */
+function passwordAnnotation(scope: AgentScope, proxyUrl: string): Field<string | undefined> {
+  const own = scope.cluster.get('metadata').get('annotations').get(PROXY_PASSWORD_ANNOTATION);
+  const index = scope.configLayers.findIndex(({ spec }) => proxyUrlsOf(spec).some(({ value }) => value === proxyUrl));
+  const annotation = scope.configLayers
+    .slice(0, index + 1)
+    .map(({ document }) => document?.get('metadata').get('annotations').get(PROXY_PASSWORD_ANNOTATION) ?? own)
+    .reduce<Field<string | undefined>>((winner, next) => winner.or(next), new Field(undefined));
+  if (namesProxyInline(scope.configLayers) && annotation.place !== own.place)
+    scope.ignore(own, "the cluster's KlusterletConfig names the proxy or its password");
+  return annotation;
+}
+
 function planProxy(scope: AgentScope): Pick<HubConnection, 'proxyUrl' | 'proxyPassword'> {
   const { url } = proxyOf(scope.config);
   scope.noteUnused(scope.config.get('hubKubeAPIServerProxyConfig').get('httpProxy'), 'httpsProxy wins over it');
   const proxyUrl = scope.take('hub.proxy', url);
   if (proxyUrl === undefined) return {};
-  // The global config's password must not be sent to a proxy that the cluster's own config names.
-  const proxyConfigIndex = scope.configDocuments.findIndex(({ value }) =>
-    JSON.stringify(value.spec ?? {}).includes(`"${proxyUrl}"`),
-  );
-  const annotation = scope.configDocuments
-    .slice(0, proxyConfigIndex + 1)
-    .map((document): Field<string | undefined> =>
-      document.get('metadata').get('annotations').get(PROXY_PASSWORD_ANNOTATION),
-    )
-    .reduce((winner, next) => winner.or(next), new Field(undefined));
+  const annotation = passwordAnnotation(scope, proxyUrl);
   const reference = secretReference(scope, annotation);
   const { user, password } = parseProxyUrl(proxyUrl) ?? {};
   if (reference.value && !user) {
@@ -61,7 +68,7 @@ function planProxy(scope: AgentScope): Pick<HubConnection, 'proxyUrl' | 'proxyPa
     user &&
     !password &&
     annotation.value === undefined &&
-    !scope.configDocuments.some(({ hasError }) => hasError)
+    !scope.configLayers.some(({ spec, document }) => (document ?? spec).hasError)
   ) {
     scope.warn(url, `${nameOf(url)} has a user, but no password.`, `Name its Secret in ${PROXY_PASSWORD_ANNOTATION}.`);
   }

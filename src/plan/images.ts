@@ -37,16 +37,35 @@ function mirrored(scope: AgentScope, name: string, image: Field<string>, entries
   return scope.take(`images.${name}`, new Field(result, [...entry.origins, ...image.origins]));
 }
 
+function digestOf(scope: AgentScope, tag: string, name: keyof AgentImages): string | undefined {
+  const klusterlet = scope.fleet.get('klusterlet');
+  const digests = klusterlet.get('digests');
+  const pinned = Object.keys(digests.value ?? {});
+  for (const each of pinned) scope.noteUnused(digests.get(each), 'none takes its images from that version');
+  if (pinned.includes(tag)) return scope.take(`digests.${name}`, digests.get(tag).get(name));
+  if (pinned.length > 0 && !digests.hasError) {
+    const message = `The version ${show(tag)} has no digests, although other versions have.`;
+    scope.warn(klusterlet.get('version'), message, 'Add it to klusterlet.digests.');
+  }
+  return undefined;
+}
+
 function imageOf(scope: AgentScope, name: keyof AgentImages): Field<string> {
   const klusterlet = scope.fleet.get('klusterlet');
-  const [version, registry] = [klusterlet.get('version'), klusterlet.get('registry')];
+  const [version, registry, digests] = [
+    klusterlet.get('version'),
+    klusterlet.get('registry'),
+    klusterlet.get('digests'),
+  ];
   const whole = klusterlet.get('images').get(name);
   if (whole.value !== undefined) {
-    for (const field of [version, registry]) scope.noteUnused(field, 'the images are given whole');
+    for (const field of [version, registry, digests]) scope.noteUnused(field, 'the images are given whole');
     return new Field(whole.value, whole.origins);
   }
   const tag = scope.take('version', version.orDefault(DEFAULT_VERSION));
-  const image = agentImages(tag, scope.take('registry', registry.orDefault(DEFAULT_REGISTRY)))[name];
+  const tagged = agentImages(tag, scope.take('registry', registry.orDefault(DEFAULT_REGISTRY)))[name];
+  const digest = digestOf(scope, tag, name);
+  const image = digest === undefined ? tagged : `${tagged}@${digest}`;
   return new Field(image, [{ value: image, place: (version.origins[0] ?? registry.origins[0])?.place }]);
 }
 

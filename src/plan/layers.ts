@@ -31,9 +31,29 @@ const laidOver = <T>(layers: readonly Field<T>[]): Field<T> =>
     layers.toReversed().flatMap(({ origins }) => origins),
   );
 
+type Spec = Field<KlusterletConfigSpec | undefined>;
+
+/** A KlusterletConfig or, without a document, the `config` of an override or of a table's row. */
+export interface ConfigLayer {
+  readonly spec: Field<KlusterletConfigSpec>;
+  readonly document?: Field<KlusterletConfigDocument>;
+}
+
+interface Config {
+  readonly merged: Field<KlusterletConfigSpec>;
+  /** The cluster's own KlusterletConfig, its row, the overrides from the last to the first, and `global`. */
+  readonly layers: readonly ConfigLayer[];
+}
+
+/** One that was removed as invalid counts too, so that what it would have set is not reported as missing. */
+const isGiven = (spec: Spec): boolean => spec.value !== undefined || spec.hasError;
+
 /** A config's spec with the current field names, with places that still point at what was typed. */
-export function specOf(config: Field<KlusterletConfigDocument>): Field<KlusterletConfigSpec> {
-  const { value = {}, place } = config.get('spec');
+export function specOf({ value = {}, place }: Spec): Field<KlusterletConfigSpec> {
+  if (hasOlderHubsField(value)) {
+    place?.skipLevel('multipleHubsConfig');
+    place?.child('multipleHubsConfig').child('genBootstrapKubeConfigStrategy').markUsed();
+  }
   return Field.at(withCurrentHubsField(value), place);
 }
 
@@ -44,7 +64,7 @@ export const layersOf = ({ origins }: Field<FleetSettings>): Field<FleetSettings
 /** The Fleet's settings and the KlusterletConfigs as each cluster sees them. Each distinct combination is merged once. */
 export class Layers {
   private readonly fleets = new Map<string, Field<FleetSettings>>();
-  private readonly configs = new Map<string | undefined, Field<KlusterletConfigSpec>>();
+  private readonly configs = new Map<Field<FleetSettings>, Map<string | undefined, Config>>();
   private readonly overrides;
 
   constructor(private readonly inventory: Inventory) {
@@ -54,12 +74,6 @@ export class Layers {
       .get('overrides')
       .items()
       .filter((override) => !override.get('selector').hasError);
-    for (const config of inventory.documents.KlusterletConfig.values()) {
-      const { value, place } = config.get('spec');
-      if (!value || !hasOlderHubsField(value)) continue;
-      place?.skipLevel('multipleHubsConfig');
-      place?.child('multipleHubsConfig').child('genBootstrapKubeConfigStrategy').markUsed();
-    }
   }
 
   fleetFor(labels: Labels): Field<FleetSettings> {
@@ -76,24 +90,29 @@ export class Layers {
     });
   }
 
-  /** The documents that apply to a cluster with this config: its own, then the global one. */
-  configDocuments(name: string | undefined): Field<KlusterletConfigDocument>[] {
-    return [...new Set([name ?? GLOBAL_CONFIG, GLOBAL_CONFIG])].flatMap(
-      (each) => this.inventory.documents.KlusterletConfig.get(each) ?? [],
-    );
+  /** @param row the config that a table gives the cluster */
+  configFor(name: string | undefined, fleet: Field<FleetSettings>, row: Spec): Config {
+    if (isGiven(row)) return this.merge(name, fleet, [row]);
+    const byName = remember(this.configs, fleet, () => new Map<string | undefined, Config>());
+    return remember(byName, name, () => this.merge(name, fleet, []));
   }
 
-  configFor(name: string | undefined): Field<KlusterletConfigSpec> {
-    return remember(this.configs, name, () => {
-      const documents = this.configDocuments(name);
-      for (const document of documents) document.get('metadata').get('name').use();
-      const specs = documents.map(specOf);
-      // Upstream merges a config that is named `global` with itself, which fills in from the deprecated fields.
-      const global = specs[name === GLOBAL_CONFIG ? 0 : 1];
-      return new Field(
-        mergeKlusterletConfigs(global?.value, specs[0]?.value),
-        specs.flatMap(({ origins }) => origins),
-      );
-    });
+  private merge(name: string | undefined, fleet: Field<FleetSettings>, rows: readonly Spec[]): Config {
+    const named = (each: string | undefined): ConfigLayer[] => {
+      const document = each === undefined ? undefined : this.inventory.documents.KlusterletConfig.get(each);
+      document?.get('metadata').get('name').use();
+      return document ? [{ spec: specOf(document.get('spec')), document }] : [];
+    };
+    const overrides = layersOf(fleet).map((layer) => layer.get('config'));
+    const layers = [
+      ...named(GLOBAL_CONFIG),
+      ...[...overrides.filter(isGiven), ...rows].map((spec) => ({ spec: specOf(spec) })),
+      ...(name === GLOBAL_CONFIG ? [] : named(name)),
+    ];
+    // Upstream merges a config that is named `global` with itself, which fills in from the deprecated fields.
+    const [itself] = name === GLOBAL_CONFIG ? named(name) : [];
+    const merged = layers.map(({ spec }) => spec.value).reduce(mergeKlusterletConfigs, itself?.spec.value);
+    const origins = layers.reverse().flatMap(({ spec }) => spec.origins);
+    return { merged: new Field(merged ?? {}, origins), layers };
   }
 }

@@ -3,7 +3,7 @@ import { holdsPrivateKey } from '../formats/certificates';
 import type { Labels } from '../formats/selector';
 import type { Field } from '../inventory/field';
 import { credentialWarnings, show } from '../inventory/wording';
-import { DISABLE_AUTO_IMPORT_ANNOTATION, LAST_APPLIED } from '../ocm/annotations';
+import { DISABLE_AUTO_IMPORT_ANNOTATION, LAST_APPLIED, PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import { LAST_MARKS } from '../ocm/marks';
 import { SHARED_NAMESPACES } from '../ocm/names';
@@ -38,7 +38,9 @@ function planLabels(scope: ClusterScope): Labels {
 
 function planAnnotations(scope: ClusterScope): Labels {
   const annotations = scope.cluster.get('metadata').get('annotations');
-  const kept = Object.entries(annotations.value ?? {}).filter(([key]) => key !== LAST_APPLIED);
+  const kept = Object.entries(annotations.value ?? {}).filter(
+    ([key]) => key !== LAST_APPLIED && key !== PROXY_PASSWORD_ANNOTATION,
+  );
   for (const [key, value] of kept) {
     const ours = Object.hasOwn(LAST_MARKS, key) ? LAST_MARKS[key] : value;
     if (ours !== value) scope.ignore(annotations.get(key), `kfleet sets it to ${show(ours)}`);

@@ -2,6 +2,7 @@ import { fromBase64, mergeCertificates } from '../formats/certificates';
 import { Field } from '../inventory/field';
 import type { KlusterletConfigSpec } from '../inventory/schema/klusterlet-config';
 import type { ObjectReference } from '../ocm/types';
+import type { ConfigLayer } from './layers';
 
 type Config = Field<KlusterletConfigSpec>;
 type Text = Field<string | undefined>;
@@ -20,6 +21,20 @@ export function serverOf(config: Config): Text {
   const [current, deprecated] = [config.get('hubKubeAPIServerConfig'), config.get('hubKubeAPIServerURL')];
   return current.value ? withDeprecatedOrigin(current.get('url'), deprecated) : deprecated.or(NONE);
 }
+
+/** The fields of a config that can name a proxy. */
+export function proxyUrlsOf(config: Field<KlusterletConfigSpec | undefined>): Text[] {
+  const deprecated = config.get('hubKubeAPIServerProxyConfig');
+  return [
+    config.get('hubKubeAPIServerConfig').get('proxyURL'),
+    deprecated.get('httpsProxy'),
+    deprecated.get('httpProxy'),
+  ];
+}
+
+/** Whether an override or a table's row names a proxy, or may have been meant to. */
+export const namesProxyInline = (layers: readonly ConfigLayer[]): boolean =>
+  layers.some(({ spec, document }) => !document && proxyUrlsOf(spec).some((url) => url.value || url.hasError));
 
 /** The proxy in use, and the base64 CA that belongs to it. */
 export function proxyOf(config: Config): { url: Text; ca: Text } {

@@ -6,13 +6,13 @@ import type { Inventory } from '../inventory/load';
 import type { Problems, Remedy, Severity } from '../inventory/problems';
 import type { FleetSettings } from '../inventory/schema/fleet';
 import type { DocumentOf } from '../inventory/schema/kinds';
-import type { KlusterletConfigDocument, KlusterletConfigSpec } from '../inventory/schema/klusterlet-config';
+import type { KlusterletConfigSpec } from '../inventory/schema/klusterlet-config';
 import type { ManagedClusterDocument } from '../inventory/schema/managed-cluster';
 import { show, showPath } from '../inventory/wording';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import { DEFAULT_HUB } from '../ocm/defaults';
 import type { AgentNaming } from '../ocm/names';
-import type { Layers } from './layers';
+import type { ConfigLayer, Layers } from './layers';
 import type { Manifests } from './manifests';
 import type { Patch } from './patches';
 
@@ -46,9 +46,13 @@ export interface FleetScope {
 export const nameOf = (field: Field<unknown>): string => showPath(field.place?.path() ?? []);
 
 /** The part of a ManagedCluster that the agent's settings depend on. */
-export function agentInputsOf({ metadata: { labels, annotations }, status }: ManagedClusterDocument): AgentInputs {
+export function agentInputsOf({
+  metadata: { labels, annotations },
+  status,
+  config,
+}: ManagedClusterDocument): AgentInputs {
   const agentLabels = { vendor: labels?.vendor, 'local-cluster': labels?.['local-cluster'] };
-  return { metadata: { labels: agentLabels, annotations }, status };
+  return { metadata: { labels: agentLabels, annotations }, status, config };
 }
 
 interface AgentInputs {
@@ -57,13 +61,14 @@ interface AgentInputs {
     readonly annotations?: Labels;
   };
   readonly status?: ManagedClusterDocument['status'];
+  readonly config?: KlusterletConfigSpec;
 }
 
 /** What the rules for an agent's settings can read, and their way to report. They cannot read the cluster's name. */
 export class AgentScope {
   readonly config: Field<KlusterletConfigSpec>;
-  /** The cluster's own KlusterletConfig, then the global one. */
-  readonly configDocuments: readonly Field<KlusterletConfigDocument>[];
+  /** What that was merged from. An earlier one wins. */
+  readonly configLayers: readonly ConfigLayer[];
   /** Whether a rule has reported a problem, even one that was suppressed. */
   hasReported = false;
 
@@ -75,8 +80,9 @@ export class AgentScope {
     readonly record?: (setting: Setting) => void,
   ) {
     const name = this.annotation('config').value || undefined;
-    this.config = shared.layers.configFor(name);
-    this.configDocuments = shared.layers.configDocuments(name);
+    const { merged, layers } = shared.layers.configFor(name, fleet, cluster.get('config'));
+    this.config = merged;
+    this.configLayers = layers;
   }
 
   annotation(name: keyof typeof CLUSTER_ANNOTATIONS): Field<string | undefined> {

@@ -4,29 +4,42 @@ import { isMap } from '../formats/text';
 import { type Field, isEmpty } from '../inventory/field';
 import type { Place } from '../inventory/place';
 import type { Problems } from '../inventory/problems';
+import type { KlusterletConfigSpec } from '../inventory/schema/klusterlet-config';
+import type { Key } from '../inventory/source';
 import { show, showPath } from '../inventory/wording';
 import { PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { FEATURE_DOCUMENTS } from './features';
 import { specOf } from './layers';
 import type { FleetScope } from './scope';
 
-function warnOfUnused(value: unknown, place: Place | undefined, problems: Problems): void {
-  if (!place || place.used || isEmpty(value)) return;
+function unusedIn(value: unknown, place: Place | undefined): Place[] {
+  if (!place || place.used || isEmpty(value)) return [];
   const isReportedWhole =
     !place.partlyUsed && (place.unusedReason !== undefined || typeof place.path().at(-1) === 'number');
-  if ((isMap(value) || Array.isArray(value)) && !isReportedWhole) {
-    for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-      warnOfUnused(item, place.child(key), problems);
-    }
-  } else {
-    const because = place.unusedReason ?? 'it is overridden or does not apply';
-    problems.add(
-      'warning',
-      place,
-      `${showPath(place.path())} has no effect on any cluster, because ${because}.`,
-      'Remove it.',
-    );
+  if (isReportedWhole || !(isMap(value) || Array.isArray(value))) return [place];
+  const entries: [Key, unknown][] = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
+  return entries.flatMap(([key, item]) => unusedIn(item, place.child(key)));
+}
+
+function warnOfUnused(value: unknown, place: Place | undefined, problems: Problems): void {
+  for (const unused of unusedIn(value, place)) {
+    const because = unused.unusedReason ?? 'it is overridden or does not apply';
+    const message = `${showPath(unused.path())} has no effect on any cluster, because ${because}.`;
+    problems.add('warning', unused, message, 'Remove it.');
   }
+}
+
+type Spec = Field<KlusterletConfigSpec | undefined>;
+
+export function hasUnused(config: Spec): boolean {
+  const { value, place } = specOf(config);
+  return unusedIn(value, place).length > 0;
+}
+
+function reportConfig(config: Spec, problems: Problems): void {
+  const { value, place } = specOf(config);
+  warnOfUnused(value, place, problems);
+  config.use();
 }
 
 function warnOfUnusedBecause({ value, place }: Field<unknown>, because: string, problems: Problems): void {
@@ -54,6 +67,7 @@ function reportFleet({ inventory, problems }: FleetScope): void {
   spec.get('secrets').get('provider').use();
   for (const override of spec.get('overrides').items()) {
     if (override.place) override.place.unusedReason = 'its selector matches none';
+    if (override.place?.partlyUsed) reportConfig(override.get('config'), problems);
     reportInvalidLabelValues(override.get('selector'), problems);
   }
   warnOfUnused(spec.value, spec.place, problems);
@@ -63,12 +77,12 @@ function reportFleet({ inventory, problems }: FleetScope): void {
 }
 
 function reportConfigs({ inventory, problems }: FleetScope): void {
+  for (const cluster of inventory.documents.ManagedCluster.values()) reportConfig(cluster.get('config'), problems);
   for (const [name, config] of inventory.documents.KlusterletConfig) {
     const annotations = config.get('metadata').get('annotations');
     const password = annotations.get(PROXY_PASSWORD_ANNOTATION);
     if (config.place?.partlyUsed) {
-      const spec = specOf(config);
-      warnOfUnused(spec.value, spec.place, problems);
+      reportConfig(config.get('spec'), problems);
       warnOfUnusedBecause(password, 'no proxy is in use with it', problems);
       warnOfUnusedBecause(config.get('metadata').get('namespace'), 'a KlusterletConfig has no namespace', problems);
     } else {

@@ -22,6 +22,9 @@ export function isDowngrade(from: string, to: string): boolean {
 
 export const isVersion = (tag: string): boolean => parseTag(tag) !== undefined;
 
+/** Each of an agent's images has a digest of its own, but they are one release. */
+export const releaseIn = (version: string): string => (isVersion(version) ? version.replace(/@.*/, '') : version);
+
 // OCM's v1.0 came after v0.16.
 const MINORS_BEFORE_V1 = 17;
 

@@ -12,6 +12,7 @@ import { scratch } from '../support/workspace';
 
 const arn = (name) => `arn:aws:eks:eu-west-1:123456789012:cluster/${name}`;
 const resources = { requests: { cpu: '1' }, limits: { cpu: '2' } };
+const DIGEST = `sha256:${'a'.repeat(64)}`;
 const trust = { ca: CA.hub, caFile: undefined };
 
 // No value here is a default, so that leaving one out must show.
@@ -33,6 +34,7 @@ const SETTINGS = {
     version: 'v9',
     registry: 'r.io',
     images: { operator: 'r.io/o', registration: 'r.io/r', work: 'r.io/w', tlsProfileSync: 'r.io/t' },
+    digests: { v9: { operator: DIGEST, registration: DIGEST, work: DIGEST } },
     pullSecret: { name: 'fleet', namespace: 'pull' },
     priorityClassName: 'high',
     networkPolicies: true,
@@ -63,6 +65,8 @@ const SETTINGS = {
   patches: undefined,
   manifests: undefined,
   extension: undefined,
+  // It names a file, and has tests of its own.
+  tables: undefined,
   // It changes no file. It refuses an inventory or a change.
   policy: undefined,
   gitops: {

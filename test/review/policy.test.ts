@@ -21,6 +21,12 @@ const all = (version) => ({ klusterlet: { version } });
 const pinned = (tag, digit) => ({
   klusterlet: { images: { work: `r.io/work:${tag}@sha256:${`${digit}1`.repeat(32)}` } },
 });
+const digestsOf = (digits) =>
+  Object.fromEntries(
+    ['operator', 'registration', 'work'].map((name, index) => [name, `sha256:${digits[index].repeat(64)}`]),
+  );
+const digests = { 'v1.1.0': digestsOf('123'), 'v1.3.0': digestsOf('456') };
+const byDigests = (version) => ({ klusterlet: { version, digests } });
 const works = { gitops: { tool: 'flux', repo: 'https://git.example.com/fleet.git', mode: 'manifestwork' } };
 const onlyWork = { images: { work: 'quay.io/open-cluster-management/work:v1.3.0' } };
 
@@ -33,6 +39,7 @@ test.each([
   ['a stop at latest', {}, all('latest'), ['cannot be counted']],
   ['one image alone', {}, { versions: { c1: onlyWork } }, ['limit is 1: c1']],
   ['one step with digests', pinned('v1.1.0', 'a'), pinned(NEW, 'b'), []],
+  ['two steps with digests', byDigests('v1.1.0'), byDigests('v1.3.0'), ['v1.1.0 -> v1.3.0 is 2 minor versions']],
   ['a new digest alone', pinned(NEW, 'a'), pinned(NEW, 'b'), []],
   ['a mirror', {}, { klusterlet: { version: 'v1.1.0', registry: 'r.io/ocm' } }, []],
   ['a mirror and two steps', {}, { klusterlet: { version: 'v1.3.0', registry: 'r.io/ocm' } }, ['is 2 minor']],

@@ -11,7 +11,6 @@ metadata:
     kfleet/declared: "true"
     kustomize.toolkit.fluxcd.io/prune: disabled
     kustomize.toolkit.fluxcd.io/substitute: disabled
-    open-cluster-management/nodeSelector: "{\"example.com/pool\": \"back-office\"}"
   labels:
     region: us
     ring: stable

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { DNS_LABEL, DNS_SUBDOMAIN, HOST_AND_PORT, IMAGE, IMAGE_TAG, REGISTRY } from '../../formats/syntax';
+import { DIGEST, DNS_LABEL, DNS_SUBDOMAIN, HOST_AND_PORT, IMAGE, IMAGE_TAG, REGISTRY } from '../../formats/syntax';
 import { DEFAULT_HUB } from '../../ocm/defaults';
 import { PROVIDERS } from '../../ocm/types';
 import {
@@ -16,9 +16,11 @@ import {
   textOrEmpty,
 } from './fields';
 import { gitops, mode } from './gitops';
+import { configSpec } from './klusterlet-config';
 import { patches } from './patches';
 import { affinity, labelSelector, resources } from './pods';
 import { policy } from './policy';
+import { table } from './tables';
 
 const trust = {
   ca: z.string().optional().describe('One or more PEM certificates.'),
@@ -65,6 +67,10 @@ const klusterlet = fields({
   images: fields({ operator: image, registration: image, work: image, tlsProfileSync: image })
     .optional()
     .describe('Whole image references, in place of registry and version.'),
+  digests: z
+    .record(text(IMAGE_TAG), fields({ operator: text(DIGEST), registration: text(DIGEST), work: text(DIGEST) }))
+    .optional()
+    .describe("For each version, the digests that pin the agent's images."),
   pullSecret: z
     .union(
       [z.literal(false), fields({ name: objectName, namespace: text(DNS_LABEL).optional() })],
@@ -150,6 +156,11 @@ const settings = {
   manifests: fields(clusterManifests).optional().describe("More objects of your own, beside the Fleet's."),
 };
 
+const overrideSettings = {
+  ...settings,
+  config: configSpec.optional().describe("A KlusterletConfig's spec: over global, and under the cluster's own."),
+};
+
 /** The fields that a feature adds to the Fleet. */
 export interface FleetFields {
   readonly spec?: z.ZodRawShape;
@@ -180,8 +191,9 @@ function fleetSchema(hubFields: object, specFields: object) {
         .min(1, 'a path')
         .optional()
         .describe('A TypeScript or JavaScript module that exports defineExtension(...), relative to this file.'),
+      tables: z.array(table).optional().describe('CSV files with a ManagedCluster in each row.'),
       overrides: z
-        .array(fields({ selector: labelSelector, useHub, ...settings }))
+        .array(fields({ selector: labelSelector, useHub, ...overrideSettings }))
         .optional()
         .describe('Settings for the clusters whose labels match. Later entries win.'),
       policy: policy.optional().describe('Rules for the inventory, and for each change that kfleet check judges.'),
@@ -218,4 +230,4 @@ export function fleetSchemas(
 export type HubFields = FleetDocument['spec']['hub'];
 
 /** What the Fleet and its overrides can each set. */
-export type FleetSettings = z.infer<z.ZodObject<typeof settings>> & { useHub?: string };
+export type FleetSettings = z.infer<z.ZodObject<typeof overrideSettings>> & { useHub?: string };

@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import { configMapSchema, secretSchema } from './core';
 import { type FleetDocument, type FleetFields, fleetSchemas } from './fleet';
 import { type KlusterletConfigDocument, klusterletConfigSchema } from './klusterlet-config';
-import { type ManagedClusterDocument, managedClusterSchema } from './managed-cluster';
+import { type ManagedClusterDocument, managedClusterSchema, rowSchema } from './managed-cluster';
 
 /** A kind of document that an inventory can hold. */
 export interface DocumentKind<Document = unknown> {
@@ -46,6 +46,9 @@ function kubernetesKind(kind: Kind, schema: z.ZodObject): DocumentKind {
   let lenient: z.ZodType | undefined;
   return { kind, schema: () => schema, lenientSchema: () => (lenient ??= schema.partial({ apiVersion: true })) };
 }
+
+/** What a table holds. */
+export const ROW_KINDS: DocumentKinds = new Map([['ManagedCluster', kubernetesKind('ManagedCluster', rowSchema)]]);
 
 /** The core's kinds, with what features add to them. */
 export function documentKinds(fleetFields: readonly FleetFields[], more: readonly DocumentKind[]): DocumentKinds {

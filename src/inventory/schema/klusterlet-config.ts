@@ -44,7 +44,7 @@ const bootstrapKubeConfigs = fields({
 
 const unusedText = z.string().optional();
 
-const spec = fields({
+export const configSpec = fields({
   hubKubeAPIServerConfig: fields({
     url: serverUrlOrEmpty.optional(),
     proxyURL: proxyUrl.optional(),
@@ -137,7 +137,7 @@ export const klusterletConfigSchema = fields({
   apiVersion: z.literal('config.open-cluster-management.io/v1alpha1'),
   kind: z.literal('KlusterletConfig'),
   metadata: metadata(objectName),
-  spec: spec.optional(),
+  spec: configSpec.optional(),
   status: z.unknown().optional(),
 });
 
@@ -145,4 +145,4 @@ export type KlusterletConfigDocument = z.infer<typeof klusterletConfigSchema>;
 
 export type { KlusterletConfigSpec };
 
-export type KlusterletConfigSpecMatchesSchema = Assert<SameShape<KlusterletConfigSpec, z.infer<typeof spec>>>;
+export type KlusterletConfigSpecMatchesSchema = Assert<SameShape<KlusterletConfigSpec, z.infer<typeof configSpec>>>;

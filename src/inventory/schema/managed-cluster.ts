@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { DNS_LABEL, QUALIFIED_NAME } from '../../formats/syntax';
 import { fields, int32, metadata, text } from './fields';
+import { configSpec } from './klusterlet-config';
 
 const taint = fields({
   key: text(QUALIFIED_NAME),
@@ -22,4 +23,7 @@ export const managedClusterSchema = fields({
   status: z.object({ version: z.object({ kubernetes: z.string().optional() }).optional() }).optional(),
 });
 
-export type ManagedClusterDocument = z.infer<typeof managedClusterSchema>;
+/** Only a table's row can have a config in it. */
+export const rowSchema = managedClusterSchema.extend({ config: configSpec.optional() });
+
+export type ManagedClusterDocument = z.infer<typeof rowSchema>;

@@ -4,7 +4,7 @@ import type { Policy } from '../../inventory/schema/policy';
 import { AGENT_IMAGE_FIELDS } from '../../ocm/images';
 import type { ClusterFacts } from '../output';
 import { listOf, literal, say } from '../finding';
-import { isDowngrade, isVersion } from '../images';
+import { isDowngrade, isVersion, releaseIn } from '../images';
 import type { Review } from '../review';
 import { nameClusters, type Violation } from './violation';
 
@@ -85,7 +85,7 @@ function orderViolations(review: Review, rings: Rings, image: number): Violation
   }
   return [...found.values()].map(({ ahead, older, clusters }) => {
     const [late, early] = [rings.order[ahead.ring], rings.order[older.ring]];
-    const phrase = say`${late} would run ${ahead.version} while ${early} runs ${older.version}: ${nameClusters(clusters)}`;
+    const phrase = say`${late} would run ${releaseIn(ahead.version)} while ${early} runs ${releaseIn(older.version)}: ${nameClusters(clusters)}`;
     return { rule: 'rings', phrase, clusters };
   });
 }

@@ -4,7 +4,7 @@ import type { Policy } from '../../inventory/schema/policy';
 import { imageVersion } from '../../ocm/images';
 import { literal, say } from '../finding';
 import type { Group } from '../groups';
-import { isContainerImage, minorSteps } from '../images';
+import { isContainerImage, minorSteps, releaseIn } from '../images';
 import type { Review } from '../review';
 import { risksOf } from '../summary';
 import { ringViolations } from './rings';
@@ -20,8 +20,8 @@ function versionStep({ risks, detail: { object, field = '', old, new: now } }: G
   if (!OCM_OBJECT.test(`${object?.kind ?? ''} ${object?.name ?? ''}`) || !isContainerImage([field])) return undefined;
   if (typeof old !== 'string') return undefined;
   // Without the field, the operator chooses an image.
-  if (typeof now !== 'string') return [imageVersion(old), 'latest'];
-  return risks.includes('image-source') ? undefined : [old, now];
+  if (typeof now !== 'string') return [releaseIn(imageVersion(old)), 'latest'];
+  return risks.includes('image-source') ? undefined : [releaseIn(old), releaseIn(now)];
 }
 
 function stepViolations({ groups }: Review, most: number): Violation[] {

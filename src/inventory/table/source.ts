@@ -1,0 +1,161 @@
+import { printable } from '../../formats/display';
+import { suggest } from '../../formats/nearest';
+import { DNS_LABEL } from '../../formats/syntax';
+import { count } from '../../formats/text';
+import { jsonOrNothing } from '../../formats/values';
+import { readSourceText } from '../files';
+import { apiVersionOf } from '../schema/kinds';
+import { type ConfigField, configField, type Table } from '../schema/tables';
+import type { Key, Location, Position, ReportSourceError, Source } from '../source';
+import { show } from '../wording';
+import { headerKey, isFilled, lineOf, readSheet, type Row } from './csv';
+
+/** A column that the Fleet maps, with its path in a row's document. */
+interface Mapping extends ConfigField {
+  readonly header: string;
+}
+
+interface Column extends Mapping {
+  readonly index: number;
+}
+
+const SAVE_AS =
+  'Save it as "CSV UTF-8". A workbook cannot be read, and Excel\'s plain "CSV" is in a legacy code page, such as Windows-1252.';
+
+/** The name comes first. */
+function mappingsOf({ name, labels = {}, annotations = {}, config = {} }: Table): Mapping[] {
+  const inMetadata = (header: string, ...path: string[]): Mapping => ({
+    header,
+    path: ['metadata', ...path],
+    type: 'text',
+  });
+  return [
+    inMetadata(name, 'name'),
+    ...Object.entries(labels).map(([key, header]) => inMetadata(header, 'labels', key)),
+    ...Object.entries(annotations).map(([key, header]) => inMetadata(header, 'annotations', key)),
+    ...Object.entries(config).flatMap(([dotted, header]) => {
+      const field = configField(dotted);
+      return typeof field === 'string' ? [] : { header, path: ['config', ...field.path], type: field.type };
+    }),
+  ];
+}
+
+function setAt(target: Record<string, unknown>, [key = '', ...rest]: readonly string[], value: unknown): void {
+  if (rest.length === 0) target[key] = value;
+  else setAt((target[key] ??= {}) as Record<string, unknown>, rest, value);
+}
+
+/** A CSV file, with a ManagedCluster for each row. No message here shows a cell of a row, since it may hold a password. */
+export class TableSource implements Source {
+  private header: Row = { line: 1, cells: [] };
+  private columns: Column[] = [];
+  /** Those that have become documents. */
+  private readonly rows: Row[] = [];
+
+  constructor(
+    readonly file: string,
+    private readonly table: Table,
+  ) {}
+
+  *documents(report: ReportSourceError): Iterable<unknown> {
+    const text = readSourceText(this.file, report, SAVE_AS);
+    if (text === undefined) return;
+    const mappings = mappingsOf(this.table);
+    const sheet = readSheet(
+      text,
+      mappings.map(({ header }) => header),
+    );
+    this.header = sheet.rows[sheet.header] ?? this.header;
+    this.columns = mappings.flatMap((mapping) => this.findColumn(mapping, report) ?? []);
+    const [above, below] = [sheet.rows.slice(0, sheet.header), sheet.rows.slice(sheet.header + 1)];
+    for (const row of sheet.rows) {
+      if (row.unclosed === undefined) continue;
+      const remedy = 'End the cell with a quote, and write each quote inside it twice.';
+      report(this.at(row, row.unclosed), 'The quote that starts this cell is not closed at its end.', remedy);
+    }
+    const [name] = this.columns;
+    if (name?.path[1] !== 'name') return;
+    for (const row of above.filter((each) => this.isLikeCluster(each, name))) {
+      const message = `This row looks like a cluster, but stands above the header in line ${this.header.line}.`;
+      report(this.at(row, name.index), message, 'Move it below the header, or remove it.');
+    }
+    // Some exports end each row with a delimiter. In a single row, that is the sign of a cell that has been split.
+    const width = below.reduce((least, { cells }) => Math.min(least, cells.length), Infinity);
+    for (const row of below) {
+      if (row.unclosed === undefined && this.fitsHeader(row, width, report)) yield this.documentOf(row, report);
+    }
+  }
+
+  locate([index, ...path]: readonly Key[]): Location {
+    const row = this.rows[Number(index)];
+    if (!row) return {};
+    const related = this.columns.filter((column) => column.path.every((key, at) => (path[at] ?? key) === key));
+    const column = related.find((each) => isFilled(row.cells[each.index] ?? '')) ?? related[0];
+    return column ? this.at(row, column.index) : { line: row.line };
+  }
+
+  private at(row: Row, index: number): Position {
+    // Only the Fleet's headers are shown, because the row that was taken for the header may be another.
+    const header = this.columns.find((column) => column.index === index)?.header;
+    return { file: this.file, line: lineOf(row, index), column: printable(header ?? String(index + 1)) };
+  }
+
+  private findColumn(mapping: Mapping, report: ReportSourceError): Column | undefined {
+    const { cells, line } = this.header;
+    const [index, second] = cells.flatMap((cell, at) => (headerKey(cell) === headerKey(mapping.header) ? at : []));
+    const position = { file: this.file, line, column: printable(mapping.header) };
+    if (index === undefined) {
+      const otherwise = 'Add it, or correct spec.tables in the Fleet. Commas, semicolons or tabs separate the columns.';
+      report(position, `The table has no column ${show(mapping.header)}.`, suggest(mapping.header, cells, otherwise));
+      return undefined;
+    }
+    if (second !== undefined) {
+      const message = `The columns ${index + 1} and ${second + 1} both have the header ${show(mapping.header)}.`;
+      report(position, message, 'Rename one. Case and spaces do not tell headers apart.');
+    }
+    return { ...mapping, index };
+  }
+
+  /** Sorting a whole sheet moves rows above its header. To skip those as a title would remove their clusters. */
+  private isLikeCluster({ cells }: Row, name: Column): boolean {
+    const text = cells[name.index]?.trim() ?? '';
+    const isTitle = cells.filter(isFilled).length === 1 && !/[-\d]/.test(text);
+    return cells.length === this.header.cells.length && DNS_LABEL.pattern.test(text) && !isTitle;
+  }
+
+  /** @param width how many cells every row has at least */
+  private fitsHeader(row: Row, width: number, report: ReportSourceError): boolean {
+    const [{ cells }, headers] = [row, this.header.cells];
+    const named = headers.findLastIndex(isFilled) + 1;
+    const amounts = `This row has ${count(cells.length, 'cell')}, but the header has`;
+    if (cells.length < named) {
+      const remedy = 'Give it a cell for each column, even an empty one, with the delimiter that the header has.';
+      report(this.at(row, cells.length), `${amounts} ${named}.`, remedy);
+    } else if (cells.length > Math.max(headers.length, width) || cells.slice(headers.length).some(isFilled)) {
+      const remedy = 'Put a cell that holds the delimiter in double quotes.';
+      report(this.at(row, headers.length), `${amounts} ${headers.length}.`, remedy);
+    } else if (this.columns.every(({ index, header }) => headerKey(cells[index] ?? '') === headerKey(header))) {
+      const message = `This row repeats the header of line ${this.header.line}.`;
+      report(this.at(row, this.columns[0]?.index ?? 0), message, 'Remove one, or give each table a file of its own.');
+    } else {
+      return true;
+    }
+    return false;
+  }
+
+  private documentOf(row: Row, report: ReportSourceError): unknown {
+    const document = { apiVersion: apiVersionOf('ManagedCluster'), kind: 'ManagedCluster', metadata: {} };
+    const number = this.rows.push(row) - 1;
+    for (const { index, path, type } of this.columns) {
+      const text = row.cells[index]?.trim() ?? '';
+      if (text === '') continue;
+      const value = type === 'json' ? jsonOrNothing(text) : type === 'number' && /^-?\d+$/.test(text) ? +text : text;
+      if (value !== undefined) setAt(document, path, value);
+      else {
+        const message = `${path.join('.')} is a list or a map, so this cell must be JSON.`;
+        report([number, ...path], message, 'Put every key and every text in double quotes.');
+      }
+    }
+    return document;
+  }
+}
