@@ -56,7 +56,7 @@ function kustomization(settings: FluxSettings, application: Application): ApiObj
       timeout: waitsFor ? '1m0s' : '5m0s',
       prune: true,
       deletionPolicy: 'Orphan',
-      // On another cluster, the kubeconfig says who applies.
+      // On another cluster, the kubeconfig says who applies. Flux would impersonate an account named here on it too.
       ...(target === undefined
         ? { serviceAccountName: settings.serviceAccountName }
         : { kubeConfig: { secretRef: { name: target, key: settings.kubeConfigKey } } }),

@@ -13,6 +13,39 @@ afterAll(() => plane?.stop());
 
 const FORBIDDEN = { status: 1, stderr: expect.stringMatching(/forbidden/i) };
 
+// These come first, while the hub has none of the folders' roles.
+describe('the restricted account of a new hub under Flux', () => {
+  const { dist, folders } = example({ tool: 'flux', serviceAccountName: 'applier', shardSources: true });
+  const as = `--as=system:serviceaccount:${NAMESPACE.flux}:applier`;
+  const apply = (items, ...flags) =>
+    plane.tryKubectl([as, ...APPLY, ...flags, '-f', '-'], {
+      input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }),
+    });
+  const objects = (prefix, kinds) =>
+    Object.entries(folders).flatMap(([name, all]) =>
+      prefix.test(name) ? all.filter(({ kind }) => kinds.test(kind)) : [],
+    );
+
+  beforeAll(async () => {
+    plane.kubectl([...APPLY, '-f', join(dist, ROOT.flux)]);
+    await eventually(() => plane.kubectl([as, 'auth', 'can-i', 'create', 'customresourcedefinitions']));
+  });
+
+  test('passes the dry run of each binding once Namespaces and ClusterRoles exist, as they do from Flux 2.7', () => {
+    const onHub = /^(fleet|manager|hub\/)/;
+    const bindings = objects(onHub, /RoleBinding$/);
+    expect(apply(objects(onHub, /^Namespace$/))).toMatchObject({ status: 0 });
+    expect(apply(bindings, '--dry-run=server').stderr).toMatch(/clusterrolebindings.*bootstrap.* not found/);
+    expect(apply(objects(onHub, /^ClusterRole$/))).toMatchObject({ status: 0 });
+    expect(apply(bindings, '--dry-run=server')).toMatchObject({ status: 0, stderr: '' });
+  });
+
+  test("applies the shards' own sources", () => {
+    expect(apply(objects(/^gitops\/shards/, /./))).toMatchObject({ status: 0, stderr: '' });
+    expect(plane.get(['gitrepositories', '-n', NAMESPACE.flux]).items).toHaveLength(17);
+  });
+});
+
 describe.each(TOOLS)('the restricted account of %s', (tool) => {
   const { dist, folders } = example({ tool, serviceAccountName: 'applier' });
   const as = `--as=system:serviceaccount:${NAMESPACE[tool]}:applier`;

@@ -13,5 +13,6 @@ export const approver: Feature<plan.ApproverPlan, plan.AddedFields> = {
     },
   },
   plan: (context) => (require('./plan') as typeof plan).planApprover(context),
-  output: (planned, { clusters }) => (require('./output') as typeof output).approverOutputs(planned, clusters),
+  output: (planned, { clusters, gitops }) =>
+    (require('./output') as typeof output).approverOutputs(planned, clusters, gitops),
 };

@@ -1,6 +1,7 @@
 import { constructSpec, type ManifestFile, objectsFile } from '../../constructs/manifest-file';
 import { AgentNamespace } from '../../constructs/namespace';
-import { RBAC_GROUP } from '../../constructs/rbac';
+import { allow, RBAC_GROUP } from '../../constructs/rbac';
+import type { GitOpsSettings } from '../../gitops/types';
 import { ACCOUNT_KINDS, kinds, PRUNABLE } from '../../ocm/kinds';
 import { APPROVER_NAME } from '../../ocm/names';
 import { prunableBinding } from '../../ocm/tokens';
@@ -75,12 +76,26 @@ function clusterOutput(cluster: ClusterPlan, hasApprover: boolean, lockedOut: Se
   ];
 }
 
-export function approverOutputs(plan: ApproverPlan, clusters: readonly ClusterPlan[]): FeatureOutput[] {
+/**
+ * Flux dry-runs a Role and its binding before it creates either. The API server cannot look up the Role's rules then, and
+ * refuses the binding unless the account may `bind`. The Roles are named after clusters, so the rule cannot list them.
+ */
+function withRightToBind(output: FeatureOutput): FeatureOutput {
+  if (!output.kinds.some(({ kind }) => kind === 'Role')) return output;
+  return { ...output, applierRules: [...(output.applierRules ?? []), allow(RBAC_GROUP, ['roles'], ['bind'])] };
+}
+
+export function approverOutputs(
+  plan: ApproverPlan,
+  clusters: readonly ClusterPlan[],
+  gitops?: GitOpsSettings,
+): FeatureOutput[] {
   const lockedOut = new Set(
     clusters.flatMap(({ name, registration }) => (registration.hubAcceptsClient === false ? name : [])),
   );
-  return [
+  const outputs = [
     fleetOutput(plan),
     ...clusters.flatMap((cluster) => clusterOutput(cluster, plan.props !== undefined, lockedOut)),
   ];
+  return gitops?.tool === 'flux' ? outputs.map(withRightToBind) : outputs;
 }
