@@ -13,12 +13,12 @@ function changeData({ phrase, risks, clusters, detail }: Group): object {
 }
 
 /** The whole review as data, with every cluster named. */
-export function reviewData(review: Review, { verdict, notes = [], groupBy }: Additions): object {
+export function reviewData(review: Review, { verdict, groupBy }: Additions): object {
   const { groups, added, removed, changed, unchanged, restarts } = review;
   return {
     verdict: verdict?.data,
     summary: headline(review),
-    notes: [...review.notes, ...notes].map((note) => joinPhrase(note)),
+    notes: review.notes.map((note) => joinPhrase(note)),
     risks: risksOf(review).map(({ kind, title, groups: members }) => ({
       kind,
       title,

@@ -121,9 +121,9 @@ function riskyFields(object: KubeObject, replaced: KubeObject | undefined): Find
     .filter(({ risks }) => risks.length > 0);
 }
 
-/** A reviewer must see what a user's new workload runs, and whose credential a new Secret gets. */
+/** A reviewer must see what a new workload runs, and whose credential a new Secret gets. */
 function addedPhrase(object: KubeObject): Phrase {
-  const images = isAdded(object) ? [...new Set(imagesIn({ path: [], new: object.body }))] : [];
+  const images = [...new Set(imagesIn({ path: [], new: object.body }))];
   const [added, sources] = [say`${labelOf(object)} is added`, sourcesOf(object)];
   if (sources.length > 0) return say`${added}, and reads ${listOf(sources)}`;
   return images.length > 0 ? say`${added}, and runs ${listOf(images)}` : added;

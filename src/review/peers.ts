@@ -10,7 +10,7 @@ import { isPackaging } from './carried';
 import { modeFindings, modeOf, providerFindings, type Side } from './delivery';
 import { type Finding, listOf, literal, type RiskKind, say } from './finding';
 import { labelOf, objectFindings, RISKS_OF_CONTENT } from './object-findings';
-import { isAdded, isTokenSecret, type KubeObject, type Pair, pairObjects, toObject } from './objects';
+import { isAdded, isKlusterlet, isTokenSecret, type KubeObject, type Pair, pairObjects, toObject } from './objects';
 import { type Output, sortOf } from './output';
 import { commonWording, mergeTexts } from './own-names';
 import { carrierOf, type Part } from './parts';
@@ -46,7 +46,9 @@ const isCompared = (object: KubeObject): boolean =>
 function renamed(object: KubeObject, peer: string, own: readonly KubeObject[], cluster: string): KubeObject {
   const isAlike = (text: string, other: string): boolean =>
     text === other || commonWording(text, peer, other, cluster) !== undefined;
-  const twin = own.find(({ kind, name }) => kind === object.kind && isAlike(object.name, name));
+  const twin = own.find(
+    ({ kind, name }) => kind === object.kind && (isKlusterlet(object) || isAlike(object.name, name)),
+  );
   const body = mergeTexts(object.body, twin?.body, (text, other) => (isAlike(text, other) ? other : text));
   return toObject(body, object) ?? object;
 }

@@ -15,7 +15,7 @@ const BLOBS_AT_ONCE = 500;
 const LINK_MODES: Readonly<Record<string, Link>> = { 120000: 'symbolic link', 160000: 'submodule' };
 
 /** In a partial clone, `cat-file` would make a request for each blob that is not there. */
-export function prefetch(git: Git, commit: string, ids: ReadonlySet<string>): void {
+function prefetch(git: Git, commit: string, ids: ReadonlySet<string>): void {
   const promisors = git.ask(['config', '--type=bool', '--get-regexp', String.raw`^remote\..*\.promisor$`]);
   const remote = /^remote\.(.*)\.promisor true$/m.exec(promisors ?? '')?.[1];
   if (remote === undefined || ids.size === 0) return;

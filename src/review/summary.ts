@@ -19,15 +19,16 @@ export interface Verdict {
 /** What a command adds to a review. */
 export interface Additions {
   readonly verdict?: Verdict;
-  /** What a reader should know about the comparison itself. They stand under the headline. */
-  readonly notes?: readonly Phrase[];
   /** A label, for each of whose values the clusters are counted. */
   readonly groupBy?: string;
 }
 
 /** A review in the order in which it is read, for any format. */
-export interface Summary extends Omit<Additions, 'groupBy'> {
+export interface Summary {
+  readonly verdict?: Verdict;
   readonly headline: string;
+  /** They stand under the headline. */
+  readonly notes?: readonly Phrase[];
   readonly risks: readonly { readonly title: string; readonly lines: readonly Phrase[] }[];
   readonly counts: readonly Phrase[];
   readonly changes: readonly Phrase[];
@@ -65,7 +66,7 @@ export function risksOf({ groups }: Review): { kind: RiskKind; title: string; gr
   })).filter((risk) => risk.groups.length > 0);
 }
 
-export function summarize(review: Review, { verdict, notes = [], groupBy }: Additions): Summary {
+export function summarize(review: Review, { verdict, groupBy }: Additions): Summary {
   const { changed, unchanged, restarts, groups } = review;
   const staying = [...changed, ...unchanged];
   const leastReach = (risk: { groups: Group[] }): number => Math.min(...new Set(risk.groups.map(reachOf)));
@@ -73,7 +74,7 @@ export function summarize(review: Review, { verdict, notes = [], groupBy }: Addi
   return {
     verdict,
     headline: headline(review),
-    notes: [...review.notes, ...notes, ...(areFew ? [say`Restarting: ${listOf(restarts)}`] : [])],
+    notes: [...review.notes, ...(areFew ? [say`Restarting: ${listOf(restarts)}`] : [])],
     risks: risksOf(review)
       .sort((a, b) => leastReach(a) - leastReach(b))
       .map((risk) => ({ title: risk.title, lines: linesOf(risk.groups, staying) })),

@@ -79,6 +79,9 @@ const verdictOf = (length) => ({
   data: {},
 });
 
+/** A kustomization costs a line under the headline. */
+const withNote = (files) => ({ ...files, 'fleet/kustomization.yaml': 'resources: []\n' });
+
 test('one risky edit among routine ones to hundreds is in the first 15 lines, with its cluster, under any verdict', () => {
   const before = { push: filesOf('push'), manifestwork: filesOf('manifestwork') };
   const anyRoutine = fc.array(fc.tuple(fc.constantFrom(...ROUTINE), fc.integer({ min: 1, max: 3 })), {
@@ -95,10 +98,7 @@ test('one risky edit among routine ones to hundreds is in the first 15 lines, wi
     (mode, routine, name, verdict) => {
       const risky = RISKY[runs++ % RISKY.length];
       const victim = risky.isNew ? NEWCOMER : name;
-      const { markdown } = diff(before[mode], filesOf(mode, routine, victim, risky), {
-        verdict,
-        notes: [literal('A note')],
-      });
+      const { markdown } = diff(withNote(before[mode]), withNote(filesOf(mode, routine, victim, risky)), { verdict });
       const top = markdown.split('\n').slice(0, 15).join('\n');
       const [, risks = ''] = /#### Risks\n([^#]*)/.exec(top) ?? [];
       expect({ risky, risks }).toEqual({ risky, risks: expect.stringContaining(`: \`${victim}\``) });

@@ -1,5 +1,5 @@
 import { REPO } from '../gitops/support';
-import { cluster, config, fleet, token, USES_CONFIG } from '../support/inventory';
+import { cluster, config, fleet, hostedOn, token, USES_CONFIG } from '../support/inventory';
 import { PROVIDERS } from '../support/mixed-fleet';
 import { diff, diffObjects, object, output } from './support';
 
@@ -177,4 +177,11 @@ test('a long list that is only reordered says so', () => {
   expect(diffObjects(list('a', 'b'), list('b', 'a')).changes).toEqual([
     'Thing t spec.list has the same items in another order',
   ]);
+});
+
+test("a new hosted cluster is not told apart by its peer's name", () => {
+  const old = [fleet(), cluster('a'), cluster('b')];
+  const { text } = diff(output(old), output([...old, cluster('new', { annotations: hostedOn('a') })]));
+  expect(text).toContain('hosting cluster none -> a: new');
+  expect(text).not.toContain('cluster name');
 });

@@ -9,7 +9,7 @@ import { YAML_SCHEMA } from '../../inventory/yaml/schema';
 import { YamlSource } from '../../inventory/yaml/source';
 import { splitDocuments } from '../../inventory/yaml/split';
 import { Git, nearestFolder } from '../git';
-import { commitOf, prefetch, readBlobs } from '../revision';
+import { commitOf, readBlobs } from '../revision';
 
 /** A Fleet of the base revision. */
 export interface BaseFleet {
@@ -73,7 +73,6 @@ export function readBaseFleets(
         roots.some((root) => !/(^|\/)\./.test(posix.relative(root, path))));
     const entries = [...listing.matchAll(/(?<=^|\0)100\d{3} blob (\w+)\t([^\0]*)/g)];
     const files = new Map(entries.flatMap(([, id = '', path = '']) => (isRead(path) ? [[id, path]] : [])));
-    prefetch(git, commit, new Set(files.keys()));
     return Array.from(readBlobs(git, commit, [...files.keys()]), ([id, text]) =>
       fleetsIn(files.get(id) ?? '', text),
     ).flat();
