@@ -10,6 +10,7 @@ import {
   DEPLOYMENT_FEEDBACK,
   KLUSTERLET_FEEDBACK,
   REVISION,
+  WORK_FIELD_MANAGER,
   WORK_ROLE_PREFIX,
   WORK_TYPE,
   workMetadata,
@@ -97,7 +98,7 @@ export function registrationFeedback(agent: AgentSettings) {
 }
 
 // The default strategy replaces a whole object. That fails on a Job or a bound claim, and undoes an autoscaler.
-const SERVER_SIDE = { type: 'ServerSideApply', serverSideApply: { fieldManager: 'work-agent', force: true } };
+const SERVER_SIDE = { type: 'ServerSideApply', serverSideApply: { fieldManager: WORK_FIELD_MANAGER, force: true } };
 
 /** The spec of `kfleet-manifests`, without its objects. One that leaves the work is deleted, unless it was `kept`. */
 export const manifestsWorkOptions = (applied: readonly ResourceIdentifier[], kept: readonly ResourceIdentifier[]) => ({

@@ -59,6 +59,10 @@ export const keptMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark
 /** For an object that is never pruned, in the last sync wave. */
 export const lastMetadata = <M extends Metadata>(metadata: M): Marked<M> => mark(metadata, LAST_MARKS);
 
+/** For a `lastMetadata` object that leaves Git in the usual course, after which Argo CD must not stay OutOfSync. */
+export const outlastingMetadata = <M extends Metadata>(metadata: M): Marked<M> =>
+  mark(metadata, { ...LAST_MARKS, 'argocd.argoproj.io/compare-options': 'IgnoreExtraneous' });
+
 /** For an object that may be pruned, in the last sync wave. */
 export const lastPrunableMetadata = <M extends Metadata>(metadata: M): Marked<M> =>
   mark(metadata, { ...VERBATIM, ...LAST_WAVE });

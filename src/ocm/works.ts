@@ -6,6 +6,12 @@ export const WORK_GROUP = 'work.open-cluster-management.io';
 export const WORK_TYPE = { apiVersion: `${WORK_GROUP}/v1`, kind: 'ManifestWork' };
 export const WORK_KINDS = kinds(WORK_GROUP, [WORK_TYPE.kind], PRUNABLE);
 
+/** The agent puts it on each work, and the hub on the RoleBinding that lets the agent read them. */
+export const WORK_FINALIZER = 'cluster.open-cluster-management.io/manifest-work-cleanup';
+
+/** Applies the objects of `kfleet-manifests`. OCM takes no name that starts otherwise, such as a GitOps tool's. */
+export const WORK_FIELD_MANAGER = 'work-agent';
+
 /** The hub's webhook refuses a work whose manifests have more bytes than this, as JSON. */
 export const MOST_WORK_BYTES = 500 * 1024;
 

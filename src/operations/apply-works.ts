@@ -5,10 +5,10 @@ import type { SecretDescription } from '../secrets/secret';
 import { completeLockOut, deliverCredentials } from './delivery/once';
 import { credentialsWorkOf } from './delivery/work';
 import { freeze, isFrozen, thaw } from './freeze-work';
-import { holds, ref } from './kinds';
+import { ref } from './kinds';
 import type { Patience } from './orphan-works';
 import type { Applier } from './steps';
-import { isLive, isSeen, manifestsOf, usesWorks, worksOfPlan } from './work-state';
+import { isApplied, isLive, manifestsOf, usesWorks, worksOfPlan } from './work-state';
 
 /** Freezes the pruning work of a cluster that leaves the mode `manifestwork`, and resumes that of one that stays. */
 async function freezeOrThaw(hub: Applier, plan: ClusterPlan, work: KubeObject, patience: Patience): Promise<void> {
@@ -49,7 +49,7 @@ export async function copyFromWork(
   const { name, namespace } = metadata;
   const [target, work] = [ref('Secret', name, namespace), await hub.get(credentialsWorkOf(plan))];
   const exists = await cluster.client.exists(target);
-  if (exists && (!work || (isSeen(work) && holds(work, 'Applied')))) return;
+  if (exists && (!work || isApplied(work))) return;
   const secret = manifestsOf(work).find((each) => each.metadata.name === name && each.metadata.namespace === namespace);
   if (!secret) {
     cluster.note(target, cluster.mode.plan ? 'created' : 'skipped', 'the hub has not delivered it');

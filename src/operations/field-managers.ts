@@ -5,6 +5,7 @@ import { type ApplyResult, type KubeClient, KubeError, type KubeObject, type Man
 import { fieldPath } from '../kube/content';
 import { fieldsOwnedOnlyBy } from '../kube/managed-fields';
 import { TRACKING } from '../ocm/marks';
+import { WORK_FIELD_MANAGER } from '../ocm/works';
 
 /*
  * The server removes a field only when its last manager drops it. So an object that a GitOps tool applies too must have
@@ -31,9 +32,10 @@ const owns = ({ fieldsV1 }: ManagedFieldsEntry, map: keyof typeof TRACKING, key:
 
 const entriesOf = (object: KubeObject | undefined): ManagedFieldsEntry[] => object?.metadata.managedFields ?? [];
 
-/** The entries of the tools that have applied this output. */
+/** The entries of the tools that have applied this output. A work agent is one, until the cluster leaves that mode. */
 function toolEntries(live: KubeObject | undefined): ManagedFieldsEntry[] {
-  const all = entriesOf(live).filter((entry) => Object.values(MANAGERS).includes(managerOf(entry)));
+  const names = [...Object.values(MANAGERS), WORK_FIELD_MANAGER];
+  const all = entriesOf(live).filter((entry) => names.includes(managerOf(entry)));
   const ours = all.filter((entry) => owns(entry, 'annotations', OUTPUT_MARK)).map(managerOf);
   return all.filter((entry) => ours.includes(managerOf(entry)));
 }
@@ -77,7 +79,8 @@ export function droppedFields(live: KubeObject, wanted: KubeObject): string[] {
 /** The Fleet's tool or, without `gitops`, the one that the user has pointed at the output. */
 function chooseManager(live: KubeObject | undefined, tool: ToolName | undefined): string {
   const ours = toolEntries(live);
-  const manager = tool ? MANAGERS[tool] : ours.find(({ operation }) => operation === 'Apply')?.manager;
+  const synced = ours.find(({ operation, manager }) => operation === 'Apply' && manager !== WORK_FIELD_MANAGER);
+  const manager = tool ? MANAGERS[tool] : synced?.manager;
   // Under that name, the fields of another application would be overwritten and removed without a conflict.
   const isTaken = entriesOf(live).some(
     (entry) => entry.manager === manager && entry.operation === 'Apply' && !ours.includes(entry),

@@ -3,10 +3,9 @@ import { dig } from '../formats/values';
 import type { KubeClient, KubeObject, ObjectRef } from '../kube';
 import { unlessAbsent } from '../kube/errors';
 import { poll } from '../kube/waiting';
+import { WORK_FINALIZER } from '../ocm/works';
 import { conditionOf } from './kinds';
 import { describeFailure, isLive, isSeen, outcomesOf } from './work-state';
-
-export const AGENT_FINALIZER = 'cluster.open-cluster-management.io/manifest-work-cleanup';
 
 export interface Patience {
   readonly timeoutMs: number;
@@ -27,7 +26,7 @@ const stillOwned = (work: KubeObject): string[] =>
 
 function isBehind(work: KubeObject): boolean {
   // The agent adds its finalizer before it applies anything.
-  const isTaken = conditionOf(work, 'Applied') !== undefined || work.metadata.finalizers?.includes(AGENT_FINALIZER);
+  const isTaken = conditionOf(work, 'Applied') !== undefined || work.metadata.finalizers?.includes(WORK_FINALIZER);
   // Whatever owns a work can undo our change, and the agent would confirm that just as well.
   return isTaken === true && !(isOrphaning(work) && isSeen(work) && stillOwned(work).length === 0);
 }

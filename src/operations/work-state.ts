@@ -4,7 +4,7 @@ import type { KubeClient, KubeObject, ObjectRef } from '../kube';
 import { hasStatus } from '../kube/errors';
 import { WORK_CLUSTER_LABEL, WORK_PART_LABEL, type WorkOwner } from '../ocm/works';
 import type { ClusterPlan } from '../plan/cluster';
-import { conditionOf, listOf } from './kinds';
+import { conditionOf, holds, listOf } from './kinds';
 
 export const usesWorks = ({ destination }: Pick<ClusterPlan, 'destination'>): boolean => destination?.kind === 'work';
 
@@ -37,6 +37,8 @@ export const manifestsOf = (work: KubeObject | undefined): KubeObject[] =>
 /** Whether the agent has tried to apply the work as it is now. */
 export const isSeen = (work: KubeObject): boolean =>
   dig(conditionOf(work, 'Applied'), 'observedGeneration') === dig(work, 'metadata', 'generation');
+
+export const isApplied = (work: KubeObject): boolean => isSeen(work) && holds(work, 'Applied');
 
 /** What the agent says of one object of a work. */
 export interface Outcome {

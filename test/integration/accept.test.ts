@@ -243,20 +243,26 @@ test.each([
   expect(await kfleet(['accept', ...args])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
 });
 
-test('the approver does the same with only its own account, also after the hub restarts', async () => {
+function startApprover() {
   const { hub } = live;
   const pod = hub.get(['deployment/kfleet-approver', '-n', 'kfleet-approver']).spec.template.spec;
   const token = hub.kubectl(['create', 'token', pod.serviceAccountName, '-n', 'kfleet-approver']).trim();
-  hub.kubectl(['annotate', 'managedcluster/stranger', 'kfleet/declared-']);
-  file('stranger', agentRequest('undeclared', 'stranger'));
-  file('locked', agentRequest('locked', 'locked'));
-  file('edge', agentRequest('own', 'edge'), agentRequest('forged', 'watched'), agentRequest('unknown', 'unknown'));
-
   const running = startKfleet(pod.containers[0].args, {
     KFLEET_SERVICE_ACCOUNT_DIR: scratch({ token, 'ca.crt': hub.ca }),
     KUBERNETES_SERVICE_HOST: '127.0.0.1',
     KUBERNETES_SERVICE_PORT: new URL(hub.server).port,
   });
+  return { running, token };
+}
+
+test('the approver does the same with only its own account, also after the hub restarts', async () => {
+  const { hub } = live;
+  hub.kubectl(['annotate', 'managedcluster/stranger', 'kfleet/declared-']);
+  file('stranger', agentRequest('undeclared', 'stranger'));
+  file('locked', agentRequest('locked', 'locked'));
+  file('edge', agentRequest('own', 'edge'), agentRequest('forged', 'watched'), agentRequest('unknown', 'unknown'));
+
+  const { running, token } = startApprover();
   const lines = () =>
     running.stdout
       .replace(/, filed by [\w:-]*\w/g, '')
@@ -280,4 +286,20 @@ test('the approver does the same with only its own account, also after the hub r
   expect(approved()).toEqual(['after', 'own']);
   expect(await running.stop('SIGTERM')).toBe(0);
   expect(running.stdout + running.stderr).not.toContain(token);
+});
+
+test('the approver goes on approving under the role of an earlier release, which allows no watch', async () => {
+  const { hub } = live;
+  const released = [
+    { op: 'replace', path: '/rules/0/verbs', value: ['list'] },
+    { op: 'replace', path: '/rules/3/verbs', value: ['get'] },
+  ];
+  hub.kubectl(['patch', 'clusterrole/kfleet-approver', '--type=json', '-p', JSON.stringify(released)]);
+  file('stranger', agentRequest('waiting', 'stranger'));
+  const { running } = startApprover();
+  await eventually(() => expect(running.stdout).toContain('passed over waiting'));
+  hub.kubectl(['annotate', 'managedcluster/stranger', 'kfleet/declared=true']);
+  await eventually(() => expect(approved()).toEqual(['waiting']));
+  expect(running.stderr).toContain('cannot watch');
+  expect(await running.stop('SIGTERM')).toBe(0);
 });

@@ -236,6 +236,16 @@ describe('whose fields they are', () => {
     expect([extras(), managers()]).toEqual([NONE, ['argocd-controller']]);
   });
 
+  test('a work agent gives up its fields once the cluster has left that mode', async () => {
+    const [klusterlet] = render(inventory('argocd', EXTRA))
+      .objects('clusters/edge')
+      .filter(({ kind }) => kind === 'Klusterlet');
+    applyAs(live.cluster, 'work-agent', [klusterlet]);
+    expect(await driftOf(inventory('argocd'))).toEqual(['spec.nodePlacement.nodeSelector.dropped']);
+    expect((await apply(inventory('argocd'))).status).toBe(0);
+    expect([extras(), managers()]).toEqual([NONE, ['argocd-controller']]);
+  });
+
   test.each(['somebody', 'kustomize-controller'])(
     '%s, with manifests of its own, is a third party',
     async (manager) => {

@@ -144,6 +144,22 @@ test('a lock-out is reported until apply has released the work RoleBinding', asy
   expect(await client.exists(binding)).toBe(false);
 });
 
+test('apply delivers nothing to a cluster that somebody has locked out on the hub', async () => {
+  const setAccepted = (hubAcceptsClient) =>
+    hub.kubectl([
+      'patch',
+      'managedcluster/store-4',
+      '--type=merge',
+      '-p',
+      JSON.stringify({ spec: { hubAcceptsClient } }),
+    ]);
+  setAccepted(false);
+  hub.kubectl(['delete', 'manifestwork/kfleet-credentials', '-n', 'store-4']);
+  expect(await live.run(documents(), ['apply', 'store-4'])).toMatchObject({ status: 2 });
+  expect(await workNames('store-4')).toEqual(['kfleet-agent']);
+  setAccepted(true);
+});
+
 describe('detach', () => {
   const detach = (...args) => live.run([fleetOf()], ['detach', '--yes', ...args]);
 

@@ -6,6 +6,7 @@ metadata:
   name: kfleet-approver:works:store-lyon
   namespace: store-lyon
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false,SkipDryRunOnMissingResource=true
     argocd.argoproj.io/sync-wave: "1"
     kustomize.toolkit.fluxcd.io/prune: disabled
@@ -27,6 +28,7 @@ metadata:
   name: kfleet-approver:works:store-lyon
   namespace: store-lyon
   annotations:
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
     argocd.argoproj.io/sync-options: Prune=false,Delete=false,SkipDryRunOnMissingResource=true
     argocd.argoproj.io/sync-wave: "1"
     kustomize.toolkit.fluxcd.io/prune: disabled

@@ -3,7 +3,7 @@ import { Construct } from 'constructs';
 import { allow, grant, RBAC_GROUP } from '../../constructs/rbac';
 import { addObject } from '../../formats/api-objects';
 import { remember } from '../../formats/memo';
-import { keptMetadata, lastMetadata, lastPrunableMetadata, type Metadata } from '../../ocm/marks';
+import { keptMetadata, lastPrunableMetadata, type Metadata, outlastingMetadata } from '../../ocm/marks';
 import { APPROVER_NAME, approverRoleNames, bootstrapAccountName, workBindingName } from '../../ocm/names';
 import { WORK_GROUP, workOf } from '../../ocm/works';
 import type { Source } from '../../secrets/template';
@@ -66,7 +66,8 @@ export class ClusterRights extends Construct {
     const carrier = host ?? clusterName;
     const work = workOf('credentials', { name: clusterName, host });
     // A cluster may have works for longer than Git says so, and a hosted one's work is removed after its template.
-    grantInNamespace(this, 'works', lastMetadata({ name: approverRoleNames(clusterName).works, namespace: carrier }), [
+    const metadata = outlastingMetadata({ name: approverRoleNames(clusterName).works, namespace: carrier });
+    grantInNamespace(this, 'works', metadata, [
       toRelease([workBindingName(carrier)]),
       ...(delivery && host !== undefined ? toWriteWork([work.name]) : []),
     ]);

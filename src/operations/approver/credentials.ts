@@ -7,13 +7,13 @@ import { APPROVER_NAME } from '../../ocm/names';
 import { WORK_PART_LABEL, workOf } from '../../ocm/works';
 import { credentialId } from '../../secrets/secret';
 import { type CredentialTemplate, readTemplate, type Source, TEMPLATE_LABEL, templateOf } from '../../secrets/template';
-import { deliver, isAccepted, readSource } from '../delivery/deliver';
+import { deliver, isServed, readSource } from '../delivery/deliver';
 import { credentialsWorkOf } from '../delivery/work';
 import { ref } from '../kinds';
 import { renewalTime } from '../tokens';
 import type { Context } from './context';
 import { follow, specVersion } from './follow';
-import { WorkQueue } from './queue';
+import { FORBIDDEN_RETRY_MS, WorkQueue } from './queue';
 
 /** Sources are asked for, because a watch of named Secrets takes a connection for each. */
 const SOURCE_POLL_MS = 15_000;
@@ -34,7 +34,7 @@ export class CredentialsController {
   private readonly queue: WorkQueue;
   /** The host of each cluster that has a template, or undefined if it runs its own agent. */
   private readonly hosts = new Map<string, string | undefined>();
-  /** The works that were seen for each cluster, by their description. */
+  /** The works that the hub has for each cluster, by their description. */
   private readonly works = new Map<string, Map<string, ObjectRef>>();
   /** Each source as it was last read, and the clusters that got that value. */
   private readonly sources = new Map<string, { source: Source; value?: string; clusters: Set<string> }>();
@@ -67,11 +67,13 @@ export class CredentialsController {
         kind: 'ManifestWork',
         labelSelector: `${WORK_PART_LABEL}=credentials`,
         versionOf: (work) => [specVersion(work), work.metadata.labels],
-        onChange: ({ metadata: { name, namespace } }) => {
+        onChange: ({ metadata: { name, namespace } }, exists) => {
           const work = ref('ManifestWork', name, namespace);
           const cluster = ownerOf(work);
           if (!cluster) return;
-          remember(this.works, cluster, () => new Map()).set(describeObject(work), work);
+          const works = remember(this.works, cluster, () => new Map<string, ObjectRef>());
+          if (exists) works.set(describeObject(work), work);
+          else works.delete(describeObject(work));
           this.queue.add(cluster);
         },
       }),
@@ -88,38 +90,39 @@ export class CredentialsController {
       throw new Error(`${describeObject(stored)} cannot be read. Run an approver as new as the kfleet that wrote it.`);
     if (template) this.hosts.set(cluster, template.host);
     else this.hosts.delete(cluster);
-    await this.removeOtherWorks(cluster, template);
-    if (!template || !(await this.isServed(template))) return undefined;
+    const retryMs = (await this.removeOtherWorks(cluster, template)) ? undefined : FORBIDDEN_RETRY_MS;
+    if (!template || !(await isServed(hub, template))) return retryMs;
 
     const { outcome, missing, token } = await deliver(hub, template, { read: (source) => this.read(source, cluster) });
     if (outcome === 'created' || outcome === 'changed')
       onWrite({ cluster, outcome, object: describeObject(credentialsWorkOf(template)) });
     if (missing.length > 0) this.context.onError(`${cluster}: The hub does not have ${listSome(missing)}.`);
     const leftMs = renewalTime(token ?? {}) - Date.now();
-    return leftMs > 0 ? Math.min(leftMs, RESYNC_MS) : OVERDUE_MS;
+    return leftMs > 0 ? Math.min(leftMs, retryMs ?? RESYNC_MS) : OVERDUE_MS;
   }
 
-  /** A host's agent reads the works of the clusters that it hosts, so it must be accepted too. */
-  private async isServed({ name, host, isAccepted: inGit }: CredentialTemplate): Promise<boolean> {
-    const accepts = async (cluster: string) => isAccepted(await this.context.hub.get(ref('ManagedCluster', cluster)));
-    return inGit && (await accepts(name)) && (host === undefined || accepts(host));
-  }
-
-  /** A work without a template would go on writing its Secrets against whoever writes them next. */
-  private async removeOtherWorks(cluster: string, template?: CredentialTemplate): Promise<void> {
+  /**
+   * A work without a template would go on writing its Secrets against whoever writes them next.
+   * @returns whether none is left
+   */
+  private async removeOtherWorks(cluster: string, template?: CredentialTemplate): Promise<boolean> {
     const { hub, onWrite } = this.context;
     const own = template && describeObject(credentialsWorkOf(template));
-    const works = this.works.get(cluster);
-    for (const [object, work] of works ?? []) {
+    let isDone = true;
+    for (const [object, work] of this.works.get(cluster) ?? []) {
       if (object === own) continue;
-      // Git grants no right to a lookalike that somebody has made in another namespace.
-      const live = await hub.get(work).catch((error: unknown) => {
+      try {
+        const live = await hub.get(work);
+        if (live && !live.metadata.deletionTimestamp && (await hub.delete(work, { uid: live.metadata.uid })))
+          onWrite({ cluster, outcome: 'deleted', object });
+      } catch (error) {
+        // Git grants no right to a lookalike in another namespace, which must hold up no delivery. But an API server
+        // that is starting refuses everything in the same way.
         if (!hasStatus(error, 403)) throw error;
-      });
-      if (live && !live.metadata.deletionTimestamp && (await hub.delete(work, { uid: live.metadata.uid })))
-        onWrite({ cluster, outcome: 'deleted', object });
-      works?.delete(object);
+        isDone = false;
+      }
     }
+    return isDone;
   }
 
   private async read(source: Source, cluster: string): Promise<string | undefined> {

@@ -12,7 +12,7 @@ export interface Following extends ListOptions {
   /** An object has changed when this has. */
   readonly versionOf: (object: KubeObject) => unknown;
   /** Gets each object at the start, and then each that appears, changes or goes. */
-  readonly onChange: (object: ObjectRef) => void;
+  readonly onChange: (object: ObjectRef, exists: boolean) => void;
   /** Is called after each watch that failed, since changes may be going unseen. */
   readonly onFailure?: () => void;
 }
@@ -39,11 +39,11 @@ export async function follow(
     if (known.get(keyOf(live))?.version === version) return;
     const object = ref(kind, live.metadata.name, live.metadata.namespace);
     known.set(keyOf(live), { object, version });
-    onChange(object);
+    onChange(object, true);
   };
   const forget = (object: ObjectRef): void => {
     known.delete(keyOf(object));
-    onChange(object);
+    onChange(object, false);
   };
   const onList = (objects: KubeObject[]): void => {
     const present = new Set(objects.map(keyOf));

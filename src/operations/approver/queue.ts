@@ -4,6 +4,9 @@ import type { Context } from './context';
 
 const WORKERS = 8;
 
+/** For a request that was refused with 403, where Git may never grant the right. */
+export const FORBIDDEN_RETRY_MS = 30_000;
+
 /** Brings one cluster in line with the hub. It may give the milliseconds after which to look again. */
 type Reconcile = (cluster: string) => Promise<number | undefined>;
 

@@ -8,9 +8,9 @@ import { ref } from '../kinds';
 import type { Context } from './context';
 import { CredentialsController } from './credentials';
 import { follow, specVersion } from './follow';
-import { WorkQueue } from './queue';
+import { FORBIDDEN_RETRY_MS, WorkQueue } from './queue';
 
-const LOCK_OUT_RETRY_MS = { waiting: 2000, forbidden: 30_000 };
+const LOCK_OUT_RETRY_MS = 2000;
 
 /**
  * Git grants the right to release a binding only where it puts works, and that right alone says whose binding to release.
@@ -21,9 +21,9 @@ async function completeLockOut({ hub, onWrite }: Context, cluster: string): Prom
   try {
     const state = await releaseWorkBinding(hub, cluster);
     if (state === 'released') onWrite({ cluster, outcome: state, object: describeObject(workBindingOf(cluster)) });
-    return state === 'waiting' ? LOCK_OUT_RETRY_MS.waiting : undefined;
+    return state === 'waiting' ? LOCK_OUT_RETRY_MS : undefined;
   } catch (error) {
-    if (hasStatus(error, 403)) return LOCK_OUT_RETRY_MS.forbidden;
+    if (hasStatus(error, 403)) return FORBIDDEN_RETRY_MS;
     throw error;
   }
 }

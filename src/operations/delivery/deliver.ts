@@ -16,6 +16,15 @@ export const readSource = async (hub: KubeClient, { name, namespace, key }: Sour
 export const isAccepted = (managed: KubeObject | undefined): boolean =>
   dig(managed, 'spec', 'hubAcceptsClient') === true && !managed?.metadata.deletionTimestamp;
 
+/** Whether a template may be filled. A host's agent reads the works of the clusters that it hosts, so it must be accepted too. */
+export async function isServed(
+  hub: KubeClient,
+  { name, host, isAccepted: inGit }: CredentialTemplate,
+): Promise<boolean> {
+  const accepts = async (cluster: string) => isAccepted(await hub.get(ref('ManagedCluster', cluster)));
+  return inGit && (await accepts(name)) && (host === undefined || accepts(host));
+}
+
 /** Whether a token says of itself that it is of the template's generation. */
 export const isOfGeneration = (facts: TokenFacts | undefined, { name, tokenGeneration }: CredentialTemplate): boolean =>
   facts?.secretName === bindingName(name, tokenGeneration);
@@ -45,7 +54,7 @@ export interface DeliveryOptions {
   readonly read: (source: Source) => Promise<string | undefined>;
 }
 
-/** Fills a template, and writes its work unless that is as it should be. The caller has checked the acceptance. */
+/** Fills a template, and writes its work unless that is as it should be. The caller has checked `isServed`. */
 export async function deliver(
   hub: KubeClient,
   template: CredentialTemplate,

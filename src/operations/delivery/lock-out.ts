@@ -1,9 +1,8 @@
 import { dig } from '../../formats/values';
 import type { KubeClient, KubeObject, ObjectRef } from '../../kube';
 import { workBindingName } from '../../ocm/names';
+import { WORK_FINALIZER } from '../../ocm/works';
 import { ref } from '../kinds';
-
-const WORK_FINALIZER = 'cluster.open-cluster-management.io/manifest-work-cleanup';
 
 export const workBindingOf = (clusterName: string): ObjectRef =>
   ref('RoleBinding', workBindingName(clusterName), clusterName);

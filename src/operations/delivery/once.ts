@@ -1,12 +1,12 @@
 import { listSome } from '../../formats/text';
-import { type KubeClient, parseManifest } from '../../kube';
+import { parseManifest } from '../../kube';
 import { poll } from '../../kube/waiting';
 import type { RenderedFile } from '../../output/fleet-files';
 import type { ClusterPlan } from '../../plan/cluster';
 import { type CredentialTemplate, readTemplate, TEMPLATE_FILE, templateOf } from '../../secrets/template';
 import { ref } from '../kinds';
 import type { Applier } from '../steps';
-import { deliver, isAccepted, readSource } from './deliver';
+import { deliver, isServed, readSource } from './deliver';
 import { releaseWorkBinding, workBindingOf } from './lock-out';
 import { credentialsWorkOf } from './work';
 
@@ -27,10 +27,6 @@ export async function withdrawCredentials(hub: Applier, cluster: Pick<ClusterPla
   }
 }
 
-async function isServed(hub: KubeClient, { isAccepted: inGit, host }: CredentialTemplate): Promise<boolean> {
-  return inGit && (host === undefined || isAccepted(await hub.get(ref('ManagedCluster', host))));
-}
-
 /**
  * Does once what the approver does, after the cluster's half on the hub is applied. Under another provider, it removes
  * what the provider `hub` has left.
@@ -43,7 +39,8 @@ export async function deliverCredentials(
   const template = templateIn(hubFiles);
   if (!template) return withdrawCredentials(hub, cluster);
   const work = credentialsWorkOf(template);
-  if (!(await isServed(hub.client, template))) {
+  // A plan has not applied the ManagedCluster that the real run would have by now.
+  if (!(hub.mode.plan ? template.isAccepted : await isServed(hub.client, template))) {
     hub.note(work, 'skipped', 'a cluster that is not accepted gets no credentials');
     return;
   }

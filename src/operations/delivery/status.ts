@@ -1,11 +1,11 @@
-import { dig } from '../../formats/values';
 import type { KubeClient, KubeObject } from '../../kube';
 import { CLUSTER_LABEL, workBindingName } from '../../ocm/names';
 import type { RenderedFile } from '../../output/fleet-files';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { CredentialTemplate } from '../../secrets/template';
-import { conditionOf, holds, listOf } from '../kinds';
+import { listOf } from '../kinds';
 import { readToken } from '../tokens';
+import { isApplied } from '../work-state';
 import { isOfGeneration } from './deliver';
 import { templateIn } from './once';
 import { deliveredTexts, deliveredToken } from './work';
@@ -22,6 +22,7 @@ export async function clustersWithWorkBinding(hub: KubeClient): Promise<Set<stri
 
 export function whyLagging(template: CredentialTemplate, work: KubeObject | undefined, now: Date): string | undefined {
   if (!work) return 'its credentials are not delivered';
+  if (work.metadata.deletionTimestamp) return 'the work with its credentials is being deleted';
   const stale = template.secrets.find((secret) => !deliveredTexts(work, secret));
   if (stale) return `the delivered Secret ${stale.metadata.name} lags its template`;
   const token = deliveredToken(work, template);
@@ -54,8 +55,5 @@ export function deliveryProblems(
   if (template.secrets.length === 0) return [];
   const lag = whyLagging(template, work, now);
   if (lag) return [`${lag}: see the approver's log, or run kfleet apply`];
-  const isApplied =
-    holds(work, 'Applied') &&
-    dig(conditionOf(work, 'Applied'), 'observedGeneration') === dig(work, 'metadata', 'generation');
-  return isApplied ? [] : ['the agent has not applied its latest credentials'];
+  return work && isApplied(work) ? [] : ['the agent has not applied its latest credentials'];
 }

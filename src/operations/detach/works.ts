@@ -1,8 +1,9 @@
 import type { KubeClient, KubeObject } from '../../kube';
 import { unlessAbsent } from '../../kube/errors';
+import { WORK_FINALIZER } from '../../ocm/works';
 import { isFrozen } from '../freeze-work';
 import { listOf } from '../kinds';
-import { AGENT_FINALIZER, orphan, orphanAndWait, type Patience } from '../orphan-works';
+import { orphan, orphanAndWait, type Patience } from '../orphan-works';
 import { isUninstallWork } from './uninstall-work';
 
 export const worksOf = (hub: KubeClient, cluster: string): Promise<KubeObject[]> =>
@@ -20,9 +21,9 @@ export async function releaseWorks(hub: KubeClient, cluster: string): Promise<vo
   for (const work of await worksOf(hub, cluster)) {
     await hub.delete(work);
     const finalizers = work.metadata.finalizers ?? [];
-    if (!finalizers.includes(AGENT_FINALIZER)) continue;
+    if (!finalizers.includes(WORK_FINALIZER)) continue;
     await unlessAbsent(
-      hub.patch(work, { metadata: { finalizers: finalizers.filter((each) => each !== AGENT_FINALIZER) } }),
+      hub.patch(work, { metadata: { finalizers: finalizers.filter((each) => each !== WORK_FINALIZER) } }),
     );
   }
 }
