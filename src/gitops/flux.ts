@@ -76,10 +76,10 @@ export function flux(settings: FluxSettings): Tool {
       ? [objectsFile(SOURCE_FILE_ID, gitRepository({ name: source.name, namespace }, repository))]
       : [],
     provisionFoundation: [],
-    shardFoundation: (shard, clusters) => {
+    shardFoundation: (shard, hubName, clusters) => {
       if (!repository?.isSharded) return [];
       const metadata = { name: shardSourceName(source.name, shard), namespace };
-      return [objectsFile(SOURCE_FILE_ID, gitRepository(metadata, repository, onlyFoldersOf(path, clusters)))];
+      return [objectsFile(SOURCE_FILE_ID, gitRepository(metadata, repository, onlyFoldersOf(path, hubName, clusters)))];
     },
     application: (application) => kustomization(settings, application),
   };

@@ -6,30 +6,32 @@
 
 import { posix } from 'node:path';
 import { compareText } from '../formats/text';
+import { FOLDERS, pathOf } from '../output/folders';
 import { hashOf } from './layout';
 
 export const SOURCE_FILE_ID = '20-source';
 
 export const shardSourceName = (source: string, shard: string): string => `${source}-shard-${shard}`;
 
-const EVERYTHING = '/*';
+const CLUSTER_FOLDERS = [FOLDERS.hub, FOLDERS.cluster, FOLDERS.provision];
 
 /**
- * A value for `ignore`. One line admits all of a cluster's folders, so that no edit of the cluster changes it, and a
- * folder is in the artifact whole or not at all. The lines are in the order of the names' hashes: two pull requests that
- * add store-401 and store-402 then write far apart, and do not conflict.
+ * A value for `ignore` that drops everything, and then admits the clusters' folders, each whole. It lists all that a
+ * cluster can have, so that editing the cluster does not change it. The order is that of the names' hashes: two pull
+ * requests that add store-401 and store-402 then write far apart, and do not conflict.
  */
-export function onlyFoldersOf(path: string, clusters: readonly string[]): string {
-  const parent = posix.join('/', path.replace(/[?[]/g, '\\$&'), '*');
+export function onlyFoldersOf(path: string, hubName: string | undefined, clusters: readonly string[]): string {
+  const escaped = path.replace(/[?[]/g, '\\$&');
   const lines = clusters
-    .map((name) => ({ hash: hashOf(name), line: `!${parent}/${name}/` }))
+    .map((name) => ({ name, hash: hashOf(name) }))
     .sort((one, other) => compareText(one.hash, other.hash))
-    .map(({ line }) => line);
-  return `${[EVERYTHING, ...lines].join('\n')}\n`;
+    .flatMap(({ name }) => CLUSTER_FOLDERS.map((folder) => pathOf({ folder, name, hubName })))
+    .map((folder) => `!${posix.join('/', escaped, folder)}/\n`);
+  return `/*\n${lines.join('')}`;
 }
 
 /** Whether `ignore` is what `onlyFoldersOf` gives for these clusters, under whichever path. */
-export function admitsOnly(ignore: string, clusters: readonly string[]): boolean {
-  const path = /^!\/(.*?)\*\//m.exec(ignore)?.[1] ?? '';
-  return ignore === onlyFoldersOf(path.replaceAll('\\', ''), clusters);
+export function admitsOnly(ignore: string, hubName: string | undefined, clusters: readonly string[]): boolean {
+  const path = /^!(.*)\/clusters\/[^/\n]+\/$/m.exec(ignore)?.[1] ?? '';
+  return ignore === onlyFoldersOf(path.replaceAll('\\', ''), hubName, clusters);
 }

@@ -79,6 +79,6 @@ export interface Tool {
   /** What the root needs besides, once a cluster is provisioned. */
   readonly provisionFoundation: readonly ManifestFile[];
   /** What a shard needs besides the applications of these clusters. */
-  shardFoundation?(shard: string, clusters: readonly string[]): ManifestFile[];
+  shardFoundation?(shard: string, hubName: string, clusters: readonly string[]): ManifestFile[];
   application(application: Application): ApiObjectProps;
 }

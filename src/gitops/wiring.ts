@@ -54,7 +54,12 @@ function* entryPoint(
   yield [location, [...applier, ...tool.foundation, objectsFile('40-root', root)]];
 }
 
-function* shards({ fleetName, namespace }: GitOpsSettings, tool: Tool, clusters: readonly ClusterPlan[]): Files {
+function* shards(
+  { fleetName, namespace }: GitOpsSettings,
+  tool: Tool,
+  hubName: string,
+  clusters: readonly ClusterPlan[],
+): Files {
   const shardName = (shard: string): string => applicationName(`kfleet-shard-${shard}`, fleetName);
   const applications = SHARDS.map((shard) =>
     tool.application({ name: shardName(shard), location: shardFolder(shard) }),
@@ -67,7 +72,7 @@ function* shards({ fleetName, namespace }: GitOpsSettings, tool: Tool, clusters:
     const metadata = prunableMetadata({ name: shardName(shard), namespace });
     const data = { purpose: 'Keeps this folder in Git while it has no cluster.' };
     yield [shardFolder(shard), [objectsFile('00-shard', { apiVersion: 'v1', kind: 'ConfigMap', metadata, data })]];
-    yield [shardFolder(shard), tool.shardFoundation?.(shard, members.get(shard) ?? []) ?? []];
+    yield [shardFolder(shard), tool.shardFoundation?.(shard, hubName, members.get(shard) ?? []) ?? []];
   }
 }
 
@@ -175,7 +180,7 @@ export function* wiringFolders(
     const name = applicationName('kfleet-common', settings.fleetName);
     yield [tool.root, [objectsFile('45-common', tool.application({ name, location: { folder: FOLDERS.fleet } }))]];
   }
-  yield* shards(settings, tool, clusters);
+  yield* shards(settings, tool, hubName, clusters);
   const provisions = outputs.filter(({ folder, cluster }) => folder === FOLDERS.provision && !cluster?.isPending);
   if (provisions.length > 0) yield [tool.root, [...tool.provisionFoundation]];
   if (provisions.some(({ target }) => target === undefined)) {

@@ -132,10 +132,10 @@ export function planFleet(paths: readonly string[], recorder?: SettingsRecorder)
     if (scope) plans.set(name, planCluster(scope));
   }
   const gitops = planGitOps(shared);
-  if (gitops) checkGitOpsSize(shared, gitops, plans.size);
   checkNeighbours(shared, plans);
   checkConfigs(shared);
   const byHub = regroup(plans, ({ hubName }) => hubName);
+  if (gitops) checkGitOpsSize(shared, gitops, Math.max(0, ...[...byHub.values()].map(({ length }) => length)));
   const contexts = [...hubsIn(inventory.fleet)].map(([hubName, hub]): PlanContext => {
     const clusters = new Map(byHub.get(hubName)?.map((plan) => [plan.name, plan]));
     const record = recorder && clusters.has(recorder.cluster) ? recorder.record : undefined;

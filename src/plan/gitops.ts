@@ -118,11 +118,12 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
   return { ...common, tool, repository: planRepository(shared, gitops), project };
 }
 
-/** @param count of the clusters on one hub */
+/** @param count of the clusters on the largest hub */
 export function checkGitOpsSize(shared: FleetScope, settings: GitOpsSettings, count: number): void {
   const gitops = gitopsOf(shared);
   if (settings.tool === 'flux' && !settings.repository?.isSharded) {
-    if (count <= MOST_CLUSTERS.flux) return;
+    // Each of a hub's Kustomizations unpacks the other hubs' clusters too.
+    if (count * shared.inventory.documents.ManagedCluster.size <= MOST_CLUSTERS.flux ** 2) return;
     const message = `Flux unpacks the whole repository for each Kustomization, which is too slow for more than ${MOST_CLUSTERS.flux} clusters.`;
     const remedy = `Set spec.gitops.shardSources: true${settings.repository ? '' : ', with repo in place of sourceRef'}.`;
     report(shared, 'warning', gitops, message, remedy);
@@ -130,7 +131,13 @@ export function checkGitOpsSize(shared: FleetScope, settings: GitOpsSettings, co
   }
   const most = settings.tool === 'flux' ? MOST_CLUSTERS.shardedFlux : MOST_CLUSTERS.argocd;
   if (count > most)
-    report(shared, 'warning', gitops, `The wiring is laid out for at most ${most} clusters.`, 'Split the fleet.');
+    report(
+      shared,
+      'warning',
+      gitops,
+      `The wiring is laid out for at most ${most} clusters on a hub.`,
+      'Spread them over more hubs, with spec.hubs and useHub.',
+    );
 }
 
 function checkDestination(scope: ClusterScope, annotation: Field<string | undefined>, isArgo: boolean): void {

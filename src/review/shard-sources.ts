@@ -1,10 +1,9 @@
 /** What `gitops.shardSources` writes is routine as long as each shard reads what the root reads. */
 
-import { posix } from 'node:path';
 import { textAt } from '../formats/values';
 import { shardOf, SHARDS } from '../gitops/layout';
 import { admitsOnly, shardSourceName, SOURCE_FILE_ID } from '../gitops/shard-sources';
-import { clusterOf, FOLDERS, locate } from '../output/folders';
+import { clusterOf, FOLDERS, locate, pathOf } from '../output/folders';
 import { type Finding, literal, say } from './finding';
 import { objectFindings } from './object-findings';
 import type { KubeObject, Pair } from './objects';
@@ -28,13 +27,14 @@ function asSwitch(finding: Finding): Finding {
 }
 
 function rootSource(output: Output, shardFolder: string): KubeObject | undefined {
-  return output.read(posix.join(shardFolder, '../../root', `${SOURCE_FILE_ID}.yaml`))[0];
+  const root = pathOf({ folder: FOLDERS.fluxRoot, hubName: locate(shardFolder)?.hubName });
+  return output.read(`${root}/${SOURCE_FILE_ID}.yaml`)[0];
 }
 
 function admitsItsClusters(source: KubeObject, { snapshot }: Output, folder: string): boolean {
   const paths = [...snapshot.files.keys()].filter((path) => path.startsWith(`${folder}/`));
   const clusters = paths.flatMap((path) => clusterOf(path) ?? []);
-  return admitsOnly(textAt(source.body, 'spec', 'ignore') ?? '', clusters);
+  return admitsOnly(textAt(source.body, 'spec', 'ignore') ?? '', locate(folder)?.hubName, clusters);
 }
 
 /** Undefined for what is neither a shard's source nor one of its Kustomizations. */

@@ -3,7 +3,7 @@ import { shardOf } from '../../src/gitops/layout';
 import { planFleet } from '../../src/plan/fleet';
 import { diff } from '../review/support';
 import { cluster } from '../support/inventory';
-import { scratch } from '../support/workspace';
+import { parseObjects, scratch } from '../support/workspace';
 import { differences, REPO, wired, wiredFleet } from './support';
 
 const stores = (count) => Array.from({ length: count }, (_, index) => `store-${index}`);
@@ -44,10 +44,10 @@ test('entry points stay as they are, since the sources are on the hub', () => {
   expect(changed.filter((path) => !path.startsWith('gitops/shards/'))).toEqual([]);
 });
 
-test('a new cluster adds one line to one existing file, and a change of mode adds none', () => {
+test('a new cluster adds its lines to one existing file, and a change of mode adds none', () => {
   const { files } = sharded({}, [...NAMES, 'new']);
   expect(differences(on.files, files).filter((path) => path in on.files)).toEqual([sourceFile('new')]);
-  expect(files[sourceFile('new')].replace('    !/dist/*/new/\n', '')).toBe(on.files[sourceFile('new')]);
+  expect(files[sourceFile('new')].replace(/^.*\/new\/\n/gm, '')).toBe(on.files[sourceFile('new')]);
   expect(sharded({ mode: 'pull' }).files[sourceFile('store-0')]).toBe(on.files[sourceFile('store-0')]);
 });
 
@@ -77,12 +77,46 @@ describe('warnings', () => {
     ['flux', {}, 501, ['Set spec.gitops.shardSources: true.']],
     ['flux', OWN, 501, ['Set spec.gitops.shardSources: true, with repo in place of sourceRef.']],
     ['flux', { shardSources: true }, 501, []],
-    ['flux', { shardSources: true }, 4001, ['Split the fleet.']],
+    ['flux', { shardSources: true }, 4001, ['Spread them over more hubs, with spec.hubs and useHub.']],
     ['argocd', {}, 501, []],
   ])('with %s, %j and %d clusters', (tool, gitops, count, remedies) => {
     const documents = [wiredFleet(tool, gitops), ...stores(count).map((name) => cluster(name))];
     const { warnings } = planFleet([scratch({ 'fleet.yaml': documents })]);
     expect(warnings.filter(({ message }) => /\d clusters/.test(message)).map(({ remedy }) => remedy)).toEqual(remedies);
+  });
+});
+
+describe('with a second hub', () => {
+  const spec = {
+    hubs: { us: { server: 'https://us.example.com:6443', systemTrust: true } },
+    overrides: [{ selector: { matchLabels: { hub: 'us' } }, useHub: 'us' }],
+  };
+  const clusters = (names) => [cluster('edge'), ...names.map((name) => cluster(name, { labels: { hub: 'us' } }))];
+  const twoHubs = (shardSources, names = ['austin']) => wired('flux', { shardSources }, clusters(names), spec).files;
+
+  test("a hub's sources admit the folders that its Kustomizations name, and no other hub's", () => {
+    const files = twoHubs(true);
+    const [source] = parseObjects(files[`hubs/us/${sourceFile('austin')}`]);
+    const readers = parseObjects(files[`hubs/us/gitops/shards/${shardOf('austin')}/cluster-austin.yaml`]);
+    expect(readers.map(({ spec }) => [spec.sourceRef.name, spec.path])).toEqual([
+      [source.metadata.name, './dist/hubs/us/hub/austin'],
+      [source.metadata.name, './dist/clusters/austin'],
+    ]);
+    expect(source.spec.ignore).toBe(
+      '/*\n!/dist/hubs/us/hub/austin/\n!/dist/clusters/austin/\n!/dist/provision/austin/\n',
+    );
+    expect(files[sourceFile('austin')]).not.toContain('austin');
+  });
+
+  test('diff finds no risk in the switch, or in a new cluster', () => {
+    expect(diff(twoHubs(false), twoHubs(true)).changes).toEqual(["Flux unpacks only the cluster's shard"]);
+    expect(diff(twoHubs(true), twoHubs(true, ['austin', 'boston'])).risks).toEqual([]);
+  });
+
+  test("the warning counts the other hub's clusters, which are in the artifact too", () => {
+    const documents = [wiredFleet('flux', {}, spec), ...clusters(stores(499)), cluster('a'), cluster('b')];
+    const { warnings } = planFleet([scratch({ 'fleet.yaml': documents })]);
+    expect(warnings.map(({ remedy }) => remedy)).toContain('Set spec.gitops.shardSources: true.');
   });
 });
 
@@ -119,7 +153,7 @@ describe('diff', () => {
     ['repository', REPO, 'https://git.example.com/other.git', /GitOps repository/],
     ['revision', 'branch: main', 'branch: next', /GitOps revision/],
     ['a hidden file', '/store-0/\n', '/store-0/\n    30-token.yaml\n', /spec\.ignore/],
-    ['a missing cluster', '    !/dist/*/store-0/\n', '', /spec\.ignore/],
+    ['a missing folder', '    !/dist/hub/store-0/\n', '', /spec\.ignore/],
   ])("flags one shard's source that differs in %s, also during the switch", (_, from, to, change) => {
     for (const old of [on, off]) {
       const { risks, changes } = diff(old.files, edited(from, to));
