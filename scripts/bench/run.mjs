@@ -15,11 +15,14 @@ if (![rounds, ...sizes].every((number) => Number.isInteger(number) && number > 0
   throw new Error('--runs and --clusters take whole numbers from 1 up.');
 }
 
+const AS_YAML = { provider: 'external-secrets', tool: 'argocd' };
+const AS_TABLE = { ...AS_YAML, layout: 'rows over three hubs' };
 const VARIANTS = [
   { provider: 'plain' },
   { provider: 'external-secrets' },
   { provider: 'plain', tool: 'flux' },
-  { provider: 'external-secrets', tool: 'argocd' },
+  AS_YAML,
+  AS_TABLE,
   { provider: 'external-secrets', tool: 'argocd', mode: 'manifestwork' },
   { provider: 'hub', tool: 'argocd', mode: 'manifestwork' },
   { provider: 'plain', custom: 'patches, manifests' },
@@ -34,8 +37,8 @@ const CHECKED = [
 const ENOUGH_SECONDS = 30;
 const BASELINE = 'plain cdk8s';
 const EMPTY_APP = 'cdk8s synth, empty app';
-const nameOf = ({ provider, tool, mode, custom }, command = 'synth') =>
-  [`kfleet ${command}`, provider, tool, mode, custom].filter(Boolean).join(', ');
+const nameOf = ({ provider, tool, mode, custom, layout }, command = 'synth') =>
+  [`kfleet ${command}`, provider, tool, mode, custom, layout].filter(Boolean).join(', ');
 
 // Deleting an output keeps the disk busy for a while, so all go at the end.
 const scratch = mkdtempSync(join(tmpdir(), 'kfleet-bench-'));
@@ -56,7 +59,7 @@ function race(subjects) {
   return new Map([...runs].map(([name, each]) => [name, summarize(each)]));
 }
 
-const printRow = (name, ...cells) => console.log(name.padEnd(54) + cells.map((cell) => cell.padStart(16)).join(''));
+const printRow = (name, ...cells) => console.log(name.padEnd(62) + cells.map((cell) => cell.padStart(16)).join(''));
 
 console.log(`Node ${process.version}, ${cpus().length} x ${cpus()[0].model}; the median of up to ${rounds} runs`);
 let smaller;
@@ -91,5 +94,9 @@ for (const clusters of sizes) {
     const [check, synth] = [results.get(nameOf(variant, 'check')), results.get(nameOf(variant))];
     console.log(`${nameOf(variant, 'check')}: ${(check.seconds / synth.seconds).toFixed(1)} times its synth`);
   }
+  const [table, yaml] = [results.get(nameOf(AS_TABLE)), results.get(nameOf(AS_YAML))];
+  console.log(
+    `${clusters} ${AS_TABLE.layout}: ${(table.seconds / yaml.seconds).toFixed(2)} times the same as YAML on one`,
+  );
   smaller = { clusters, results };
 }

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { withTable } from './table.mjs';
 
 const PROJECT = join(import.meta.dirname, '../..');
 const MATERIAL = join(PROJECT, '../shared/bench');
@@ -24,14 +25,15 @@ const CUSTOM = {
 
 // Each of these takes a new, empty folder, prepares what it needs there, and gives the arguments and the folder for Node.
 
-function writeInventory(path, { clusters, provider, tool, mode = 'push', custom, version }) {
+function writeInventory(path, { clusters, provider, tool, mode = 'push', custom, version, layout }) {
   const generator = [join(MATERIAL, 'fleet.mjs'), String(clusters), provider];
   const text = execFileSync(process.execPath, generator, { encoding: 'utf8', maxBuffer: Infinity });
   const gitops = tool ? `  gitops: { tool: ${tool}, mode: ${mode}, repo: 'https://git.example.com/fleet.git' }\n` : '';
   const approver = provider === 'hub' ? '    approver: { image: registry.example.com/kfleet:1 }\n' : '';
   const klusterlet = version ? `  klusterlet: { version: ${version} }\n` : '';
   const spec = `spec:\n${klusterlet}${gitops}${custom ? CUSTOM[custom] : ''}  hub:\n${approver}`;
-  writeFileSync(path, text.replace('spec:\n  hub:\n', spec));
+  const inventory = text.replace('spec:\n  hub:\n', spec);
+  writeFileSync(path, layout ? withTable(inventory, dirname(path)) : inventory);
 }
 
 export const plainCdk8s = (clusters) => (folder) => [

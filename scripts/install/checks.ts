@@ -47,13 +47,27 @@ async function checkSynth(project: string, run: Run): Promise<void> {
   await run(project, 'npx', 'kfleet', 'synth', '--check');
 }
 
+function addToFleet(project: string, line: string): void {
+  const fleet = join(project, 'charts/inventory/fleet.yaml');
+  writeFileSync(fleet, readFileSync(fleet, 'utf8').replace(/^spec:\n/m, `$&  ${line}\n`));
+}
+
 async function checkExtension(project: string, run: Run): Promise<void> {
   copyFileSync(join(__dirname, '../../test/install/extension.ts'), join(project, 'charts/extension.ts'));
-  const fleet = join(project, 'charts/inventory/fleet.yaml');
-  writeFileSync(fleet, readFileSync(fleet, 'utf8').replace(/^spec:\n/m, '$&  extension: ../extension.ts\n'));
+  addToFleet(project, 'extension: ../extension.ts');
   await run(project, 'npx', 'cdk8s', 'synth', '--no-check-upgrade');
   assert.match(readFileSync(join(project, 'dist/clusters/edge-1/80-extension.yaml'), 'utf8'), /isShared: "true"/);
   await run(project, 'npx', 'kfleet', 'synth', '--check');
+}
+
+async function checkTable(project: string, run: Run): Promise<void> {
+  copyFileSync(join(__dirname, '../../test/install/sites.csv'), join(project, 'charts/inventory/sites.csv'));
+  addToFleet(project, 'tables: [{ file: sites.csv, name: Site, labels: { ring: Ring } }]');
+  await run(project, 'npx', 'cdk8s', 'synth', '--no-check-upgrade');
+  assert.match(readFileSync(join(project, 'dist/hub/edge-2/50-managed-cluster.yaml'), 'utf8'), /ring: stable/);
+  await run(project, 'npx', 'kfleet', 'synth', '--check');
+  // The bundles hold the CSV library, but the package's own entry must find it among the dependencies.
+  await run(project, 'node', '-e', `require('${NAME}').synth({ check: true })`);
 }
 
 async function checkApp(project: string, run: Run): Promise<void> {
@@ -84,4 +98,5 @@ export async function checkProject(project: string, run: Run): Promise<void> {
   await checkSynth(project, run);
   await checkExtension(project, run);
   await checkApp(project, run);
+  await checkTable(project, run);
 }

@@ -99,13 +99,21 @@ function readFiles(files: readonly string[], kinds: DocumentKinds) {
 /** The ManagedClusters of the Fleet's tables. */
 function readTables(fleet: Field<FleetDocument>, problems: Problems) {
   const named = fleet.get('spec').get('tables');
-  const sources = (named.use() ?? []).map((table) => {
+  const read = named.items().map((table) => {
     // A fleet without tables does not wait for the CSV library to load.
     const { TableSource } = require('./table/source') as typeof tables;
-    return new TableSource(besideFleet(fleet, table.file), table);
+    const file = besideFleet(fleet, table.use().file);
+    const source = new TableSource(file, table.value, table.get('file').place ?? { file });
+    const { found, isComplete } = collectDocuments([source], ROW_KINDS, problems);
+    const clusters = found.get('ManagedCluster') ?? [];
+    if (clusters.length === 0 && !problems.hasErrors)
+      problems.add('warning', { file }, 'This table has no rows.', 'Add some, or take it out of spec.tables.');
+    return { clusters, isComplete };
   });
-  const { found, isComplete } = collectDocuments(sources, ROW_KINDS, problems);
-  return { clusters: found.get('ManagedCluster') ?? [], isComplete: isComplete && !named.hasError };
+  return {
+    clusters: read.flatMap(({ clusters }) => clusters),
+    isComplete: !named.hasError && read.every(({ isComplete }) => isComplete),
+  };
 }
 
 /** Reads and checks every document. What is wrong goes to `problems`, and the rest is returned. */

@@ -86,8 +86,15 @@ test.each([
 test('a name in two tables, and a table that is not there', () => {
   const tables = ['sites.csv', 'more.csv', 'gone.csv'].map((file) => ({ file, name: 'Site' }));
   expect(withTable('Site\na\n', {}, { settings: { tables }, files: { 'more.csv': 'Site\na\n' } }).problems).toEqual(
-    like('gone.csv: error: This cannot be read', 'more.csv:2 (column Site): error: ManagedCluster a is also defined'),
+    like(
+      'error: The table "gone.csv" is not usable. This cannot be read',
+      'more.csv:2 (column Site): error: ManagedCluster a is also defined',
+    ),
   );
+});
+
+test('a table without rows gets a warning', () => {
+  expect(withTable('Site\n', {}, { more: [cluster('a')] }).problems).toEqual(like('warning: This table has no rows.'));
 });
 
 describe('a config column', () => {
@@ -99,7 +106,7 @@ describe('a config column', () => {
   const HEADER = 'Site\tClaims\tPool\tMirrors\n';
 
   test('holds what its field needs, and explain points at it', () => {
-    const { clusters, folder } = withTable(`${HEADER}a\t\t\t\nb\t05\t007\t[{"mirror":"m.io"}]\n`, { config });
+    const { clusters, folder } = withTable(`${HEADER}a\t\t\t\nb\t5.0\t007\t[{"mirror":"m.io"}]\n`, { config });
     expect(clusters[1].agent).toMatchObject({
       registration: { maxCustomClusterClaims: 5 },
       nodeSelector: { 'example.com/pool': '007' },

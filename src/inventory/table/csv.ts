@@ -13,6 +13,8 @@ export interface Sheet {
   readonly rows: readonly Row[];
   /** The index of the row with the most of the wanted headers. Of several, it is the fullest, and then the first. */
   readonly header: number;
+  /** How many of them it has. */
+  readonly found: number;
 }
 
 const DELIMITERS = [',', ';', '\t'];
@@ -65,5 +67,7 @@ export function readSheet(content: string, headers: readonly string[]): Sheet {
       }),
     )
     .sort((a, b) => b.found - a.found || b.width - a.width);
-  return best ? { rows: parseRows(text, best.delimiter), header: best.header } : { rows: [], header: 0 };
+  return best
+    ? { rows: parseRows(text, best.delimiter), header: best.header, found: best.found }
+    : { rows: [], header: 0, found: 0 };
 }

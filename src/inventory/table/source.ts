@@ -19,6 +19,9 @@ interface Column extends Mapping {
   readonly index: number;
 }
 
+// Some exports write 5.0. With three zeros it may be a thousand.
+const WHOLE_NUMBER = /^-?\d+(\.00?)?$/;
+
 const SAVE_AS =
   'Save it as "CSV UTF-8". A workbook cannot be read, and Excel\'s plain "CSV" is in a legacy code page, such as Windows-1252.';
 
@@ -52,13 +55,19 @@ export class TableSource implements Source {
   /** Those that have become documents. */
   private readonly rows: Row[] = [];
 
+  /** @param reference where the Fleet names the file */
   constructor(
     readonly file: string,
     private readonly table: Table,
+    private readonly reference: Position,
   ) {}
 
   *documents(report: ReportSourceError): Iterable<unknown> {
-    const text = readSourceText(this.file, report, SAVE_AS);
+    const reportFile: ReportSourceError = (at, message, remedy) => {
+      if ('line' in at) report(at, message, remedy);
+      else report(this.reference, `The table ${show(this.table.file)} is not usable. ${message}`, remedy);
+    };
+    const text = readSourceText(this.file, reportFile, SAVE_AS);
     if (text === undefined) return;
     const mappings = mappingsOf(this.table);
     const sheet = readSheet(
@@ -66,7 +75,10 @@ export class TableSource implements Source {
       mappings.map(({ header }) => header),
     );
     this.header = sheet.rows[sheet.header] ?? this.header;
-    this.columns = mappings.flatMap((mapping) => this.findColumn(mapping, report) ?? []);
+    // A file without any of the headers has one fault, not one for each column.
+    this.columns = (sheet.found > 0 ? mappings : mappings.slice(0, 1)).flatMap(
+      (mapping) => this.findColumn(mapping, report) ?? [],
+    );
     const [above, below] = [sheet.rows.slice(0, sheet.header), sheet.rows.slice(sheet.header + 1)];
     for (const row of sheet.rows) {
       if (row.unclosed === undefined) continue;
@@ -149,7 +161,7 @@ export class TableSource implements Source {
     for (const { index, path, type } of this.columns) {
       const text = row.cells[index]?.trim() ?? '';
       if (text === '') continue;
-      const value = type === 'json' ? jsonOrNothing(text) : type === 'number' && /^-?\d+$/.test(text) ? +text : text;
+      const value = type === 'json' ? jsonOrNothing(text) : type === 'number' && WHOLE_NUMBER.test(text) ? +text : text;
       if (value !== undefined) setAt(document, path, value);
       else {
         const message = `${path.join('.')} is a list or a map, so this cell must be JSON.`;
