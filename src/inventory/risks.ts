@@ -7,6 +7,8 @@ export const RISKS = {
   'keeps-running': 'Removed from Git, but not shut down. It runs until you delete it yourself',
   pruned: 'Removed from Git, so Argo CD or Flux deletes it. kfleet apply does not',
   'not-pruned': 'Removed from Git, but the tool cannot be relied on to prune it. Delete it yourself',
+  'evicts-workloads':
+    "The agent leaves its hub with this merge, and then deletes what that hub's ManifestWorks brought. First set appliedManifestWorkEvictionGracePeriod: INFINITE",
   'no-old-ca': 'No old CA is kept. The agent is cut off unless the hub already serves a certificate from a new one',
   'ca-swapped': "A CA is replaced in one step. If it is the hub's, the agent is cut off until the hub has switched too",
   'only-channel':

@@ -13,6 +13,8 @@ export const DEFAULT_PRIORITY_CLASS = 'klusterlet-critical';
 export const DEFAULT_REPLICAS = 1;
 export const DEFAULT_PULL_POLICY = 'IfNotPresent';
 export const DEFAULT_TOKEN_GENERATION = 1;
+/** The eviction period that stands for `INFINITE`: a hundred years. */
+export const INFINITE_EVICTION = '876000h';
 export const DEFAULT_REFRESH_INTERVAL = '1h';
 
 export const DEFAULT_TOLERATIONS: readonly Toleration[] = [

@@ -83,6 +83,9 @@ export function isInLayout(path: string): boolean {
 /** The innermost of the folders above that holds this file, at any depth. */
 export const locateFile = (path: string): Location | undefined => parentsOf(path).map(locate).findLast(Boolean);
 
+/** The hub whose folders hold this file. A shared one counts as the first hub's. */
+export const hubNameOf = (path: string): string => locateFile(path)?.hubName ?? DEFAULT_HUB;
+
 const WIRING_PREFIX = 'cluster-';
 
 /** The file with one cluster's applications, in its shard or its entry point. */

@@ -15,6 +15,7 @@ import {
   DEFAULT_PULL_POLICY,
   DEFAULT_REPLICAS,
   DEFAULT_TOLERATIONS,
+  INFINITE_EVICTION,
 } from '../ocm/defaults';
 import { agentNames } from '../ocm/names';
 import { type FeatureGate, isHosted, type Placement } from '../ocm/types';
@@ -37,7 +38,6 @@ const REGISTRATION_GATES = [
 ];
 const WORK_GATES = ['ExecutorValidatingCaches', 'RawFeedbackJsonString'];
 const KNOWN_GATES = [...REGISTRATION_GATES, ...WORK_GATES];
-const A_HUNDRED_YEARS = '876000h';
 
 function planGates(scope: AgentScope): { registration: FeatureGate[]; work: FeatureGate[] } {
   const gates = { registration: [] as FeatureGate[], work: [] as FeatureGate[] };
@@ -180,7 +180,7 @@ function planSettings(scope: AgentScope, install: AgentInstall): SharedSettings 
     },
     work: {
       featureGates: gates.work,
-      evictionGracePeriod: period === 'INFINITE' ? A_HUNDRED_YEARS : period || undefined,
+      evictionGracePeriod: period === 'INFINITE' ? INFINITE_EVICTION : period || undefined,
       statusSyncInterval: scope.take('work.statusSyncInterval', config.get('workStatusSyncInterval')),
     },
   };

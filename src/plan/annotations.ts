@@ -4,7 +4,7 @@ import { DNS_LABEL, DNS_SUBDOMAIN } from '../formats/syntax';
 import { check } from '../inventory/check';
 import { Field, isEmpty } from '../inventory/field';
 import { show } from '../inventory/wording';
-import { CLUSTER_ANNOTATIONS, PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
+import { CLUSTER_ANNOTATIONS, HUB_ANNOTATION, PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
 import type { ObjectReference } from '../ocm/types';
 import { namesProxyInline } from './route';
@@ -75,6 +75,12 @@ export function checkAnnotationNames(scope: ClusterScope): void {
         annotations.get(key),
         `${key} has no meaning on a ManagedCluster whose proxy is not from a table or an override.`,
         'Move it to the KlusterletConfig.',
+      );
+    } else if (key === HUB_ANNOTATION) {
+      scope.error(
+        annotations.get(key),
+        `${key} has no meaning on a ManagedCluster.`,
+        'Choose its hub with useHub in an override.',
       );
     } else if (key.startsWith('kfleet/')) {
       scope.error(annotations.get(key), `The annotation ${show(key)} is unknown.`, suggest(key, KNOWN, 'Remove it.'));

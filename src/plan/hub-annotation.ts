@@ -4,8 +4,7 @@ import type { Problems } from '../inventory/problems';
 import { show } from '../inventory/wording';
 import { HUB_ANNOTATION } from '../ocm/annotations';
 
-export const annotatedHub = ({ value }: UserObject): string | undefined =>
-  value.metadata?.annotations?.[HUB_ANNOTATION];
+const annotatedHub = ({ value }: UserObject): string | undefined => value.metadata?.annotations?.[HUB_ANNOTATION];
 
 /** Of the objects for a hub as a whole, those that this hub gets. */
 export const objectsOnHub = <T extends UserObject>(
@@ -13,6 +12,14 @@ export const objectsOnHub = <T extends UserObject>(
   hubName: string,
   hubNames: readonly string[],
 ): T[] => objects.filter((object) => hubNames.length === 1 || (annotatedHub(object) ?? hubName) === hubName);
+
+/** An object of a cluster goes wherever the cluster is. */
+export function warnOfIdleHubAnnotations(objects: readonly UserObject[], problems: Problems): void {
+  for (const { value, place } of objects.filter((object) => annotatedHub(object) !== undefined)) {
+    const message = `The annotation ${HUB_ANNOTATION} has no effect on this ${value.kind}, which goes with its cluster.`;
+    problems.add('warning', place, message, 'Remove it.');
+  }
+}
 
 /** In a Fleet without `hubs`, a wrong name is only a warning, and the one hub gets the object. */
 export function checkHubAnnotations(

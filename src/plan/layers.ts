@@ -90,6 +90,11 @@ export class Layers {
     });
   }
 
+  /** The distinct settings that clusters have been given so far. */
+  combinations(): Iterable<Field<FleetSettings>> {
+    return this.fleets.values();
+  }
+
   /** @param row the config that a table gives the cluster */
   configFor(name: string | undefined, fleet: Field<FleetSettings>, row: Spec): Config {
     if (isGiven(row)) return this.merge(name, fleet, [row]);

@@ -10,7 +10,7 @@ import type { Problems } from '../inventory/problems';
 import type { FleetSettings } from '../inventory/schema/fleet';
 import { type SetReference, undefinedSets } from './cluster-sets';
 import { featureNamespaces } from './features';
-import { checkHubAnnotations, objectsOnHub } from './hub-annotation';
+import { checkHubAnnotations, objectsOnHub, warnOfIdleHubAnnotations } from './hub-annotation';
 import { type HubObjects, mergeNamespace, type NamespaceMetadata, sortHubObjects } from './hub-objects';
 import { layersOf } from './layers';
 import type { ClusterScope } from './scope';
@@ -61,6 +61,8 @@ export class Manifests {
     this.named = { cluster: this.objectsOf(cluster), hub: this.objectsOf(hub), fleet: this.objectsOf(once.items()) };
     this.hubNames = [...hubsIn(fleet).keys()];
     checkHubAnnotations([...this.named.fleet, ...this.inInventory.fleet], this.hubNames, problems);
+    const ofClusters = [...this.named.cluster, ...this.named.hub, ...[...this.inInventory.byCluster.values()].flat()];
+    warnOfIdleHubAnnotations(ofClusters, problems);
   }
 
   /** What the inventory's document of a feature's Namespace adds to ours. */

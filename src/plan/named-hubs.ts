@@ -4,6 +4,7 @@ import { suggest } from '../formats/nearest';
 import { show } from '../inventory/wording';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
 import type { FleetScope } from './scope';
+import { warnOfStranding } from './stranding';
 
 function checkNames({ inventory, problems }: FleetScope, names: readonly string[]): void {
   const spec = inventory.fleet.get('spec');
@@ -37,6 +38,7 @@ export function checkHubs(shared: FleetScope, hubs: readonly PlanContext[]): voi
     hubs.map(({ hubName }) => hubName),
   );
   refuseTwins(shared, hubs);
+  warnOfStranding(shared, hubs);
   for (const { hub, clusters } of hubs) {
     // A hub is set up before its first cluster moves in, and stays until its last has moved out.
     if (clusters.size === 0 && hubs.length > 1) hub.use();

@@ -1,3 +1,4 @@
+import { remember } from '../formats/memo';
 import { suggest } from '../formats/nearest';
 import { applicationName } from '../gitops/layout';
 import type { Remedy, Severity } from '../inventory/problems';
@@ -24,9 +25,6 @@ function checkHost(scope: () => ClusterScope, plan: ClusterPlan, name: string, p
     const remedy = (): string =>
       suggest(name, plans.keys(), 'Add it, or see to it that a klusterlet operator runs there.');
     report('warning', `The hosting cluster ${show(name)} is not in the inventory.`, remedy);
-  } else if (host.hubName !== plan.hubName) {
-    const message = `This cluster is on the hub ${plan.hubName}, but its hosting cluster ${name} is on ${host.hubName}.`;
-    report('error', message, 'Give both the labels that one useHub selects, so that they move together.');
   } else if (isHosted(host.agent.mode)) {
     report('error', `The hosting cluster ${name} is hosted itself, so it runs no operator.`, 'Choose another host.');
   } else if (
@@ -37,6 +35,16 @@ function checkHost(scope: () => ClusterScope, plan: ClusterPlan, name: string, p
     const message = `The PriorityClass ${priorityClass} is not the one that the hosting cluster ${name} gets.`;
     report('warning', message, 'Give both the same priorityClassName: pods of an unknown class do not start.');
   }
+}
+
+/** @param other its host or, where that is not in the inventory, another of its guests */
+function checkSameHub(scope: () => ClusterScope, plan: ClusterPlan, other: ClusterPlan): void {
+  if (other.hubName === plan.hubName) return;
+  const guest = scope();
+  const who =
+    other.name === plan.host ? `its hosting cluster ${other.name}` : `${other.name}, which has the same host,`;
+  const message = `This cluster is on the hub ${plan.hubName}, but ${who} is on the hub ${other.hubName}.`;
+  guest.error(guest.annotation('host'), message, 'Have one useHub select a host and all its guests.');
 }
 
 export function whereAgentRuns({ name, host = name, hubName, destination }: ClusterPlan, plans: Plans): string {
@@ -65,7 +73,7 @@ function ownedObjects(plan: ClusterPlan, plans: Plans): string[] {
 
 /** Checks across clusters: hosting clusters, and name collisions. */
 export function checkNeighbours(shared: FleetScope, plans: Plans): void {
-  const owners = new Map<string, string>();
+  const [owners, firstGuests] = [new Map<string, string>(), new Map<string, ClusterPlan>()];
   for (const [name, document] of shared.inventory.documents.ManagedCluster) {
     const plan = plans.get(name);
     if (!plan) continue;
@@ -86,6 +94,7 @@ export function checkNeighbours(shared: FleetScope, plans: Plans): void {
     }
     if (plan.host === undefined) continue;
     checkHost(scope, plan, plan.host, plans);
+    checkSameHub(scope, plan, plans.get(plan.host) ?? remember(firstGuests, plan.host, () => plan));
     if (plan.agent.namespace === undefined && plan.agent.postfix === undefined) {
       const truncated = agentNames(plan.agent).specNamespace;
       const remedy =

@@ -1,16 +1,16 @@
-import { dig, listAt, textAt } from '../formats/values';
+import { listAt, textAt } from '../formats/values';
 import { resourceOf } from '../gitops/kinds';
-import { applicationName, OWN_SERVER, shardOf } from '../gitops/layout';
 import { groupOf } from '../ocm/kinds';
 import type { GroupKind } from '../ocm/known-kinds';
 import { refusesDeletion, refusesPruning } from '../ocm/marks';
-import { FOLDERS, type Location, locateFile, pathOf, wiringFileId } from '../output/folders';
+import { FOLDERS, type Location, locateFile, pathOf } from '../output/folders';
+import { appliesToHub, modeOf } from './delivery';
 import { type Finding, say } from './finding';
 import { labelOf } from './object-findings';
 import type { KubeObject } from './objects';
 import type { Output } from './output';
 
-const ROOTS = [FOLDERS.argoRoot.path, FOLDERS.fluxRoot.path];
+const ROOTS = [FOLDERS.argoRoot, FOLDERS.fluxRoot];
 
 /** What becomes of a user's object that leaves Git. That depends on the wiring, which the same merge may narrow. */
 export class Pruning {
@@ -28,19 +28,20 @@ export class Pruning {
     const pruned: Finding = { phrase: say`${removed}, and pruned`, risks: ['pruned'] };
     // The agent deletes what leaves a work, also when the whole work goes, and it never loses its right to a kind.
     if (object.carrier) return pruned;
-    const location = locateFile(`${folder}/`) ?? { folder: FOLDERS.fleet };
+    const found: Location = locateFile(`${folder}/`) ?? { folder: FOLDERS.fleet };
+    const location = found.name === undefined ? found : { ...found, hubName: this.now.hubOf(found.name) };
     this.folders ??= new Set([...this.now.snapshot.files.keys()].map((each) => each.slice(0, each.lastIndexOf('/'))));
     if (!this.folders.has(pathOf(location)))
       return { phrase: say`${removed}, along with the folder whose sync would prune it`, risks: ['not-pruned'] };
     const type = { group: groupOf(textAt(object.body, 'apiVersion') ?? ''), kind: object.kind };
-    if (!this.projectPermits(type) || this.accountLoses(type, location))
+    if (!this.projectPermits(type, location) || this.accountLoses(type, location))
       return { phrase: say`${removed}, along with the tool's right to prune its kind`, risks: ['not-pruned'] };
     return pruned;
   }
 
-  private projectPermits({ group, kind }: GroupKind): boolean {
+  private projectPermits({ group, kind }: GroupKind, { hubName }: Location): boolean {
     return this.now
-      .read(`${FOLDERS.argoRoot.path}/20-project.yaml`)
+      .read(`${pathOf({ folder: FOLDERS.argoRoot, hubName })}/20-project.yaml`)
       .every(({ body }) =>
         ['clusterResourceWhitelist', 'namespaceResourceWhitelist']
           .flatMap((list) => listAt(body, 'spec', list))
@@ -63,15 +64,11 @@ export class Pruning {
   }
 
   /** Where the restricted account's role for a folder is, if the output has one. */
-  private roleFiles({ folder, name = '' }: Location): string[] {
-    if (folder !== FOLDERS.cluster) return ROOTS.map((root) => `${root}/10-applier.yaml`);
-    const shard = pathOf({ folder: FOLDERS.shard, name: shardOf(name) });
-    const application = this.now
-      .read(`${shard}/${wiringFileId(name)}.yaml`)
-      .find((each) => each.name === applicationName('klusterlet', name));
-    if (!application) return [`${pathOf({ folder: FOLDERS.entryPoint, name })}/10-applier.yaml`];
-    const { spec } = application.body;
-    const isOnHub = dig(spec, 'serviceAccountName') !== undefined || dig(spec, 'destination', 'server') === OWN_SERVER;
-    return isOnHub ? ROOTS.map((root) => `${root}/11-agent-applier.yaml`) : [];
+  private roleFiles({ folder, name = '', hubName }: Location): string[] {
+    const inRoots = (file: string): string[] => ROOTS.map((root) => `${pathOf({ folder: root, hubName })}/${file}`);
+    if (folder !== FOLDERS.cluster) return inRoots('10-applier.yaml');
+    const side = { output: this.now, cluster: name };
+    if (modeOf(side) === 'pull') return [`${pathOf({ folder: FOLDERS.entryPoint, name })}/10-applier.yaml`];
+    return appliesToHub(side, 'klusterlet') ? inRoots('11-agent-applier.yaml') : [];
   }
 }

@@ -2,8 +2,9 @@ import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import { textAt } from '../formats/values';
 import { CONNECTION_ANNOTATIONS } from '../ocm/connection';
+import { DEFAULT_HUB } from '../ocm/defaults';
 import { imageVersion } from '../ocm/images';
-import { FOLDERS, locate } from '../output/folders';
+import { FOLDERS, hubNameOf, locate } from '../output/folders';
 import { Pruning } from './added';
 import { isPackaging } from './carried';
 import {
@@ -18,12 +19,13 @@ import {
   toolFindings,
   worksRoleFindings,
 } from './delivery';
-import { type Finding, say } from './finding';
+import { type Finding, prefixed, say } from './finding';
 import type { Observation } from './groups';
-import { followsFromWorks, isIncidental } from './incidental';
+import { followsFromWorks, isIncidental, WIRING } from './incidental';
+import { followsFromHub, isRelocation, moveFindings, onHub } from './moves';
 import { about, objectFindings, plainSecretFinding } from './object-findings';
 import { annotationOf, isAdded, isKlusterlet, type KubeObject, type Pair, pairObjects } from './objects';
-import type { Output } from './output';
+import { type Output, sortOf } from './output';
 import { type Part, partsOf } from './parts';
 import { Peers } from './peers';
 import { FEATURE_RULES } from './rules';
@@ -77,14 +79,50 @@ export class Comparison {
       .sort(compareText)
       .flatMap((cluster) => this.findingsFor(cluster).map((finding) => ({ cluster, finding })));
     const hasSwitch = ofClusters.some(({ finding }) => finding.risks?.includes('gitops-mode'));
+    const [was, is] = this.differingParts(undefined);
+    const hubNames = new Set([DEFAULT_HUB, ...[...was, ...is].map(({ path }) => hubNameOf(path))]);
     const ofFleet = [
       ...this.tool,
-      ...(hasSwitch ? worksRoleFindings(this.old, this.now) : []),
-      ...this.compare(...this.differingParts(undefined), this.tool.length > 0),
+      ...[...hubNames].flatMap((hubName) => {
+        const own = (parts: Part[]): Part[] => parts.filter(({ path }) => hubNameOf(path) === hubName);
+        const findings = this.findingsForHub(hubName, own(was), own(is), hasSwitch);
+        return hubName === DEFAULT_HUB ? findings : findings.map((each) => prefixed(say`on hub ${hubName},`, each));
+      }),
     ];
     return [...ofClusters, ...ofFleet.map((finding) => ({ finding }))].filter(
       ({ finding }) => !(hasSwitch && followsFromWorks(finding)),
     );
+  }
+
+  /** @param hasSwitch some cluster changes its mode */
+  private findingsForHub(hubName: string, was: Part[], is: Part[], hasSwitch: boolean): Finding[] {
+    const isWiring = (part: Part): boolean => part.isGenerated && WIRING.includes(sortOf(part));
+    const wiringOf = (output: Output, name: string): Part[] =>
+      output.partsOf(undefined).filter((part) => isWiring(part) && hubNameOf(part.path) === name);
+    const [hadRoot, hasRoot] = [this.old, this.now].map((output) => wiringOf(output, hubName).length > 0);
+    const first = wiringOf(this.now, DEFAULT_HUB).map((part) => onHub(part, hubName));
+    if (hubName === DEFAULT_HUB || hadRoot === hasRoot || first.length === 0) {
+      const roles = hasSwitch ? worksRoleFindings(this.old, this.now, hubName) : [];
+      return [...roles, ...this.compare(was, is, this.tool.length > 0)];
+    }
+    const rest = (parts: Part[]): Part[] => parts.filter((part) => !isWiring(part));
+    if (!hasRoot) {
+      const phrase = say`all leaves Git, but its tool is not stopped. ${`kfleet move --from ${hubName}`} needs the hub in the inventory`;
+      const byHand = was.filter(({ isGenerated }) => !isGenerated);
+      return [{ phrase, risks: ['keeps-running'] }, ...this.compare(byHand, is, false)];
+    }
+    // A new hub's wiring is routine as far as it is the first hub's.
+    const unlike = this.byFolder(first, is.filter(isWiring)).flatMap(({ folder, was: expected, is: found }) =>
+      pairObjects(expected, found)
+        .flatMap((pair) => (pair.new ? this.findingsOf(pair, folder, undefined) : []))
+        .filter((finding) => !isRelocation(finding, DEFAULT_HUB, hubName))
+        .map((finding) => prefixed(say`unlike on the first,`, finding)),
+    );
+    return [
+      { phrase: say`a GitOps root is added, to be applied there once` },
+      ...unlike,
+      ...this.compare(was, rest(is), false),
+    ];
   }
 
   private findingsFor(cluster: string): Finding[] {
@@ -140,18 +178,22 @@ export class Comparison {
       { output: this.now, cluster },
     ];
     const switches = [...(this.now.clusters.has(cluster) ? this.tool : []), ...modeFindings(old, now)];
-    const folders = this.byFolder(was, is);
+    const hubName = this.now.hubOf(cluster);
+    const moves = this.now.clusters.has(cluster) ? moveFindings(old, now) : [];
+    const folders = this.byFolder(moves.length > 0 ? was.map((part) => onHub(part, hubName)) : was, is);
+    const follows = followsFromHub(old, now);
     const agent = folders.find(({ folder }) => locate(folder)?.folder === FOLDERS.cluster) ?? { was: [], is: [] };
     this.old.noteVersion(cluster, agent.was);
     this.now.noteVersion(cluster, agent.is);
     const getsAgent =
       agent.is.some(isKlusterlet) && !agent.was.some(isKlusterlet) && this.old.versionOf(cluster) === undefined;
     const findings = [
+      ...moves,
       ...switches,
       ...handOverFindings(old, now),
       ...entryPointFindings(old, now),
       ...(providerIn(agent.was) === providerIn(agent.is) ? [] : providerFindings(old, now)),
-      ...this.compareFolders(folders, switches.length > 0, cluster),
+      ...this.compareFolders(folders, switches.length > 0, cluster).filter((finding) => !follows(finding)),
       ...(getsAgent && this.now.clusters.has(cluster) ? this.unlikePeers(cluster) : []),
     ];
     if (!findings.some(({ reroutes }) => reroutes) || !hasOneChannel(now)) return findings;

@@ -1,9 +1,9 @@
 /** How a cluster's objects and credentials reach it, and what that means for a change. */
 
-import { textAt } from '../formats/values';
-import { applicationName } from '../gitops/layout';
+import { dig, textAt } from '../formats/values';
+import { applicationName, OWN_SERVER, shardOf } from '../gitops/layout';
 import { refusesDeletion } from '../ocm/marks';
-import { FOLDERS, isWiringFile, locateFile, pathOf } from '../output/folders';
+import { FOLDERS, isWiringFile, locateFile, pathOf, wiringFileId } from '../output/folders';
 import { isPackaging, SECRET_TEMPLATE } from './carried';
 import { type Finding, literal, type RiskKind, say, transition } from './finding';
 import { isAdded, isKlusterlet, type KubeObject } from './objects';
@@ -34,7 +34,7 @@ export function modeOf({ output, cluster }: Side): 'manifestwork' | 'pull' | 'pu
   return output.has(cluster, (path, sort) => sort === FOLDERS.entryPoint && isWiringFile(path)) ? 'pull' : 'push';
 }
 
-const agentObjects = ({ output, cluster }: Side): KubeObject[] =>
+export const agentObjects = ({ output, cluster }: Side): KubeObject[] =>
   output.objectsIn(output.partsOf(cluster).filter((part) => part.isGenerated && sortOf(part) === FOLDERS.cluster));
 
 const PROVIDERS: Partial<Record<string, string>> = {
@@ -102,10 +102,10 @@ export function entryPointFindings(old: Side, now: Side): Finding[] {
 }
 
 /** A restricted account cannot give itself the right to write the fleet's first works. */
-export function worksRoleFindings(old: Output, now: Output): Finding[] {
+export function worksRoleFindings(old: Output, now: Output, hubName: string): Finding[] {
   const tool = toolOf(now);
   if (tool === undefined || tool !== toolOf(old)) return [];
-  const { path } = ROOTS[tool];
+  const path = pathOf({ folder: ROOTS[tool], hubName });
   const hasRole = (output: Output): boolean =>
     output
       .objectsIn(output.partsOf(undefined).filter(({ folder }) => folder === path))
@@ -115,6 +115,16 @@ export function worksRoleFindings(old: Output, now: Output): Finding[] {
   const command = `kubectl apply --server-side --force-conflicts${manager} -f ${path}`;
   const phrase = say`the tool's account may not write ManifestWorks yet: in the output folder of this branch, run ${command} against the hub`;
   return [{ phrase, risks: ['apply-first'] }];
+}
+
+/** Whether an application of the cluster applies to the hub itself. */
+export function appliesToHub({ output, cluster }: Side, prefix: 'klusterlet' | 'provision'): boolean {
+  const shard = pathOf({ folder: FOLDERS.shard, name: shardOf(cluster), hubName: output.hubOf(cluster) });
+  const application = output
+    .read(`${shard}/${wiringFileId(cluster)}.yaml`)
+    .find(({ name }) => name === applicationName(prefix, cluster));
+  if (application?.kind === 'Kustomization') return dig(application.body, 'spec', 'kubeConfig') === undefined;
+  return dig(application?.body, 'spec', 'destination', 'server') === OWN_SERVER;
 }
 
 export const hasTemplate = ({ output, cluster }: Side): boolean =>

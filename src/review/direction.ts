@@ -60,7 +60,8 @@ const cascading = (finalizers: unknown): unknown[] =>
   itemsOf(finalizers).filter((each) => String(each).startsWith('resources-finalizer.argocd.argoproj.io'));
 
 // The work agent's own default.
-const evictionSeconds = (period: unknown): number => durationSeconds(typeof period === 'string' ? period : '1h') ?? 0;
+export const evictionSeconds = (period: unknown): number =>
+  durationSeconds(typeof period === 'string' ? period : '1h') ?? 0;
 
 /** By kind and path, with a space between them. */
 const RULES: readonly (readonly [RegExp, Test, RiskKind])[] = [

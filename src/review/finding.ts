@@ -62,6 +62,12 @@ export interface Finding extends Detail {
 /** Whether it names a command to run, which must stay as it is to work. */
 export const hasCommand = ({ risks = [] }: Pick<Finding, 'risks'>): boolean => risks.includes('apply-first');
 
+export const prefixed = (words: Phrase, { phrase, subject, ...finding }: Finding): Finding => ({
+  ...finding,
+  phrase: say`${words} ${phrase}`,
+  subject: subject && say`${words} ${subject}`,
+});
+
 /** A field goes from one value to another. */
 export const transition = (subject: Phrase, old: unknown, now: unknown): Finding => ({
   phrase: say`${subject} ${old} -> ${now}`,

@@ -7,7 +7,12 @@ import { isPackaging } from './carried';
 import type { Finding } from './finding';
 import type { Pair } from './objects';
 
-const WIRING: readonly (Folder | undefined)[] = [FOLDERS.argoRoot, FOLDERS.fluxRoot, FOLDERS.shard, FOLDERS.entryPoint];
+export const WIRING: readonly (Folder | undefined)[] = [
+  FOLDERS.argoRoot,
+  FOLDERS.fluxRoot,
+  FOLDERS.shard,
+  FOLDERS.entryPoint,
+];
 
 const isRisky = ({ risks = [] }: Finding): boolean => risks.length > 0;
 

@@ -27,7 +27,7 @@ export function labelOf(object: KubeObject): Phrase {
   return ONE_PER_CLUSTER.includes(kind) ? words : say`${words} ${name}`;
 }
 
-function connectionOf(klusterlet: KubeObject): Labels {
+export function connectionOf(klusterlet: KubeObject): Labels {
   const entries = CONNECTION_KEYS.map((key) => [key, annotationOf(klusterlet, key)] as const);
   return Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== undefined));
 }

@@ -2,7 +2,7 @@ import { remember } from '../formats/memo';
 import type { Labels } from '../formats/selector';
 import { dig, textAt } from '../formats/values';
 import { AGENT_IMAGE_FIELDS, imageVersion } from '../ocm/images';
-import { clusterOf, clustersIn, type Folder, FOLDERS, locate, locateFile } from '../output/folders';
+import { clusterOf, clustersIn, type Folder, FOLDERS, hubNameOf, locate, locateFile } from '../output/folders';
 import { hasHeader } from '../output/header';
 import { isKlusterlet, type KubeObject, type ObjectReader } from './objects';
 import { carrierOf, type Part, partsOf } from './parts';
@@ -76,6 +76,13 @@ export class Output {
       const own = objects.find(({ kind, name }) => kind === 'ManagedCluster' && name === cluster);
       return (dig(own?.body, 'metadata', 'labels') ?? {}) as Labels;
     });
+  }
+
+  /** The hub that has the cluster's half. */
+  hubOf(cluster: string): string {
+    const isHalf = (path: string): boolean =>
+      locateFile(path)?.folder === FOLDERS.hub && hasHeader(this.snapshot.files.get(path) ?? '');
+    return hubNameOf(this.paths.get(cluster)?.find(isHalf) ?? '');
   }
 
   klusterletOf(cluster: string): KubeObject | undefined {

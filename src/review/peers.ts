@@ -8,7 +8,8 @@ import { bindingPrefix, isRevoked } from '../ocm/tokens';
 import { type Folder, FOLDERS } from '../output/folders';
 import { isPackaging } from './carried';
 import { modeFindings, modeOf, providerFindings, type Side } from './delivery';
-import { type Finding, listOf, literal, type RiskKind, say } from './finding';
+import { type Finding, listOf, literal, prefixed, type RiskKind, say } from './finding';
+import { followsFromHub } from './moves';
 import { labelOf, objectFindings, RISKS_OF_CONTENT } from './object-findings';
 import { isAdded, isKlusterlet, isTokenSecret, type KubeObject, type Pair, pairObjects, toObject } from './objects';
 import { type Output, sortOf } from './output';
@@ -69,8 +70,8 @@ function countsOf(texts: readonly string[]): Map<string, number> {
 }
 
 export class Peers {
-  /** By the labels that they have, and that some other cluster has too. */
-  private readonly byLabels = new Map<string, { labels: readonly string[]; clusters: string[] }>();
+  /** By their hub and the labels that they have, and that some other cluster has too. */
+  private readonly byLabels = new Map<string, { hubName: string; labels: readonly string[]; clusters: string[] }>();
   private readonly labelCounts: ReadonlyMap<string, number>;
   private readonly models = new Map<string, string | undefined>();
   private readonly repositories = new Map<string, boolean>();
@@ -88,26 +89,25 @@ export class Peers {
     this.hasEstablished = established.length > 0;
     this.labelCounts = countsOf(all.flatMap((name) => this.labelsOf(name)));
     for (const name of this.hasEstablished ? established : all) {
-      const labels = this.sharedLabelsOf(name);
-      remember(this.byLabels, labels.join(), () => ({ labels, clusters: [] })).clusters.push(name);
+      const [hubName, labels] = [now.hubOf(name), this.sharedLabelsOf(name)];
+      remember(this.byLabels, [hubName, ...labels].join(), () => ({ hubName, labels, clusters: [] })).clusters.push(
+        name,
+      );
     }
   }
 
   findingsFor(cluster: string): Finding[] {
-    const labels = this.sharedLabelsOf(cluster);
-    const model = remember(this.models, labels.join(), () => this.mostUsual(this.nearest(labels)));
+    const [hubName, labels] = [this.now.hubOf(cluster), this.sharedLabelsOf(cluster)];
+    const model = remember(this.models, [hubName, ...labels].join(), () =>
+      this.mostUsual(this.nearest(hubName, labels)),
+    );
     if (model === undefined || model === cluster) return [];
     const [peer, own] = [model, cluster].map((name) => ({ output: this.now, cluster: name })) as [Side, Side];
+    const follows = followsFromHub(peer, own);
     return [
       ...[...modeFindings(peer, own), ...providerFindings(peer, own)].map((finding) => ({ ...finding, risks: [] })),
-      ...this.objectFindings(peer, own),
-    ].map(({ phrase, subject, ...finding }) => ({
-      ...finding,
-      phrase: say`${UNLIKE} ${phrase}`,
-      subject: subject && say`${UNLIKE} ${subject}`,
-      restartsAgent: false,
-      reroutes: false,
-    }));
+      ...this.objectFindings(peer, own).filter((finding) => !follows(finding)),
+    ].map((finding) => ({ ...prefixed(UNLIKE, finding), restartsAgent: false, reroutes: false }));
   }
 
   private labelsOf(cluster: string): string[] {
@@ -120,9 +120,11 @@ export class Peers {
       .sort(compareText);
   }
 
-  /** The clusters that have the most of these labels. */
-  private nearest(labels: readonly string[]): string[] {
-    const candidates = [...this.byLabels.values()].filter(({ clusters }) => this.hasEstablished || clusters.length > 1);
+  /** The clusters that have the most of these labels, on this hub if it has any. */
+  private nearest(hubName: string, labels: readonly string[]): string[] {
+    const all = [...this.byLabels.values()].filter(({ clusters }) => this.hasEstablished || clusters.length > 1);
+    const onHub = all.filter((each) => each.hubName === hubName);
+    const candidates = onHub.length > 0 ? onHub : all;
     const scores = candidates.map((each) => each.labels.filter((label) => labels.includes(label)).length);
     const best = scores.reduce((most, score) => Math.max(most, score), 0);
     return candidates.flatMap(({ clusters }, index) => (scores[index] === best ? clusters : []));

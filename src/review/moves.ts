@@ -1,0 +1,95 @@
+/** A cluster that goes to another hub. One line says that, in place of all that follows from it. */
+
+import { canonicalJson } from '../formats/display';
+import { MASK } from '../formats/masking';
+import { dig } from '../formats/values';
+import { CONNECTION_ANNOTATIONS, readCertificateLines } from '../ocm/connection';
+import { INFINITE_EVICTION } from '../ocm/defaults';
+import { locate, pathOf } from '../output/folders';
+import { connectionFindings } from './connection';
+import { agentObjects, appliesToHub, modeOf, providerIn, type Side } from './delivery';
+import { evictionSeconds } from './direction';
+import { type Finding, joinPhrase, listOf, literal, type Phrase, say } from './finding';
+import { connectionOf } from './object-findings';
+import { annotationOf, type KubeObject } from './objects';
+import type { Part } from './parts';
+
+const hubOf = ({ output, cluster }: Side): string => output.hubOf(cluster);
+const klusterletOf = ({ output, cluster }: Side): KubeObject | undefined => output.klusterletOf(cluster);
+
+/** The part, to be compared with what its folder holds on another hub. */
+export function onHub(part: Part, hubName: string): Part {
+  const location = locate(part.folder);
+  return location ? { ...part, folder: pathOf({ ...location, hubName }) } : part;
+}
+
+/** Whether a path or a store key differs only by the hub that it belongs to. */
+export function isRelocation({ old, new: now }: Finding, from: string, to: string): boolean {
+  if (old === undefined || now === undefined || old === MASK) return false;
+  const without = (value: unknown, hubName: string): string => canonicalJson(value).replaceAll(`hubs/${hubName}/`, '');
+  return without(old, from) === without(now, to);
+}
+
+/** Tells the differences that a cluster has just by being on the other hub: its address and CA, its token, and paths. */
+export function followsFromHub(old: Side, now: Side): (finding: Finding) => boolean {
+  const [from, to] = [hubOf(old), hubOf(now)];
+  if (from === to) return () => false;
+  const [before = {}, after = {}] = [old, now].map(klusterletOf).map((each) => each && connectionOf(each));
+  const ofConnection = connectionFindings(before, after)
+    .filter(({ field }) => !field?.endsWith(CONNECTION_ANNOTATIONS.proxy))
+    .map(({ phrase }) => joinPhrase(phrase));
+  const isNewCredential = ({ object, new: value, risks = [] }: Finding): boolean =>
+    value === MASK && risks.length === 0 && ['Secret', 'SealedSecret'].includes(object?.kind ?? '');
+  return (finding) =>
+    ofConnection.includes(joinPhrase(finding.phrase)) || isNewCredential(finding) || isRelocation(finding, from, to);
+}
+
+/** The line stands for the changes of address and CA too, so it says where the agent goes and whom it trusts there. */
+function describeTarget(klusterlet: KubeObject | undefined): Phrase {
+  const { server, ca, grpcServer, grpcCa } = CONNECTION_ANNOTATIONS;
+  const addresses = [server, grpcServer].flatMap((key) => annotationOf(klusterlet, key) ?? []);
+  const cas = [ca, grpcCa].flatMap((key) => readCertificateLines(annotationOf(klusterlet, key)));
+  const fingerprints = [...new Set(cas.map(({ fingerprint }) => fingerprint.slice(0, 12)))];
+  if (addresses.length === 0) return literal('');
+  return say` (${listOf(addresses)}${cas.length > 0 ? say`, CA sha256 ${listOf(fingerprints)}` : literal('')})`;
+}
+
+/** The new hub's works reach no agent that is still on the old one, and under `hub` and `none` Git holds no credential. */
+const isHandedOver = (old: Side, now: Side): boolean =>
+  klusterletOf(old) !== undefined &&
+  annotationOf(klusterletOf(now), CONNECTION_ANNOTATIONS.server) !== undefined &&
+  modeOf(now) !== 'manifestwork' &&
+  !['hub', 'none'].includes(providerIn(agentObjects(now)));
+
+function neverEvicts(side: Side): boolean {
+  const period = dig(klusterletOf(side)?.body, 'spec', 'workConfiguration', 'appliedManifestWorkEvictionGracePeriod');
+  return evictionSeconds(period) >= evictionSeconds(INFINITE_EVICTION);
+}
+
+function describeWorkloads(old: Side, now: Side): Finding {
+  const command = `kfleet move ${now.cluster} --from ${hubOf(old)}`;
+  if (!isHandedOver(old, now))
+    return { phrase: say`After the merge, ${command} hands the agent over, and its workloads stay` };
+  const isSafe = neverEvicts(old) && neverEvicts(now);
+  const workloads = literal(isSafe ? 'its workloads stay' : "the old hub's workloads are evicted");
+  return {
+    phrase: say`The merge hands the agent over, and ${workloads}. Then run ${command}`,
+    risks: isSafe ? [] : ['evicts-workloads'],
+    restartsAgent: true,
+  };
+}
+
+export function moveFindings(old: Side, now: Side): Finding[] {
+  const [from, to] = [hubOf(old), hubOf(now)];
+  if (from === to) return [];
+  const workloads = describeWorkloads(old, now);
+  const phrase = say`moves from hub ${from} to ${to}${describeTarget(klusterletOf(now))}. ${workloads.phrase}`;
+  const findings: Finding[] = [{ ...workloads, phrase, field: 'hub', old: from, new: to }];
+  if (appliesToHub(now, 'klusterlet'))
+    findings.push({ phrase: say`its agent is installed on the hub ${to} itself`, risks: ['moved'] });
+  if (appliesToHub(now, 'provision')) {
+    const again = say`its Cluster API objects go to the hub ${to}, which makes the cluster again`;
+    findings.push({ phrase: again, risks: ['new-cluster'] });
+  }
+  return findings;
+}
