@@ -41,7 +41,7 @@ export function checkHubs(shared: FleetScope, hubs: readonly PlanContext[]): voi
   warnOfStranding(shared, hubs);
   for (const { hub, clusters } of hubs) {
     // A hub is set up before its first cluster moves in, and stays until its last has moved out.
-    if (clusters.size === 0 && hubs.length > 1) hub.use();
+    if (hubs.length > 1 && [...clusters.values()].every(({ isLocal }) => isLocal)) hub.use();
     hub.get('context').use();
     // It is required, so there would be nothing to do about a warning.
     hub.get('server').use();

@@ -22,7 +22,7 @@ import {
 import { type Finding, prefixed, say } from './finding';
 import type { Observation } from './groups';
 import { followsFromWorks, isIncidental, WIRING } from './incidental';
-import { followsFromHub, isRelocation, moveFindings, onHub } from './moves';
+import { followsFromHub, moveFindings, onHub, withoutHub } from './moves';
 import { about, objectFindings, plainSecretFinding } from './object-findings';
 import { annotationOf, isAdded, isKlusterlet, type KubeObject, type Pair, pairObjects } from './objects';
 import { type Output, sortOf } from './output';
@@ -112,11 +112,11 @@ export class Comparison {
       return [{ phrase, risks: ['keeps-running'] }, ...this.compare(byHand, is, false)];
     }
     // A new hub's wiring is routine as far as it is the first hub's.
-    const unlike = this.byFolder(first, is.filter(isWiring)).flatMap(({ folder, was: expected, is: found }) =>
-      pairObjects(expected, found)
-        .flatMap((pair) => (pair.new ? this.findingsOf(pair, folder, undefined) : []))
-        .filter((finding) => !isRelocation(finding, DEFAULT_HUB, hubName))
-        .map((finding) => prefixed(say`unlike on the first,`, finding)),
+    const unlike = this.byFolder(first, withoutHub(is.filter(isWiring), hubName)).flatMap(
+      ({ folder, was: expected, is: found }) =>
+        pairObjects(expected, found)
+          .flatMap((pair) => (pair.new ? this.findingsOf(pair, folder, undefined) : []))
+          .map((finding) => prefixed(say`unlike on the first,`, finding)),
     );
     return [
       { phrase: say`a GitOps root is added, to be applied there once` },
@@ -178,9 +178,15 @@ export class Comparison {
       { output: this.now, cluster },
     ];
     const switches = [...(this.now.clusters.has(cluster) ? this.tool : []), ...modeFindings(old, now)];
-    const hubName = this.now.hubOf(cluster);
+    const [from, to] = [this.old.hubOf(cluster), this.now.hubOf(cluster)];
     const moves = this.now.clusters.has(cluster) ? moveFindings(old, now) : [];
-    const folders = this.byFolder(moves.length > 0 ? was.map((part) => onHub(part, hubName)) : was, is);
+    const folders =
+      moves.length > 0
+        ? this.byFolder(
+            withoutHub(was, from).map((part) => onHub(part, to)),
+            withoutHub(is, to),
+          )
+        : this.byFolder(was, is);
     const follows = followsFromHub(old, now);
     const agent = folders.find(({ folder }) => locate(folder)?.folder === FOLDERS.cluster) ?? { was: [], is: [] };
     this.old.noteVersion(cluster, agent.was);

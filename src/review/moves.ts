@@ -1,6 +1,5 @@
 /** A cluster that goes to another hub. One line says that, in place of all that follows from it. */
 
-import { canonicalJson } from '../formats/display';
 import { MASK } from '../formats/masking';
 import { dig } from '../formats/values';
 import { CONNECTION_ANNOTATIONS, readCertificateLines } from '../ocm/connection';
@@ -23,25 +22,28 @@ export function onHub(part: Part, hubName: string): Part {
   return location ? { ...part, folder: pathOf({ ...location, hubName }) } : part;
 }
 
-/** Whether a path or a store key differs only by the hub that it belongs to. */
-export function isRelocation({ old, new: now }: Finding, from: string, to: string): boolean {
-  if (old === undefined || now === undefined || old === MASK) return false;
-  const without = (value: unknown, hubName: string): string => canonicalJson(value).replaceAll(`hubs/${hubName}/`, '');
-  return without(old, from) === without(now, to);
-}
+const HUB_IN_PATH = /^( *(?:- )?(?:path|key|remoteKey|kfleet\/added-to): .*?)hubs\/([-a-z0-9]+)\//gm;
 
-/** Tells the differences that a cluster has just by being on the other hub: its address and CA, its token, and paths. */
+/** The parts without their hub's name in paths and store keys, so that they read the same on every hub. */
+export const withoutHub = (parts: readonly Part[], hubName: string): Part[] =>
+  parts.map((part) => {
+    if (!part.isGenerated || !part.text.includes(`hubs/${hubName}/`)) return part;
+    return {
+      ...part,
+      text: part.text.replace(HUB_IN_PATH, (all, start: string, name) => (name === hubName ? start : all)),
+    };
+  });
+
+/** Tells the differences that a cluster has just by being on the other hub: that hub's address and CA, and a new token. */
 export function followsFromHub(old: Side, now: Side): (finding: Finding) => boolean {
-  const [from, to] = [hubOf(old), hubOf(now)];
-  if (from === to) return () => false;
+  if (hubOf(old) === hubOf(now)) return () => false;
   const [before = {}, after = {}] = [old, now].map(klusterletOf).map((each) => each && connectionOf(each));
   const ofConnection = connectionFindings(before, after)
     .filter(({ field }) => !field?.endsWith(CONNECTION_ANNOTATIONS.proxy))
     .map(({ phrase }) => joinPhrase(phrase));
   const isNewCredential = ({ object, new: value, risks = [] }: Finding): boolean =>
     value === MASK && risks.length === 0 && ['Secret', 'SealedSecret'].includes(object?.kind ?? '');
-  return (finding) =>
-    ofConnection.includes(joinPhrase(finding.phrase)) || isNewCredential(finding) || isRelocation(finding, from, to);
+  return (finding) => ofConnection.includes(joinPhrase(finding.phrase)) || isNewCredential(finding);
 }
 
 /** The line stands for the changes of address and CA too, so it says where the agent goes and whom it trusts there. */

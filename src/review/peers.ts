@@ -9,7 +9,7 @@ import { type Folder, FOLDERS } from '../output/folders';
 import { isPackaging } from './carried';
 import { modeFindings, modeOf, providerFindings, type Side } from './delivery';
 import { type Finding, listOf, literal, prefixed, type RiskKind, say } from './finding';
-import { followsFromHub } from './moves';
+import { followsFromHub, withoutHub } from './moves';
 import { labelOf, objectFindings, RISKS_OF_CONTENT } from './object-findings';
 import { isAdded, isKlusterlet, isTokenSecret, type KubeObject, type Pair, pairObjects, toObject } from './objects';
 import { type Output, sortOf } from './output';
@@ -31,7 +31,10 @@ const RISKS: readonly RiskKind[] = [
 
 /** A provisioned cluster's machines and addresses are its own in any case, and what is there by hand is listed anyway. */
 const comparedParts = ({ output, cluster }: Side): Part[] =>
-  output.partsOf(cluster).filter((part) => part.isGenerated && sortOf(part) !== FOLDERS.provision);
+  withoutHub(
+    output.partsOf(cluster).filter((part) => part.isGenerated && sortOf(part) !== FOLDERS.provision),
+    output.hubOf(cluster),
+  );
 
 const outlineOf = ({ text }: Part, cluster: string): string => text.replaceAll(cluster, '\0');
 

@@ -82,7 +82,7 @@ test("the extension's fleet hook runs for each hub, with its clusters", () => {
   const folder = scratch({
     'fleet.yaml': [twoHubs({ extension: 'hooks.js' }), ...both],
     'hooks.js': `const { ApiObject } = require('cdk8s');
-      exports.default = { fleet({ chart, hub, clusters }) {
+      module.exports = { fleet({ chart, hub, clusters }) {
         const data = { all: [hub, ...clusters.map(({ name }) => name)].join() };
         new ApiObject(chart, 'List', { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'list', namespace: 'default' }, data });
       } };`,

@@ -8,7 +8,13 @@ const FOREVER = config('global', { appliedManifestWorkEvictionGracePeriod: 'INFI
 
 function move(spec, { more = [], after = more, names = ['a'], options = {} } = {}) {
   const filesOf = (make, others) =>
-    output([twoHubs(spec), cluster('stays'), ...names.map((name) => make(name, options)), ...others]);
+    output([
+      twoHubs(spec),
+      cluster('stays'),
+      usCluster('there'),
+      ...names.map((name) => make(name, options)),
+      ...others,
+    ]);
   return diff(filesOf(cluster, more), filesOf(usCluster, after));
 }
 
@@ -59,7 +65,7 @@ test('the workloads are safe only if the eviction period was INFINITE before, an
 });
 
 test('many moves share a line, which holds no credential', () => {
-  const tokens = (value) => [token('stays', 'same'), token('a', value), token('b', value)];
+  const tokens = (value) => [token('stays'), token('there'), token('a', value), token('b', value)];
   const options = { names: ['a', 'b'], more: tokens('old-token'), after: tokens('new-token') };
   const { changes, all } = move({ secrets: { provider: 'plain' } }, options);
   expect(changes).toEqual(oneLine('kfleet move <cluster> --from default'));
