@@ -1,6 +1,7 @@
 import { printable } from '../formats/display';
 import { remember } from '../formats/memo';
 import { count, listSome, table } from '../formats/text';
+import { withShortDigests } from '../ocm/images';
 import type { ClusterStatus, HubStatus, StatusReport } from '../operations/status/report';
 import type { Step } from '../operations/steps';
 import { groupAlike } from './alike';
@@ -29,7 +30,7 @@ function row({
   drift,
   pendingRequests,
 }: ClusterStatus): string[] {
-  const agent = against(agentVersion, wantedVersion);
+  const agent = withShortDigests(against(agentVersion, wantedVersion));
   const counts = [drift, pendingRequests].map((list) => String(list?.length ?? UNKNOWN));
   return [name, ...[accepted, joined, available].map(yesOrNo), agent, serverVersion ?? UNKNOWN, ...counts];
 }

@@ -51,3 +51,6 @@ export function splitImage(image: string): { repository: string; version: string
 }
 
 export const imageVersion = (image: string): string => splitImage(image).version;
+
+/** For a table, where a whole digest would push the other columns off the screen. */
+export const withShortDigests = (text: string): string => text.replace(/(sha256:\w{12})\w+/g, '$1');

@@ -1,6 +1,6 @@
 import type { Labels } from '../formats/selector';
 import { compareText, table } from '../formats/text';
-import { agentImages, imageVersion } from '../ocm/images';
+import { agentImages, imageVersion, withShortDigests } from '../ocm/images';
 import type { ClusterPlan } from '../plan/cluster';
 
 /** A row of `kfleet list`. */
@@ -32,8 +32,7 @@ const NONE = '-';
 
 function row({ name, version, hub, mode, provider, labels }: ListedCluster): string[] {
   const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
-  // A digest would push the other columns off the screen.
-  return [name, version.replace(/(sha256:\w{12})\w+/, '$1'), hub, mode ?? NONE, provider, pairs.join() || NONE];
+  return [name, withShortDigests(version), hub, mode ?? NONE, provider, pairs.join() || NONE];
 }
 
 export const formatList = (clusters: readonly ListedCluster[]): string =>
