@@ -4,7 +4,7 @@ import type { KubeObject } from '../kube';
 import { JOIN_TOKEN_EXPIRES, tokenBinding } from '../ocm/tokens';
 import type { HubToken } from '../secrets/provider';
 import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
-import { type Credential, credentialId, fillText, holesOf, mapData, type SecretDescription } from '../secrets/secret';
+import { type Credential, credentialId, fillData, holesOf, type SecretDescription } from '../secrets/secret';
 import { isSynced } from './field-managers';
 import { ref, secretText } from './kinds';
 import type { Applier } from './steps';
@@ -90,7 +90,7 @@ export async function ensureSecret(secret: SecretDescription, context: FirstSecr
     values.set(credentialId(credential), value);
   }
 
-  const texts = mapData(secret, (text) => fillText(text, (credential) => values.get(credentialId(credential)) ?? ''));
+  const texts = fillData(secret, values);
   const isCurrent = Object.entries(texts).every(([key, text]) => secretText(live, key) === text);
   // `status` plans with force, so a stale Secret is drift to it.
   if (live && isInOutput && isSynced(live) && (isCurrent || !cluster.mode.force)) {

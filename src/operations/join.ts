@@ -10,7 +10,7 @@ import { USER_FILES } from '../output/user-objects';
 import { toYaml } from '../output/yaml';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
-import { credentialId, fillText, hasHole, mapData, type SecretDescription } from '../secrets/secret';
+import { credentialId, fillData, hasHole, type SecretDescription } from '../secrets/secret';
 import { sourcesOf } from '../secrets/template';
 import { replaceFiles } from './atomic-write';
 import { type FileCredentials, fromFile, refuseUnusedFiles, sourceName } from './credentials/sources';
@@ -114,8 +114,7 @@ export async function writeJoinFiles(
       ...adoptionAnnotations(provider),
       ...(expires && hasHole(secret, 'token') && { [JOIN_TOKEN_EXPIRES]: expires }),
     };
-    const texts = mapData(secret, (text) => fillText(text, (credential) => values.get(credentialId(credential)) ?? ''));
-    return secretManifest({ ...secret, metadata: { ...secret.metadata, annotations } }, texts);
+    return secretManifest({ ...secret, metadata: { ...secret.metadata, annotations } }, fillData(secret, values));
   };
   const objects = own.flatMap((file) => credentialOf(file).map(filled)[0] ?? parseManifest(file.text ?? ''));
   // kubectl refuses an empty file, and an agent without an operator of its own has no CRD.

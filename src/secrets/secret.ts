@@ -77,3 +77,10 @@ export function fillText(text: SecretText, lookUp: CredentialLookup): string {
 export function mapData(secret: SecretDescription, render: (text: SecretText) => string): Record<string, string> {
   return Object.fromEntries(Object.entries(secret.data).map(([key, text]) => [key, render(text)]));
 }
+
+/** The text of each key of a Secret, with values that are listed by their `credentialId`. */
+export const fillData = (
+  secret: SecretDescription,
+  values: ReadonlyMap<string, string | undefined>,
+): Record<string, string> =>
+  mapData(secret, (text) => fillText(text, (credential) => values.get(credentialId(credential)) ?? ''));

@@ -42,3 +42,14 @@ test('explain names the provider, and credentials sync asks nothing of the hub',
     stderr: expect.stringContaining('nothing to store'),
   });
 });
+
+test("the approver's right to complete a lock-out outlasts the mode, without keeping Argo CD OutOfSync", () => {
+  const gitops = { tool: 'argocd', repo: 'https://git.example.com/fleet.git', mode: 'manifestwork' };
+  const { objects } = render([fleet({ hub: APPROVER, gitops }), cluster('edge')]);
+  const rights = objects('hub/edge').filter(({ metadata }) => metadata.name === 'kfleet-approver:works:edge');
+  const annotations = expect.objectContaining({
+    'argocd.argoproj.io/sync-options': expect.stringContaining('Prune=false'),
+    'argocd.argoproj.io/compare-options': 'IgnoreExtraneous',
+  });
+  expect(rights.map(({ metadata }) => metadata.annotations)).toEqual([annotations, annotations]);
+});

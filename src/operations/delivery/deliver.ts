@@ -3,7 +3,7 @@ import { dig, textAt } from '../../formats/values';
 import type { KubeClient, KubeObject } from '../../kube';
 import { bootstrapUser } from '../../ocm/names';
 import { bindingName } from '../../ocm/tokens';
-import { credentialId, fillText, hasHole, mapData } from '../../secrets/secret';
+import { credentialId, fillData, hasHole } from '../../secrets/secret';
 import { type CredentialTemplate, type Source, sourcesOf } from '../../secrets/template';
 import { ref, secretText } from '../kinds';
 import { isTokenDue, readToken, requestBoundToken, TOKEN_TO_COME, type TokenFacts } from '../tokens';
@@ -80,9 +80,7 @@ export async function deliver(
 
   // One missing source holds up no other Secret, and takes nothing from the cluster.
   const manifests = template.secrets.flatMap((secret) => {
-    const texts = fillable.includes(secret)
-      ? mapData(secret, (text) => fillText(text, (credential) => values.get(credentialId(credential)) ?? ''))
-      : deliveredTexts(live, secret);
+    const texts = fillable.includes(secret) ? fillData(secret, values) : deliveredTexts(live, secret);
     return texts ? secretManifest(secret, texts) : [];
   });
   const known = { work: live, missing, token: token === undefined ? undefined : readToken(token) };

@@ -1,8 +1,11 @@
 import { dig } from '../../formats/values';
 import type { KubeClient, KubeObject, ObjectRef } from '../../kube';
+import { poll } from '../../kube/waiting';
 import { workBindingName } from '../../ocm/names';
 import { WORK_FINALIZER } from '../../ocm/works';
+import type { ClusterPlan } from '../../plan/cluster';
 import { ref } from '../kinds';
+import type { Applier } from '../steps';
 
 export const workBindingOf = (clusterName: string): ObjectRef =>
   ref('RoleBinding', workBindingName(clusterName), clusterName);
@@ -27,4 +30,24 @@ export async function releaseWorkBinding(
   const others = finalizers.filter((each) => each !== WORK_FINALIZER);
   if (!plan) await hub.patch(binding, { metadata: { finalizers: others, resourceVersion } });
   return 'released';
+}
+
+/** How long OCM gets to notice a lock-out. */
+const DENIAL_MS = 15_000;
+
+/** Completes the lock-out of a cluster that the inventory does not accept, after its ManagedCluster is applied. */
+export async function completeLockOut(hub: Applier, cluster: ClusterPlan, signal?: AbortSignal): Promise<void> {
+  if (cluster.registration.hubAcceptsClient !== false) return;
+  const { plan } = hub.mode;
+  const settled = async () => {
+    const state = await releaseWorkBinding(hub.client, cluster.name, { plan });
+    return state === 'waiting' && !plan ? undefined : state;
+  };
+  const state = await poll(settled, DENIAL_MS, signal);
+  if (state === undefined) {
+    throw new Error(
+      "The cluster can still read its works: OCM has not removed its work RoleBinding. Check the hub's registration controller, and run this again.",
+    );
+  }
+  if (state !== 'absent') hub.note(workBindingOf(cluster.name), 'deleted', 'the cluster is locked out');
 }

@@ -1,13 +1,11 @@
 import { listSome } from '../../formats/text';
 import { parseManifest } from '../../kube';
-import { poll } from '../../kube/waiting';
 import type { RenderedFile } from '../../output/fleet-files';
 import type { ClusterPlan } from '../../plan/cluster';
 import { type CredentialTemplate, readTemplate, TEMPLATE_FILE, templateOf } from '../../secrets/template';
 import { ref } from '../kinds';
 import type { Applier } from '../steps';
 import { deliver, isServed, readSource } from './deliver';
-import { releaseWorkBinding, workBindingOf } from './lock-out';
 import { credentialsWorkOf } from './work';
 
 /** The template among a cluster's files for the hub, as patches have left it. Only the provider `hub` has one. */
@@ -17,7 +15,7 @@ export const templateIn = (hubFiles: readonly RenderedFile[]): CredentialTemplat
     .find(Boolean);
 
 /** Ends the delivery to a cluster, which keeps its Secrets. The template goes first, or the approver would write again. */
-export async function withdrawCredentials(hub: Applier, cluster: Pick<ClusterPlan, 'name' | 'host'>): Promise<void> {
+async function withdrawCredentials(hub: Applier, cluster: Pick<ClusterPlan, 'name' | 'host'>): Promise<void> {
   const { name, namespace } = templateOf(cluster.name);
   for (const object of [ref('ConfigMap', name, namespace), credentialsWorkOf(cluster)]) {
     const live = await hub.client.get(object);
@@ -50,24 +48,4 @@ export async function deliverCredentials(
   });
   hub.note(work, outcome);
   if (missing.length > 0) throw new Error(`The hub does not have ${listSome(missing)}. Create it there.`);
-}
-
-/** How long OCM gets to notice a lock-out. */
-const DENIAL_MS = 15_000;
-
-/** Completes the lock-out of a cluster that the inventory does not accept, after its ManagedCluster is applied. */
-export async function completeLockOut(hub: Applier, cluster: ClusterPlan, signal?: AbortSignal): Promise<void> {
-  if (cluster.registration.hubAcceptsClient !== false) return;
-  const { plan } = hub.mode;
-  const settled = async () => {
-    const state = await releaseWorkBinding(hub.client, cluster.name, { plan });
-    return state === 'waiting' && !plan ? undefined : state;
-  };
-  const state = await poll(settled, DENIAL_MS, signal);
-  if (state === undefined) {
-    throw new Error(
-      "The cluster can still read its works: OCM has not removed its work RoleBinding. Check the hub's registration controller, and run this again.",
-    );
-  }
-  if (state !== 'absent') hub.note(workBindingOf(cluster.name), 'deleted', 'the cluster is locked out');
 }
