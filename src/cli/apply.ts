@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { printableJson } from '../formats/display';
+import { hubItself, wholeFleet } from '../ocm/hub-labels';
 import type { ExitCode, Io } from './io';
 import { conclude, formatSteps, liveCommand, type LiveFlags, runLive, timeoutOption } from './live';
 import { examples } from './options';
@@ -23,7 +24,7 @@ export function addApply(program: Command, io: Io, finish: (code: ExitCode) => v
     .addOption(timeoutOption('how long to wait for the hub to serve, or an agent to confirm', '5m'))
     .addHelpText('after', examples('kfleet apply store-berlin --plan', 'kfleet apply -l ring=canary'))
     .action(async (names: string[], flags: ApplyFlags) => {
-      const [{ apply, HUB_ITSELF, WHOLE_FLEET }, { differs }] = await Promise.all([
+      const [{ apply }, { differs }] = await Promise.all([
         import('../operations/apply.js'),
         import('../operations/steps.js'),
       ]);
@@ -31,8 +32,10 @@ export function addApply(program: Command, io: Io, finish: (code: ExitCode) => v
       const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
         const report = await apply(session, fleet, selection, { ...mode, timeoutMs: flags.timeout });
         const all = [
-          { name: HUB_ITSELF, steps: report.hub ?? [] },
-          { name: WHOLE_FLEET, steps: report.fleet },
+          ...[{ ...report, name: undefined }, ...(report.hubs ?? [])].flatMap((each) => [
+            { name: hubItself(each.name), steps: each.hub ?? [] },
+            { name: wholeFleet(each.name), steps: each.fleet },
+          ]),
           ...report.clusters,
         ];
         io.out(flags.format === 'json' ? printableJson(report) : formatSteps(all, mode.plan));

@@ -8,6 +8,7 @@ import { examples } from './options';
 
 interface Flags extends LiveFlags {
   yes?: boolean;
+  hub?: string;
   keepWorkloads?: boolean;
   hubOnly?: boolean;
   timeout: number;
@@ -45,6 +46,7 @@ export function addDetach(program: Command, io: Io, finish: (code: ExitCode) => 
     )
     .option('--yes', 'do not ask')
     .option('--keep-workloads', 'leave what ManifestWorks have delivered')
+    .option('--hub <NAME>', 'the hub that they leave, where several have them')
     .option('--hub-only', 'for a dead site: do not reach the cluster')
     .addOption(timeoutOption('how long each object may take to go', '2m'))
     .addHelpText(
@@ -61,6 +63,7 @@ export function addDetach(program: Command, io: Io, finish: (code: ExitCode) => 
         import('../operations/detach/detach.js'),
       ]);
       const options = {
+        hub: flags.hub,
         keepWorkloads: flags.keepWorkloads ?? false,
         hubOnly: flags.hubOnly ?? false,
         timeoutMs: flags.timeout,

@@ -13,6 +13,7 @@ import { addInit } from './init';
 import { EXIT, type ExitCode, type Io, reportFailure } from './io';
 import { addJoin } from './join';
 import { addList } from './list';
+import { addMove } from './move';
 import { examples } from './options';
 import { addSecrets } from './secrets';
 import { addStatus } from './status';
@@ -29,6 +30,7 @@ const COMMANDS = [
   addJoin,
   addAccept,
   addStatus,
+  addMove,
   addDetach,
   addCredentials,
   addSecrets,

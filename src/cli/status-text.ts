@@ -2,7 +2,8 @@ import { printable } from '../formats/display';
 import { remember } from '../formats/memo';
 import { count, listSome, table } from '../formats/text';
 import { withShortDigests } from '../ocm/images';
-import type { ClusterStatus, HubStatus, StatusReport } from '../operations/status/report';
+import { hubItself, wholeFleet } from '../ocm/hub-labels';
+import type { ClusterStatus, FleetStatus, HubStatus } from '../operations/status/report';
 import type { Step } from '../operations/steps';
 import { groupAlike } from './alike';
 
@@ -10,17 +11,20 @@ const HEADER = ['CLUSTER', 'ACCEPTED', 'JOINED', 'AVAILABLE', 'AGENT', 'SERVER',
 /** What fits a screen. */
 const MOST = { lines: 40, rows: 12, details: 20, drift: 3 };
 
+const headerFor = (clusters: readonly ClusterStatus[]): string[] => (clusters[0]?.hub ? [...HEADER, 'HUB'] : HEADER);
+
 const UNKNOWN = '-';
 const yesOrNo = (value: boolean | undefined): string => (value === undefined ? UNKNOWN : value ? 'yes' : 'no');
 
 const against = (version: string | undefined, wanted = UNKNOWN): string =>
   version === wanted ? version : `${version ?? UNKNOWN} (wants ${wanted})`;
 
-const hubLine = ({ version, wantedVersion, serving, drift }: HubStatus): string =>
-  `Hub: ${against(version, wantedVersion)}, ${serving ? 'rolled out and serving' : 'not ready'}, ${count(drift.length, 'drifted object')}\n`;
+const hubLine = ({ version, wantedVersion, serving, drift }: HubStatus, name?: string): string =>
+  `Hub${name ? ` ${name}` : ''}: ${against(version, wantedVersion)}, ${serving ? 'rolled out and serving' : 'not ready'}, ${count(drift.length, 'drifted object')}\n`;
 
 function row({
   name,
+  hub,
   accepted,
   joined,
   available,
@@ -32,7 +36,14 @@ function row({
 }: ClusterStatus): string[] {
   const agent = withShortDigests(against(agentVersion, wantedVersion));
   const counts = [drift, pendingRequests].map((list) => String(list?.length ?? UNKNOWN));
-  return [name, ...[accepted, joined, available].map(yesOrNo), agent, serverVersion ?? UNKNOWN, ...counts];
+  return [
+    name,
+    ...[accepted, joined, available].map(yesOrNo),
+    agent,
+    serverVersion ?? UNKNOWN,
+    ...counts,
+    ...(hub ? [hub] : []),
+  ];
 }
 
 type Details = Pick<ClusterStatus, 'name' | 'problems' | 'drift' | 'pendingRequests' | 'nodeGroups'>;
@@ -68,7 +79,7 @@ const cut = (lines: string[], most: number): string[] =>
 
 function inFull(clusters: readonly ClusterStatus[], all: readonly Details[]): string[] {
   const lines = all.flatMap((each) => details(each).map((line) => `${each.name}: ${line}\n`));
-  return [table([HEADER, ...clusters.map(row)]), lines.join('')];
+  return [table([headerFor(clusters), ...clusters.map(row)]), lines.join('')];
 }
 
 /** One row for each state, and one line for each problem. Rows of healthy clusters are the first to be cut. */
@@ -82,7 +93,7 @@ function inBrief(clusters: readonly ClusterStatus[], all: readonly Details[]): s
   const lines = groupAlike(all.flatMap((each) => briefDetails(each).map((text) => ({ cluster: each.name, text }))));
   const healthy = clusters.filter((cluster) => cluster.healthy).length;
   return [
-    cut(table([HEADER, ...rows]).split(/(?<=\n)/), MOST.rows + 1).join(''),
+    cut(table([headerFor(clusters), ...rows]).split(/(?<=\n)/), MOST.rows + 1).join(''),
     cut(
       lines.map(({ clusters: names, text }) => `${listSome(names, 2)}: ${text}\n`),
       MOST.details,
@@ -91,19 +102,30 @@ function inBrief(clusters: readonly ClusterStatus[], all: readonly Details[]): s
   ];
 }
 
+function unfinishedMoves({ leftBehind = [] }: FleetStatus): string {
+  const byHub = new Map<string, string[]>();
+  for (const { name, hub } of leftBehind) remember(byHub, hub, () => []).push(name);
+  const lines = [...byHub].map(
+    ([hub, names]) => `Still on the hub ${hub}, until kfleet move --from ${hub}: ${listSome(names, 20)}\n`,
+  );
+  return lines.join('');
+}
+
 /** @param areNamed the clusters were chosen by name, so nothing is left out */
-export function formatStatus(
-  { hub, clusters, fleetDrift = [], unknown, notSeen }: StatusReport,
-  areNamed: boolean,
-): string {
+export function formatStatus(report: FleetStatus, areNamed: boolean): string {
+  const { clusters, unknown, notSeen } = report;
   const strangers = unknown.length > 0 ? `On the hub, but not in the inventory: ${listSome(unknown, 20)}\n` : '';
   const limits = notSeen ? `Not seen with --hub-only: ${notSeen.join(', ')}.\n` : '';
+  const hubs = [{ ...report, name: undefined }, ...(report.hubs ?? [])];
   const all = [
-    ...(hub ? [{ name: '(hub)', ...hub }] : []),
-    { name: '(fleet)', problems: [], drift: [...fleetDrift] },
+    ...hubs.flatMap(({ name, hub, fleetDrift = [] }) => [
+      ...(hub ? [{ name: hubItself(name), ...hub }] : []),
+      { name: wholeFleet(name), problems: [], drift: [...fleetDrift] },
+    ]),
     ...clusters,
   ];
   const fits = clusters.length < 2 || clusters.length + all.flatMap(details).length <= MOST.lines;
   const body = (areNamed || fits ? inFull : inBrief)(clusters, all);
-  return [hub && hubLine(hub), ...body, strangers + limits].filter(Boolean).join('\n');
+  const head = hubs.map(({ name, hub }) => (hub ? hubLine(hub, name) : '')).join('');
+  return [head, ...body, strangers + unfinishedMoves(report) + limits].filter(Boolean).join('\n');
 }

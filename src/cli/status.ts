@@ -32,21 +32,21 @@ export function addStatus(program: Command, io: Io, finish: (code: ExitCode) => 
       ),
     )
     .action(async (names: string[], flags: Flags) => {
-      const [{ status }, { waitForHealth }] = await Promise.all([
-        import('../operations/status/status.js'),
-        import('../operations/status/wait.js'),
-      ]);
+      const { fleetStatus } = await import('../operations/status/fleet.js');
       const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
-        const report = await (flags.wait ? waitForHealth : status)(session, fleet, selection, {
+        const report = await fleetStatus(session, fleet, selection, {
+          wait: flags.wait ?? false,
           hubOnly: flags.hubOnly ?? false,
           nodeGroups: flags.nodeGroups ?? false,
           timeoutMs: flags.timeout,
         });
         io.out(flags.format === 'json' ? printableJson(report) : formatStatus(report, names.length > 0));
+        const hubs = [report, ...(report.hubs ?? [])];
         return conclude(
           io,
           report.failures,
-          report.fleetDrift !== undefined || [report.hub, ...report.clusters].some((each) => each?.healthy === false),
+          hubs.some(({ hub, fleetDrift }) => fleetDrift !== undefined || hub?.healthy === false) ||
+            report.clusters.some(({ healthy }) => healthy === false),
         );
       });
       finish(code);

@@ -15,8 +15,8 @@ export const WORK_FIELD_MANAGER = 'work-agent';
 /** The hub's webhook refuses a work whose manifests have more bytes than this, as JSON. */
 export const MOST_WORK_BYTES = 500 * 1024;
 
-/** The agent and its operator, the objects that users and features add, the Secrets of the provider `hub`, and `detach`. */
-export type WorkPart = 'agent' | 'manifests' | 'credentials' | 'uninstall';
+/** The agent and its operator, the objects that users and features add, the Secrets of the provider `hub`, `detach` and `move`. */
+export type WorkPart = 'agent' | 'manifests' | 'credentials' | 'uninstall' | 'move';
 
 /** On each work: the cluster that it is for, which is not its namespace when that cluster is hosted. */
 export const WORK_CLUSTER_LABEL = 'kfleet/cluster';

@@ -5,6 +5,7 @@ import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { acceptRepeatedly, type Round, type Watcher } from './accept';
 import { filesRequests } from './agent-login';
+import { withoutHubsDown } from './hubs';
 import { holds, listOf, requireHub } from './kinds';
 import { isIssued, isPending } from './requests';
 import { type Failure, hubContextOf, type Session } from './session';
@@ -34,11 +35,16 @@ export async function acceptClusters(
   chosen: readonly ClusterPlan[],
   { clean, waitMs, onRound, onError }: AcceptOptions,
 ): Promise<AcceptResult> {
+  // A watch keeps trying a hub that is down, while it serves the others.
+  const isPatient = waitMs === Infinity && fleet.hubs.length > 1;
+  const { reached, failures: down } = isPatient
+    ? { reached: chosen, failures: [] }
+    : await withoutHubsDown(session, fleet, chosen, (plan) => plan);
   const byHub = new Map<string, ClusterPlan[]>();
-  for (const plan of chosen) remember(byHub, hubContextOf(plan), () => []).push(plan);
+  for (const plan of reached) remember(byHub, hubContextOf(plan), () => []).push(plan);
   const isAccepted = ({ registration }: ClusterPlan): boolean => registration.hubAcceptsClient !== false;
   const waiting = new Set(
-    waitMs > 0 ? chosen.filter((plan) => filesRequests(plan) && isAccepted(plan)).map(({ name }) => name) : [],
+    waitMs > 0 ? reached.filter((plan) => filesRequests(plan) && isAccepted(plan)).map(({ name }) => name) : [],
   );
   const unsigned = new Set<string>();
   const deadline = Date.now() + waitMs;
@@ -46,7 +52,7 @@ export async function acceptClusters(
 
   const serve = async ([hubContext, plans]: [string, ClusterPlan[]]): Promise<void> => {
     const hub = await session.hub({ hubContext });
-    await requireHub(hub);
+    if (!isPatient) await requireHub(hub);
     let latest: Round['latest'] = new Map();
     /** The request that this run approved, by cluster. */
     const approvedNow = new Map<string, string>();
@@ -111,5 +117,9 @@ export async function acceptClusters(
     ),
   );
   const left = [...waiting].filter((name) => !failures.has(name));
-  return { waiting: left, unsigned: left.filter((name) => unsigned.has(name)), failures: [...failures.values()] };
+  return {
+    waiting: left,
+    unsigned: left.filter((name) => unsigned.has(name)),
+    failures: [...down, ...failures.values()],
+  };
 }

@@ -17,7 +17,7 @@ import { isLive, usesWorks, worksOfPlan } from './work-state';
 class Refusal extends Error {}
 
 /** Applying a revoked token Secret from an outdated inventory would have the hub fill it with the same token again. */
-async function refuseRevokedToken(hub: KubeClient, { name, secrets, registration }: ClusterPlan): Promise<void> {
+export async function refuseRevokedToken(hub: KubeClient, { name, secrets, registration }: ClusterPlan): Promise<void> {
   if (secrets.provider !== 'external-secrets') return;
   const generation = registration.tokenGeneration;
   if (!isRevoked(await hub.get(ref('Secret', tokenSecretName(name, generation), name)))) return;

@@ -1,9 +1,12 @@
 import { count, listSome, messageOf } from '../formats/text';
-import { renderLive } from '../output/render';
+import { DEFAULT_HUB } from '../ocm/defaults';
+import { hubItself, wholeFleet } from '../ocm/hub-labels';
+import { type LiveFiles, renderLive } from '../output/render';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { checkAgents } from './agent-check';
 import { FleetApplier } from './fleet-applier';
+import { onEachHub } from './hubs';
 import { refuseManagedCluster, refuseSecondOperator, waitForHub } from './install-hub';
 import { listOf } from './kinds';
 import { choosesAll, selectClusters, type Selection } from './selection';
@@ -11,12 +14,7 @@ import { type Failure, hubContextOf, type Session } from './session';
 import type { WantedHub } from './status/cluster-manager';
 import { type ApplyMode, differs, type Step } from './steps';
 
-/** Stands where a cluster's name would, for what the hub needs as a whole. */
-export const WHOLE_FLEET = '(fleet)';
-/** Likewise for the hub's own operator and ClusterManager. */
-export const HUB_ITSELF = '(hub)';
-
-function failIfIncomplete(steps: readonly Step[], { plan }: ApplyMode): void {
+export function failIfIncomplete(steps: readonly Step[], { plan }: ApplyMode): void {
   const refused = steps.filter(({ outcome }) => outcome === 'refused').map(({ object }) => object);
   if (refused.length > 0) throw new Error(`The server refuses ${listSome(refused)}.`);
   const conflicts = steps.filter(({ outcome }) => outcome === 'conflict').length;
@@ -33,7 +31,7 @@ export interface ApplyOptions extends ApplyMode {
   readonly timeoutMs: number;
 }
 
-export interface ApplyReport {
+interface HubReport {
   /** What was done to install the hub. Absent unless the Fleet does that. */
   readonly hub?: readonly Step[];
   /** What was done for the hub as a whole. */
@@ -42,20 +40,26 @@ export interface ApplyReport {
   readonly failures: readonly Failure[];
 }
 
+/** Its `hub` and `fleet` are those of the first hub. */
+export interface ApplyReport extends HubReport {
+  /** The same two for each named hub that was worked on. Absent when the Fleet has none. */
+  readonly hubs?: readonly (Pick<HubReport, 'hub' | 'fleet'> & { readonly name: string })[];
+}
+
 /**
  * Applies the hub's half and then the cluster's. The hub itself and its objects as a whole go first, when every cluster is
  * chosen, or when the Fleet installs the hub and that has no cluster yet.
  */
-export async function apply(
+async function applyToHub(
   session: Session,
   fleet: FleetPlan,
+  files: LiveFiles,
   selection: Selection,
   { changeHub, timeoutMs, ...mode }: ApplyOptions,
-): Promise<ApplyReport> {
+): Promise<HubReport> {
   const chosen = selectClusters(fleet, selection);
   chosen.forEach(hubContextOf);
-  // Every cluster, since an object of a chosen one may clash with that of any other.
-  const applier = new FleetApplier(fleet, renderLive(fleet), mode, session.options.signal);
+  const applier = new FleetApplier(fleet, files, mode, session.options.signal);
   const { wantedHub, mayBeBare } = applier;
   const isNewHub = async (): Promise<boolean> =>
     (await listOf(await session.hub(fleet), 'ManagedCluster', { metadataOnly: true })).length === 0;
@@ -75,7 +79,7 @@ export async function apply(
   } catch (error) {
     // No agent may get ahead of its hub.
     const cause = session.options.signal?.aborted ? 'Interrupted.' : messageOf(error);
-    const failures = [{ cluster: HUB_ITSELF, error: `No cluster was applied. ${cause}` }];
+    const failures = [{ cluster: hubItself(fleet.hubName), error: `No cluster was applied. ${cause}` }];
     return { hub: hubSteps, fleet: [], clusters: [], failures };
   }
 
@@ -89,7 +93,7 @@ export async function apply(
     failIfIncomplete(fleetSteps, mode);
   } catch (error) {
     // The clusters can do without the approver, and some may have another hub.
-    fleetFailures.push({ cluster: WHOLE_FLEET, error: messageOf(error) });
+    fleetFailures.push({ cluster: wholeFleet(fleet.hubName), error: messageOf(error) });
   }
 
   const stepsOf = new Map(chosen.map(({ name }) => [name, [] as Step[]]));
@@ -123,4 +127,29 @@ export async function apply(
   ];
   const clusters = [...stepsOf].map(([name, steps]) => ({ name, steps }));
   return { hub: wantedHub && hubSteps, fleet: fleetSteps, clusters, failures };
+}
+
+export async function apply(
+  session: Session,
+  fleet: FleetPlan,
+  selection: Selection,
+  options: ApplyOptions,
+): Promise<ApplyReport> {
+  // Every cluster, since an object of a chosen one may clash with that of any other.
+  const filesOf = renderLive(fleet);
+  const { reports, failures } = await onEachHub(session, fleet, selection, (hub, own) =>
+    applyToHub(session, hub, filesOf(hub), own, options),
+  );
+  const first = reports.find(({ hubName }) => hubName === DEFAULT_HUB);
+  const named = reports.filter((report) => report !== first);
+  return {
+    hub: first?.hub,
+    fleet: first?.fleet ?? [],
+    hubs:
+      fleet.hubs.length > 1
+        ? named.map((each) => ({ name: each.hubName, hub: each.hub, fleet: each.fleet }))
+        : undefined,
+    clusters: reports.flatMap(({ clusters }) => clusters),
+    failures: [...failures, ...reports.flatMap((report) => report.failures)],
+  };
 }

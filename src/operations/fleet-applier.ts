@@ -48,7 +48,7 @@ function firstOf(files: readonly RenderedFile[], kind: string): KubeObject | und
   return file && objectsIn(file).find((object) => object.kind === kind);
 }
 
-/** Applies what `synth` would write for a fleet, from the same files. */
+/** Applies what `synth` would write for one hub and its clusters, from the same files. */
 export class FleetApplier {
   constructor(
     private readonly fleet: FleetPlan,
@@ -61,6 +61,10 @@ export class FleetApplier {
     const files = this.files.byCluster.get(name);
     if (!files) throw new Error(`The cluster ${name} is not rendered.`);
     return files;
+  }
+
+  get addedKinds(): LiveFiles['addedKinds'] {
+    return this.files.addedKinds;
   }
 
   agentObject(plan: ClusterPlan, kind: string): KubeObject | undefined {

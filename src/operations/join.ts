@@ -63,7 +63,7 @@ async function requireHubHalf(hub: KubeClient, cluster: ClusterPlan): Promise<vo
 
 /** As with `apply`, the user's own objects come last, unless a work brings them. */
 function filesToApply(fleet: FleetPlan, cluster: ClusterPlan): RenderedFile[] {
-  const files = renderLive(fleet, [cluster]).byCluster.get(cluster.name)?.cluster ?? [];
+  const files = renderLive(fleet, [cluster])(cluster).byCluster.get(cluster.name)?.cluster ?? [];
   return files.filter(({ id, isGitOpsOnly }) => !isGitOpsOnly && !(usesWorks(cluster) && USER_FILES.includes(id)));
 }
 

@@ -12,7 +12,8 @@ export interface Patience {
   readonly signal?: AbortSignal;
 }
 
-const isOrphaning = (work: KubeObject): boolean => dig(work, 'spec', 'deleteOption', 'propagationPolicy') === 'Orphan';
+export const isOrphaning = (work: KubeObject): boolean =>
+  dig(work, 'spec', 'deleteOption', 'propagationPolicy') === 'Orphan';
 
 /** Tells the agent to leave a work's objects when the work is deleted. */
 export const orphan = (hub: KubeClient, work: ObjectRef): Promise<KubeObject | undefined> =>
@@ -24,7 +25,8 @@ const stillOwned = (work: KubeObject): string[] =>
     .filter(({ failure, isMissing }) => failure !== undefined && !isMissing)
     .map(describeFailure);
 
-function isBehind(work: KubeObject): boolean {
+/** Whether the agent may still own a work's objects. */
+export function isBehind(work: KubeObject): boolean {
   // The agent adds its finalizer before it applies anything.
   const isTaken = conditionOf(work, 'Applied') !== undefined || work.metadata.finalizers?.includes(WORK_FINALIZER);
   // Whatever owns a work can undo our change, and the agent would confirm that just as well.
@@ -34,12 +36,14 @@ function isBehind(work: KubeObject): boolean {
 /**
  * Orphans the objects of these works, and waits until the agent has let go of them. Until then, deleting a work would
  * still remove them. A change that a GitOps tool undoes meanwhile is made again.
+ * @param isPointless ends the wait without a confirmation
  * @returns the works as they were when the agent had confirmed
  */
 export async function orphanAndWait(
   hub: KubeClient,
   works: readonly ObjectRef[],
   { timeoutMs, signal }: Patience,
+  isPointless?: () => Promise<boolean>,
 ): Promise<KubeObject[]> {
   let latest: KubeObject[] = [];
   const look = async (): Promise<boolean> => {
@@ -47,7 +51,7 @@ export async function orphanAndWait(
     latest = (await Promise.all(found.map(async (work) => (isOrphaning(work) ? work : orphan(hub, work))))).filter(
       isLive,
     );
-    return !latest.some(isBehind);
+    return !latest.some(isBehind) || (isPointless?.() ?? false);
   };
   if (await poll(look, timeoutMs, signal)) return latest;
   const behind = latest.filter(isBehind);

@@ -3,7 +3,8 @@ import { applyOwn, applyShared, handOver, type ToolName, type Written } from './
 
 /** What happened to one object or, in a plan, would. */
 export interface Step {
-  readonly side: 'hub' | 'cluster';
+  /** Only `move` has an old hub. */
+  readonly side: 'hub' | 'cluster' | 'old hub';
   readonly object: string;
   /** Of an object that is `handed over`, only the manager changes. */
   readonly outcome:

@@ -45,19 +45,32 @@ export function renderAll(files: FleetFiles, progress?: Progress): OutputFiles {
   return outputFiles(texts);
 }
 
-/**
- * What the live commands apply. All of it is rendered before any is used, so that a fault leaves every cluster as it is.
- * @throws InventoryError with all that is wrong
- */
-export function renderLive(fleet: FleetPlan, clusters = fleet.clusters) {
-  const files = new FleetFiles(fleet);
-  const byCluster = new Map(clusters.map((cluster) => [cluster.name, files.cluster(cluster)]));
-  const [ofManager, ofFleet] = [files.manager(), files.fleet()];
-  if (files.problems.hasErrors) throw new InventoryError(files.problems.list());
-  return { byCluster, ofManager, ofFleet, addedKinds: files.userObjects.kinds };
+function liveFilesOf(files: FleetFiles, clusters: FleetPlan['clusters']) {
+  const own = clusters.filter(({ hubName }) => hubName === files.plan.hubName);
+  const byCluster = new Map(own.map((cluster) => [cluster.name, files.cluster(cluster)]));
+  return { byCluster, ofManager: files.manager(), ofFleet: files.fleet(), addedKinds: files.userObjects.kinds };
 }
 
-export type LiveFiles = ReturnType<typeof renderLive>;
+/** The files of one hub and its clusters. */
+export type LiveFiles = ReturnType<typeof liveFilesOf>;
+
+/**
+ * What the live commands apply, by hub. All of it is rendered before any is used, so that a fault leaves every cluster as it is.
+ * @throws InventoryError with all that is wrong
+ */
+export function renderLive(
+  fleet: FleetPlan,
+  clusters = fleet.clusters,
+): (owner: Pick<FleetPlan, 'hubName'>) => LiveFiles {
+  const whole = new FleetFiles(fleet);
+  const byHub = new Map(fleet.hubs.map((hub) => [hub.hubName, liveFilesOf(new FleetFiles(hub, whole), clusters)]));
+  if (whole.problems.hasErrors) throw new InventoryError(whole.problems.list());
+  return ({ hubName }) => {
+    const files = byHub.get(hubName);
+    if (!files) throw new Error(`The hub ${hubName} is not rendered.`);
+    return files;
+  };
+}
 
 /**
  * An inventory's output, with all the warnings about it.

@@ -17,7 +17,7 @@ export function writeRecord(path: string, record: StoredRecord): void {
   replaceFiles([{ path, text: recordText(HEADER, record) }], { isPrivate: false });
 }
 
-/** Deletes the records in one cluster's folder that are not among `needed`, and gives their paths. */
+/** Deletes the records in one cluster's folder that are not among `needed`, also those for other hubs, and gives their paths. */
 export function removeOtherRecords(folder: string, needed: readonly string[]): string[] {
   if (!existsSync(folder)) return [];
   const spare = readdirSync(folder, { withFileTypes: true })
@@ -28,13 +28,14 @@ export function removeOtherRecords(folder: string, needed: readonly string[]): s
   // A killed run's temporary files would keep a removed cluster's folder from being deleted.
   for (const name of readdirSync(folder).filter((each) => each.startsWith(DRAFT_PREFIX)))
     rmSync(join(folder, name), { recursive: true });
+  const below = subfolders(folder).flatMap((name) => removeOtherRecords(join(folder, name), needed));
   removeIfEmpty(folder);
-  return spare;
+  return [...spare, ...below];
 }
 
-function storedClusters(storeFolder: string): string[] {
-  if (!existsSync(storeFolder)) return [];
-  return readdirSync(storeFolder, { withFileTypes: true })
+function subfolders(folder: string): string[] {
+  if (!existsSync(folder)) return [];
+  return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isDirectory())
     .map(({ name }) => name);
 }
@@ -44,7 +45,7 @@ export function removeDeparted(
   storeFolder: string,
   current: ReadonlySet<string>,
 ): { removed: string[]; kept: string[] } {
-  const stored = storedClusters(storeFolder);
+  const stored = subfolders(storeFolder);
   const departed = stored.filter((name) => !current.has(name));
   if (departed.length > Math.max(1, stored.length / 10)) return { removed: [], kept: departed.sort(compareText) };
   return { removed: departed.flatMap((name) => removeOtherRecords(join(storeFolder, name), [])), kept: [] };

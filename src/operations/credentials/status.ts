@@ -2,7 +2,7 @@ import { mergeCertificates, parseCertificates } from '../../formats/certificates
 import { printable } from '../../formats/display';
 import { messageOf } from '../../formats/text';
 import type { KubeClient } from '../../kube';
-import { HUB_STORE, secretsToStore } from '../../output/ciphertext';
+import { secretsToStore, storeOf } from '../../output/ciphertext';
 import { renderLive } from '../../output/render';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
@@ -10,6 +10,7 @@ import type { CredentialTemplate } from '../../secrets/template';
 import { templateIn } from '../delivery/once';
 import { whyLagging } from '../delivery/status';
 import { credentialsWorkOf, deliveredToken } from '../delivery/work';
+import { withoutHubsDown } from '../hubs';
 import { choosesAll, selectClusters, type Selection } from '../selection';
 import type { Failure, Session } from '../session';
 import { isTokenDue, readToken } from '../tokens';
@@ -75,10 +76,12 @@ export async function credentialStatus(
     row: fromInventory(plan, now),
     toStore: secretsToStore(fleet, plan),
   }));
-  const ofHub = (choosesAll(selection) ? secretsToStore(fleet) : []).map((wanted) => {
-    const row: CredentialStatus = { name: HUB_STORE, provider: wanted.provider, cas: [], due: [] };
-    return { name: HUB_STORE, plan: fleet, row, toStore: [wanted] };
-  });
+  const ofHub = (choosesAll(selection) ? fleet.hubs : []).flatMap((hub) =>
+    secretsToStore(hub).map((wanted) => {
+      const row: CredentialStatus = { name: storeOf(hub), provider: wanted.provider, cas: [], due: [] };
+      return { name: row.name, plan: hub, row, toStore: [wanted] };
+    }),
+  );
   const rows = [...ofHub, ...ofClusters];
   const warnings = new Set<string>();
   const hubOf = async (plan: Pick<FleetPlan, 'hubContext'>): Promise<KubeClient | undefined> => {
@@ -89,8 +92,14 @@ export async function credentialStatus(
       return undefined;
     }
   };
-  const failures = await session.forEach(
-    rows.filter(({ toStore }) => toStore.length > 0),
+  const asking = new Set<(typeof rows)[number]>();
+  for (const each of rows)
+    if ((each.toStore.length > 0 || each.row.provider === 'hub') && (await hubOf(each.plan))) asking.add(each);
+  const { reached, failures } = await withoutHubsDown(session, fleet, [...asking], ({ plan }) => plan);
+  const answered = new Set(reached);
+  const checked = rows.filter((each) => answered.has(each) || !asking.has(each));
+  const ofRecords = await session.forEach(
+    checked.filter(({ toStore }) => toStore.length > 0),
     async ({ plan, row, toStore }) => {
       const token = toStore.map(({ record }) => record?.token).find(Boolean);
       row.tokenExpires = token && (token.expires ?? 'never');
@@ -108,8 +117,8 @@ export async function credentialStatus(
       return 'checked';
     },
   );
-  const delivered = offline ? [] : ofClusters.filter(({ plan }) => plan.secrets.provider === 'hub');
-  const files =
+  const delivered = ofClusters.filter((each) => each.plan.secrets.provider === 'hub' && answered.has(each));
+  const filesOf =
     delivered.length > 0
       ? renderLive(
           fleet,
@@ -117,10 +126,10 @@ export async function credentialStatus(
         )
       : undefined;
   const ofDeliveries = await session.forEach(delivered, async ({ name, plan, row }) => {
-    const [hub, template] = [await hubOf(plan), templateIn(files?.byCluster.get(name)?.hub ?? [])];
+    const [hub, template] = [await hubOf(plan), templateIn(filesOf?.(plan).byCluster.get(name)?.hub ?? [])];
     if (hub && template?.isAccepted && template.secrets.length > 0) await assessDelivery(hub, template, row, now);
     return 'checked';
   });
-  failures.push(...ofDeliveries);
-  return { clusters: rows.map(({ row }) => row), warnings: [...warnings], failures };
+  failures.push(...ofRecords, ...ofDeliveries);
+  return { clusters: checked.map(({ row }) => row), warnings: [...warnings], failures };
 }

@@ -3,13 +3,14 @@ import { BootstrapAccount } from '../../constructs/hub-registration';
 import { constructSpec } from '../../constructs/manifest-file';
 import { count, listSome } from '../../formats/text';
 import { type KubeClient, parseManifest } from '../../kube';
-import { HUB_STORE, type SecretToStore, secretsToStore } from '../../output/ciphertext';
+import { type SecretToStore, secretsToStore, storeOf } from '../../output/ciphertext';
 import { storesCiphertext } from '../../plan/provider';
 import { Renderer } from '../../output/renderer';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
 import { credentialId, fillText, holesOf, mapData, type SecretText } from '../../secrets/secret';
 import { outlineOf, RECORD_VERSION, type StoredRecord } from '../../secrets/stored';
+import { withoutHubsDown } from '../hubs';
 import { requireHub } from '../kinds';
 import { choosesAll, selectClusters, type Selection } from '../selection';
 import { type Failure, hubContextOf, type Session } from '../session';
@@ -80,17 +81,20 @@ export async function syncCredentials(
   policy: FilePolicy,
 ): Promise<SyncReport> {
   const chosen = [
-    ...(choosesAll(selection) ? [undefined] : []),
-    ...selectClusters(fleet, selection).filter(storesCiphertext),
-  ]
-    .map((plan) => ({ name: plan?.name ?? HUB_STORE, plan, toStore: secretsToStore(fleet, plan) }))
-    .filter(({ plan, toStore }) => plan !== undefined || toStore.length > 0);
-  for (const { plan } of chosen) hubContextOf(plan ?? fleet);
+    ...(choosesAll(selection) ? fleet.hubs : [])
+      .map((hub) => ({ name: storeOf(hub), owner: hub, plan: undefined, toStore: secretsToStore(hub) }))
+      .filter(({ toStore }) => toStore.length > 0),
+    ...selectClusters(fleet, selection)
+      .filter(storesCiphertext)
+      .map((plan) => ({ name: plan.name, owner: plan, plan, toStore: secretsToStore(fleet, plan) })),
+  ];
   refuseUnusedFiles(
     chosen.flatMap(({ toStore }) => toStore.map(({ secret }) => secret)),
     policy.files,
   );
-  const report: SyncReport = { stored: [], revoked: [], removed: [], warnings: [], failures: [] };
+  const { reached, failures } = await withoutHubsDown(session, fleet, chosen, ({ owner }) => owner);
+  for (const { owner } of reached) hubContextOf(owner);
+  const report: SyncReport = { stored: [], revoked: [], removed: [], warnings: [], failures };
   const unread = new Set<string>();
   const renderer = new Renderer();
 
@@ -109,8 +113,8 @@ export async function syncCredentials(
     }
   };
 
-  const syncOne = async ({ name, plan, toStore }: (typeof chosen)[number]): Promise<string> => {
-    const [hub, cipher] = [await session.hub(plan ?? fleet), cipherFor(fleet, session.options)];
+  const syncOne = async ({ name, owner, plan, toStore }: (typeof chosen)[number]): Promise<string> => {
+    const [hub, cipher] = [await session.hub(owner), cipherFor(fleet, session.options)];
     // The hub's own Secrets are needed to install it.
     if (plan) await requireHub(hub);
     const due: { wanted: SecretToStore; reasons: string[] }[] = [];
@@ -137,7 +141,7 @@ export async function syncCredentials(
     );
     return due.length === 0 ? 'current' : `${count(due.length, 'Secret')} stored`;
   };
-  report.failures.push(...(await session.forEach(chosen, syncOne)));
+  report.failures.push(...(await session.forEach(reached, syncOne)));
   for (const source of unread)
     report.warnings.push(`${source} is stored already. If its file has changed, add --refresh.`);
 

@@ -14,9 +14,14 @@ import type { Departure, DetachOptions } from './prepare';
 import { hostedOn, hostsOthers, uninstallSteps } from './remote';
 import { recordedSite, SITE_ANNOTATION } from './site';
 import { arm, fire, isUninstallWork, uninstallWork } from './uninstall-work';
-import { keepWorkloads, releaseWorks, worksOf } from './works';
+import { keepWorkloads, releaseAddOns, releaseWorks, worksOf } from './works';
 
-async function detachOne(session: Session, departure: Departure, options: DetachOptions, steps: Step[]): Promise<void> {
+export async function detachOne(
+  session: Session,
+  departure: Departure,
+  options: DetachOptions,
+  steps: Step[],
+): Promise<void> {
   const { name, host, site, isOnHub, isCutOff } = departure;
   const { timeoutMs, hubOnly } = options;
   const patience = { timeoutMs, signal: session.options.signal };
@@ -50,16 +55,15 @@ async function detachOne(session: Session, departure: Departure, options: Detach
   await removeAccount(hub, name, remover);
   if (namespace && isCutOff) await releaseWorks(hub, name);
   const managed = ref('ManagedCluster', name);
+  // This stops add-ons from making their works again. It waits for the last work, so it is not waited for yet.
+  if (await hub.delete(managed)) steps.push({ side: 'hub', object: describeObject(managed), outcome: 'deleted' });
   if (uninstall && host === undefined) {
-    // This stops add-ons from making their works again. It waits for the last work, so it is not waited for yet.
-    if (await hub.delete(managed)) steps.push({ side: 'hub', object: describeObject(managed), outcome: 'deleted' });
     for (const work of await worksOf(hub, name)) if (!isUninstallWork(work)) await remover.remove(hub, work);
     await fire(hub, uninstall, patience);
     await releaseWorks(hub, name);
-    await hub.deleteAndWait(managed, { timeoutMs });
-  } else {
-    await remover.remove(hub, managed);
   }
+  if (namespace && isCutOff) await releaseAddOns(hub, name);
+  await hub.deleteAndWait(managed, { timeoutMs });
   // The host's agent stays to finish these. The one that uninstalls goes last, or another would put the Klusterlet back.
   for (const work of (await onHost()).sort((a, b) => Number(isUninstallWork(a)) - Number(isUninstallWork(b))))
     await (isCutOff ? hub.delete(work) : remover.remove(hub, work));

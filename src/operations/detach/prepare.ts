@@ -1,9 +1,7 @@
+import { remember } from '../../formats/memo';
 import { suggest } from '../../formats/nearest';
-import { DNS_LABEL } from '../../formats/syntax';
 import { messageOf } from '../../formats/text';
-import { show } from '../../inventory/wording';
 import type { KubeClient } from '../../kube';
-import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
 import { isKept } from '../../ocm/marks';
 import { bootstrapAccountName } from '../../ocm/names';
 import { WORK_CLUSTER_LABEL } from '../../ocm/works';
@@ -13,16 +11,19 @@ import { renderLive } from '../../output/render';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
 import { type HubServers, hubServersOf } from '../agent-hub';
-import { holds, listOf, ref, requireHub } from '../kinds';
-import { chooserOf, choosesAll, type Selection } from '../selection';
+import { holds, ref, requireHub } from '../kinds';
+import type { Selection } from '../selection';
 import { type Failure, hubContextOf, type Session } from '../session';
 import { refuseLoss } from './added';
 import { applicationsFor } from './gitops-guard';
+import { locate } from './locate';
 import { channelOf, refuseHarm, remoteOf } from './remote';
 import { contextFromHub, findAgent, hostOf, recordedSite, type Site } from './site';
 import { worksOf } from './works';
 
 export interface DetachOptions {
+  /** The one hub to look at. */
+  readonly hub?: string;
   readonly keepWorkloads: boolean;
   /** Does not reach the cluster. */
   readonly hubOnly: boolean;
@@ -49,28 +50,7 @@ export interface Departure {
   readonly isCutOff: boolean;
 }
 
-async function namesOf(session: Session, fleet: FleetPlan, selection: Selection): Promise<string[]> {
-  const { names, selector } = selection;
-  if (choosesAll(selection)) throw new Error('Name the clusters to detach, or choose them with -l.');
-  const wrong = names.find((name) => !DNS_LABEL.pattern.test(name));
-  if (wrong !== undefined) throw new Error(`${show(wrong)} is not the name of a cluster.`);
-  if (selector === undefined) return [...new Set(names)];
-  const [isChosen, hub] = [chooserOf(selection), await session.hub(fleet)];
-  // A selector such as !keep must not sweep up the clusters that somebody else has put on the hub.
-  const onHub = (await listOf(hub, 'ManagedCluster'))
-    .filter(({ metadata }) => metadata.annotations?.[CLUSTER_ANNOTATIONS.declared] === 'true')
-    .map(({ metadata }) => ({
-      name: metadata.name,
-      labels: metadata.labels ?? {},
-    }));
-  // Where both know a cluster, the inventory's labels count.
-  const known = new Map([...onHub, ...fleet.clusters].map((cluster) => [cluster.name, cluster]));
-  const chosen = [...known.values()].filter(isChosen);
-  if (chosen.length === 0) throw new Error(`No cluster matches ${show(selector)}.`);
-  return chosen.map(({ name }) => name);
-}
-
-/** The inventory, indexed once for all the clusters of a run. */
+/** One hub's part of the inventory, indexed once for all the clusters of a run. */
 interface Declared {
   readonly fleet: FleetPlan;
   readonly plans: ReadonlyMap<string, ClusterPlan>;
@@ -78,11 +58,11 @@ interface Declared {
   readonly added: AddedKinds;
 }
 
-const indexOf = (fleet: FleetPlan): Declared => ({
+const indexOf = (fleet: FleetPlan, added: AddedKinds): Declared => ({
   fleet,
   plans: new Map(fleet.clusters.map((plan) => [plan.name, plan])),
   hubServers: hubServersOf(fleet),
-  added: renderLive(fleet).addedKinds,
+  added,
 });
 
 async function inspect(
@@ -166,15 +146,14 @@ export async function prepareDetach(
   selection: Selection,
   options: DetachOptions,
 ): Promise<{ departures: Departure[]; failures: Failure[] }> {
-  const names = await namesOf(session, fleet, selection);
-  const [declared, leaving] = [indexOf(fleet), new Set(names)];
+  const filesOf = renderLive(fleet);
+  const { chosen, failures } = await locate(session, fleet, selection, options);
+  const [declared, leaving] = [new Map<FleetPlan, Declared>(), new Set(chosen.map(({ name }) => name))];
   const found = new Map<string, Departure>();
-  const failures = await session.forEach(
-    names.map((name) => ({ name })),
-    async ({ name }) => {
-      found.set(name, await inspect(session, declared, name, options, leaving));
-      return 'checked';
-    },
-  );
-  return { departures: names.flatMap((name) => found.get(name) ?? []), failures };
+  const refusals = await session.forEach(chosen, async ({ name, hub }) => {
+    const ofHub = remember(declared, hub, () => indexOf(hub, filesOf(hub).addedKinds));
+    found.set(name, await inspect(session, ofHub, name, options, leaving));
+    return 'checked';
+  });
+  return { departures: chosen.flatMap(({ name }) => found.get(name) ?? []), failures: [...failures, ...refusals] };
 }

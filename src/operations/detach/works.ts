@@ -16,14 +16,24 @@ export async function keepWorkloads(hub: KubeClient, works: readonly KubeObject[
   else for (const work of owners) await orphan(hub, work);
 }
 
+async function deleteWithout(
+  hub: KubeClient,
+  object: KubeObject,
+  isStuck: (finalizer: string) => boolean,
+): Promise<void> {
+  await hub.delete(object);
+  const finalizers = object.metadata.finalizers ?? [];
+  if (finalizers.some(isStuck))
+    await unlessAbsent(hub.patch(object, { metadata: { finalizers: finalizers.filter((each) => !isStuck(each)) } }));
+}
+
 /** An agent that is dead or gone never takes its finalizer off, and the ManagedCluster and namespace wait for every work. */
 export async function releaseWorks(hub: KubeClient, cluster: string): Promise<void> {
-  for (const work of await worksOf(hub, cluster)) {
-    await hub.delete(work);
-    const finalizers = work.metadata.finalizers ?? [];
-    if (!finalizers.includes(WORK_FINALIZER)) continue;
-    await unlessAbsent(
-      hub.patch(work, { metadata: { finalizers: finalizers.filter((each) => each !== WORK_FINALIZER) } }),
-    );
-  }
+  for (const work of await worksOf(hub, cluster)) await deleteWithout(hub, work, (each) => each === WORK_FINALIZER);
+}
+
+/** Nor does it run the hooks that an add-on waits for before it goes. */
+export async function releaseAddOns(hub: KubeClient, cluster: string): Promise<void> {
+  for (const addOn of await listOf(hub, 'ManagedClusterAddOn', { namespace: cluster }))
+    await deleteWithout(hub, addOn, (each) => each.endsWith('/addon-pre-delete'));
 }

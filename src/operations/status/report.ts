@@ -4,6 +4,8 @@ import type { Step } from '../steps';
 /** What could not be found out is absent. */
 export interface ClusterStatus {
   readonly name: string;
+  /** Its hub, where the Fleet has several. */
+  readonly hub?: string;
   readonly wantedVersion: string;
   /** Absent when it could not be asked, or when only the hub was, and saw nothing wrong. */
   healthy?: boolean;
@@ -45,4 +47,12 @@ export interface StatusReport {
   /** What was not looked at, because only the hub was asked. */
   readonly notSeen?: readonly string[];
   readonly failures: readonly Failure[];
+}
+
+/** Its `hub` and `fleetDrift` are those of the first hub. */
+export interface FleetStatus extends StatusReport {
+  /** The same two for each named hub that was asked. Absent when the Fleet has none. */
+  readonly hubs?: readonly (Pick<StatusReport, 'hub' | 'fleetDrift'> & { readonly name: string })[];
+  /** Clusters that a hub still has, although the inventory gives them another. Absent when there are none. */
+  readonly leftBehind?: readonly { readonly name: string; readonly hub: string }[];
 }

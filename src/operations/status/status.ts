@@ -1,7 +1,7 @@
 import { remember } from '../../formats/memo';
 import { nodeGroupVersions } from '../../kube';
 import { imageVersion } from '../../ocm/images';
-import { renderLive } from '../../output/render';
+import type { LiveFiles } from '../../output/render';
 import type { FleetPlan } from '../../plan/fleet';
 import { deliveryProblems } from '../delivery/status';
 import { FleetApplier } from '../fleet-applier';
@@ -24,14 +24,16 @@ export interface StatusOptions {
 const PROGRESS_LINES = 10;
 const ONLY_ON_CLUSTERS = ['the rollout of operator and agent', "the Klusterlet's conditions", 'drift on the clusters'];
 
+/** Of one hub and its clusters. */
 export async function status(
   session: Session,
   fleet: FleetPlan,
+  files: LiveFiles,
   selection: Selection,
   options: StatusOptions,
 ): Promise<StatusReport> {
   const chosen = selectClusters(fleet, selection);
-  const planner = new FleetApplier(fleet, renderLive(fleet, chosen), { plan: true, force: true });
+  const planner = new FleetApplier(fleet, files, { plan: true, force: true });
   const views = new Map<string, Promise<HubView>>();
   const viewFor = (owner: Pick<FleetPlan, 'hubContext'>): Promise<HubView> =>
     remember(views, hubContextOf(owner), async () =>

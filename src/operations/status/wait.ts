@@ -1,15 +1,16 @@
 import { listSome, messageOf } from '../../formats/text';
 import { poll } from '../../kube/waiting';
+import { hubItself, wholeFleet } from '../../ocm/hub-labels';
+import type { LiveFiles } from '../../output/render';
 import type { FleetPlan } from '../../plan/fleet';
-import { HUB_ITSELF, WHOLE_FLEET } from '../apply';
 import type { Selection } from '../selection';
 import { Session } from '../session';
 import type { StatusReport } from './report';
 import { status, type StatusOptions } from './status';
 
-const laggardsOf = ({ hub, clusters, fleetDrift, failures }: StatusReport): string[] => [
-  ...(hub?.healthy === false ? [HUB_ITSELF] : []),
-  ...(fleetDrift ? [WHOLE_FLEET] : []),
+const laggardsOf = ({ hub, clusters, fleetDrift, failures }: StatusReport, hubName: string): string[] => [
+  ...(hub?.healthy === false ? [hubItself(hubName)] : []),
+  ...(fleetDrift ? [wholeFleet(hubName)] : []),
   ...clusters.filter(({ healthy }) => healthy === false).map(({ name }) => name),
   ...failures.map(({ cluster }) => cluster),
 ];
@@ -18,23 +19,24 @@ const laggardsOf = ({ hub, clusters, fleetDrift, failures }: StatusReport): stri
 export async function waitForHealth(
   session: Session,
   fleet: FleetPlan,
+  files: LiveFiles,
   selection: Selection,
   options: StatusOptions & { readonly timeoutMs: number },
 ): Promise<StatusReport> {
   const { progress, signal } = session.options;
   const deadline = Date.now() + options.timeoutMs;
-  let report = await status(session, fleet, selection, options);
+  let report = await status(session, fleet, files, selection, options);
   let told = 0;
 
   const lookAgain = async (): Promise<boolean> => {
-    const names = laggardsOf(report);
+    const names = laggardsOf(report, fleet.hubName);
     if (names.length !== told) progress(`Waiting for ${listSome(names, 20)}.`);
     told = names.length;
     // A session of its own, so that a round prints no line for each cluster, and inherits no failed connection.
     const round = new Session({ ...session.options, progress: () => undefined });
     try {
       const again = report.fleetDrift || report.hub?.healthy === false ? selection : { names };
-      const { hub, clusters, fleetDrift, failures } = await status(round, fleet, again, options);
+      const { hub, clusters, fleetDrift, failures } = await status(round, fleet, files, again, options);
       const fresh = new Map(clusters.map((row) => [row.name, row]));
       report = {
         ...report,
@@ -50,9 +52,9 @@ export async function waitForHealth(
     } finally {
       await round.close();
     }
-    return laggardsOf(report).length === 0;
+    return laggardsOf(report, fleet.hubName).length === 0;
   };
-  if (laggardsOf(report).length === 0) return report;
+  if (laggardsOf(report, fleet.hubName).length === 0) return report;
   await poll(lookAgain, deadline - Date.now(), signal).catch((error: unknown) => {
     throw signal?.aborted ? new Error('Interrupted.') : error;
   });

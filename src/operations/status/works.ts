@@ -111,6 +111,7 @@ export function inspectWorks(
   const problems = [...live].flatMap(([part, work]) => {
     if (part === 'credentials') return [];
     if (part === 'uninstall') return [`${nameOf(work)} is left from a detach; finish that`];
+    if (part === 'move') return [`${nameOf(work)} is left from a move; finish that`];
     return usesWorks(plan) ? whyNotApplied(work) : [`${nameOf(work)} is left from the mode manifestwork`];
   });
   const work = live.get('agent');

@@ -1,4 +1,5 @@
 import { KubeClient } from '../../../kube';
+import { withoutHubsDown } from '../../../operations/hubs';
 import { choosesAll, selectClusters, type Selection } from '../../../operations/selection';
 import type { Failure, Session } from '../../../operations/session';
 import type { FleetPlan } from '../../../plan/fleet';
@@ -19,7 +20,10 @@ export async function provisionStatus(
   if (other !== undefined || (chosen.length === 0 && !choosesAll(selection)))
     throw new Error(`The inventory has no ${documentKindsOf(provisioners)} for ${other ?? 'these clusters'}.`);
   const found = new Map<string, ProvisionStatus>();
-  const failures = await session.forEach(chosen, async ({ name, provisioner, props, ...plan }) => {
+  const onHubs = chosen.filter(({ management }) => !management);
+  const { reached, failures: down } = await withoutHubsDown(session, fleet, onHubs, ({ cluster }) => cluster);
+  const asked = [...reached, ...chosen.filter(({ management }) => management)];
+  const failures = await session.forEach(asked, async ({ name, provisioner, props, ...plan }) => {
     const management = await session.hub({ hubContext: plan.management?.context ?? plan.cluster.hubContext });
     // A cluster that is still being made often has no context yet.
     const cluster = await KubeClient.forContext(plan.cluster.context, session.options).catch(() => undefined);
@@ -31,5 +35,5 @@ export async function provisionStatus(
       cluster?.close();
     }
   });
-  return { clusters: chosen.flatMap(({ name }) => found.get(name) ?? []), failures };
+  return { clusters: chosen.flatMap(({ name }) => found.get(name) ?? []), failures: [...down, ...failures] };
 }

@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import { printableJson } from '../formats/display';
+import type { ExitCode, Io } from './io';
+import { conclude, formatSteps, liveCommand, type LiveFlags, runLive, timeoutOption } from './live';
+import { examples } from './options';
+
+interface Flags extends LiveFlags {
+  from: string;
+  plan?: boolean;
+  forceConflicts?: boolean;
+  timeout: number;
+}
+
+export function addMove(program: Command, io: Io, finish: (code: ExitCode) => void): void {
+  liveCommand(program, 'move', 'the clusters to move')
+    .summary('take clusters to the hub that the inventory names')
+    .description(
+      "Orphans a cluster's works on the old hub, hands its agent the new hub's credentials, waits until it is " +
+        'available there, and then clears the old hub. Workloads stay. It can be run again.',
+    )
+    .requiredOption('--from <HUB>', "the hub that they leave; the first hub's name is default")
+    .option('--plan', 'write nothing; list what would change, and exit 1 if anything would')
+    .option('--force-conflicts', 'take over fields that another manager owns')
+    .addOption(timeoutOption('how long to wait for an agent, at each step', '10m'))
+    .addHelpText(
+      'after',
+      examples('kfleet move store-austin --from default', 'kfleet move -l region=us --from default --plan'),
+    )
+    .action(async (names: string[], flags: Flags) => {
+      const { move } = await import('../operations/move/move.js');
+      const { from, plan = false, forceConflicts: force = false, timeout: timeoutMs } = flags;
+      const code = await runLive(io, names, flags, async ({ session, fleet, selection }) => {
+        const report = await move(session, fleet, selection, { from, plan, force, timeoutMs });
+        io.out(flags.format === 'json' ? printableJson(report) : formatSteps(report.clusters, plan));
+        for (const warning of report.warnings) io.err(`warning: ${warning}\n`);
+        return conclude(io, report.failures, plan && report.clusters.some(({ steps }) => steps.length > 0));
+      });
+      finish(code);
+    });
+}

@@ -1,0 +1,64 @@
+import { listSome } from '../../formats/text';
+import { textAt } from '../../formats/values';
+import type { KubeClient } from '../../kube';
+import { agentNames } from '../../ocm/names';
+import type { ClusterPlan } from '../../plan/cluster';
+import type { FleetPlan } from '../../plan/fleet';
+import { applicationsFor } from '../detach/gitops-guard';
+import { hasCluster } from '../detach/locate';
+import { hostedOn } from '../detach/remote';
+import { hostOf } from '../detach/site';
+import { ref } from '../kinds';
+import { hasArrived, type Hubs } from './whereabouts';
+
+/** The cluster would seem to have arrived at once, and be cleared from its only hub. */
+async function refuseSameHub({ oldHub, newHub }: Hubs, cluster: string): Promise<void> {
+  const [old, next] = await Promise.all([oldHub, newHub].map((hub) => hub.get(ref('Namespace', cluster))));
+  if (old && old.metadata.uid === next?.metadata.uid)
+    throw new Error(`The contexts of both hubs reach the same server, ${oldHub.server}. Check the kubeconfig.`);
+}
+
+async function refuseWhileSynced(oldHub: KubeClient, cluster: string): Promise<void> {
+  const objects = await Promise.all(
+    [ref('ManagedCluster', cluster), ref('Namespace', cluster)].map((each) => oldHub.get(each)),
+  );
+  const applications = await applicationsFor(oldHub, cluster, objects);
+  if (applications.length === 0) return;
+  throw new Error(
+    `${applications.join(' and ')} on the old hub would undo the move. Merge the move and wait until the GitOps tool has pruned that, or suspend it.`,
+  );
+}
+
+/** A host's new works hand its guests over, so their workloads must be safe by then. */
+async function refuseSplit(hubs: Hubs, fleet: FleetPlan, { name, host }: ClusterPlan, moving: ReadonlySet<string>) {
+  const managed = await hubs.oldHub.get(ref('ManagedCluster', name));
+  if (managed && hostOf(managed) !== host)
+    throw new Error('Its agent would also have to run elsewhere. Move it with the host and the mode that it has now.');
+  if (await hasArrived(hubs, host ?? name)) return;
+  if (host !== undefined) {
+    if (!moving.has(host)) throw new Error(`Its host ${host} has not moved yet. Move both in one run.`);
+    return;
+  }
+  const guests = new Set(await hostedOn(hubs.oldHub, name));
+  for (const guest of fleet.clusters)
+    if (guest.host === name && (await hasCluster(hubs.oldHub, guest.name))) guests.add(guest.name);
+  const left = [...guests].filter((guest) => !moving.has(guest));
+  if (left.length > 0) throw new Error(`It runs the agents of ${listSome(left)}. Move them in the same run.`);
+}
+
+/** Refuses a move that would do harm, or could not end. It writes nothing. */
+export async function checkMove(hubs: Hubs, fleet: FleetPlan, plan: ClusterPlan, moving: ReadonlySet<string>) {
+  if (plan.isPending) throw new Error('It is pending. Remove its annotation kfleet/pending first.');
+  if (plan.registration.hubAcceptsClient === false)
+    throw new Error('It is locked out, so it gets no credentials. Set its hubAcceptsClient to true.');
+  await refuseSameHub(hubs, plan.name);
+  await refuseWhileSynced(hubs.oldHub, plan.name);
+  await refuseSplit(hubs, fleet, plan, moving);
+}
+
+/** Behind a wrong context, a new agent would be installed, and taken for the one that is to move. */
+export async function requireAgent(site: KubeClient, context: string, { name, agent }: ClusterPlan): Promise<void> {
+  const klusterlet = await site.get(ref('Klusterlet', agentNames(agent).klusterlet));
+  if (klusterlet && (textAt(klusterlet, 'spec', 'clusterName') ?? name) === name) return;
+  throw new Error(`The context ${context} (${site.server}) has no Klusterlet for it. Check the context.`);
+}

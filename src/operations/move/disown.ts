@@ -1,0 +1,40 @@
+import { createHash } from 'node:crypto';
+import { listAt, textAt } from '../../formats/values';
+import type { KubeClient, KubeObject } from '../../kube';
+import { apiPath } from '../../kube/discovery';
+import { unlessAbsent } from '../../kube/errors';
+import { listOf } from '../kinds';
+
+function pathOf(applied: unknown): string {
+  const [group, version, namespace, resource, name] = ['group', 'version', 'namespace', 'resource', 'name'].map((key) =>
+    encodeURIComponent(textAt(applied, key) ?? ''),
+  );
+  const scope = namespace ? `/namespaces/${namespace}` : '';
+  return `${apiPath([group, version].filter(Boolean).join('/'))}${scope}/${resource ?? ''}/${name ?? ''}`;
+}
+
+async function removeOwner(client: KubeClient, path: string, { metadata: { uid } }: KubeObject): Promise<void> {
+  const owners = listAt(await unlessAbsent(client.request('GET', path)), 'metadata', 'ownerReferences');
+  const index = owners.findIndex((owner) => textAt(owner, 'uid') === uid);
+  if (index < 0) return;
+  const body = [
+    { op: 'test', path: `/metadata/ownerReferences/${index}/uid`, value: uid },
+    { op: 'remove', path: `/metadata/ownerReferences/${index}` },
+  ];
+  await client.request('PATCH', path, { body, contentType: 'application/json-patch+json' });
+}
+
+/**
+ * Does on the cluster what the agent does for an orphaning work, for an agent that no longer hears the old hub. An
+ * eviction deletes only the objects that name the AppliedManifestWork as an owner.
+ * @param newServer the address at which the agent knows its new hub, whose works of the same names are left alone
+ */
+export async function disown(client: KubeClient, works: readonly string[], newServer = ''): Promise<void> {
+  const newHash = createHash('sha256').update(newServer).digest('hex');
+  for (const owner of await listOf(client, 'AppliedManifestWork')) {
+    const [work = '', hubHash] = ['manifestWorkName', 'hubHash'].map((key) => textAt(owner, 'spec', key));
+    if (!works.includes(work) || hubHash === newHash) continue;
+    for (const applied of listAt(owner, 'status', 'appliedResources'))
+      await removeOwner(client, pathOf(applied), owner);
+  }
+}

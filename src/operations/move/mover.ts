@@ -1,0 +1,222 @@
+import { listSome } from '../../formats/text';
+import { describeObject, type KubeClient, type KubeObject, type ObjectRef } from '../../kube';
+import { poll } from '../../kube/waiting';
+import { INFINITE_EVICTION } from '../../ocm/defaults';
+import { WORK_CLUSTER_LABEL, WORK_TYPE, workOf } from '../../ocm/works';
+import type { ClusterPlan } from '../../plan/cluster';
+import type { FleetPlan } from '../../plan/fleet';
+import { templateOf } from '../../secrets/template';
+import { acceptOnce } from '../accept';
+import { refuseRevokedToken } from '../agent-check';
+import { failIfIncomplete } from '../apply';
+import { detachOne } from '../detach/detach';
+import { worksOf } from '../detach/works';
+import type { FleetApplier } from '../fleet-applier';
+import { isFrozen } from '../freeze-work';
+import { ref } from '../kinds';
+import { isBehind, isOrphaning, orphanAndWait, type Patience } from '../orphan-works';
+import { hubContextOf, type Session } from '../session';
+import type { ApplyMode, Step } from '../steps';
+import { isLive, manifestsOf, usesWorks } from '../work-state';
+import { checkMove, requireAgent } from './checks';
+import { disown } from './disown';
+import { handOverWork, handOverWorkOf } from './hand-over';
+import { holdWorks, markAsMoving } from './hold';
+import { hasArrived, hasLeft, type Hubs, isAvailable } from './whereabouts';
+
+export interface MoveOptions extends ApplyMode {
+  /** How long each wait may take. */
+  readonly timeoutMs: number;
+}
+
+export interface Move extends Hubs {
+  readonly session: Session;
+  readonly fleet: FleetPlan;
+  readonly from: FleetPlan;
+  /** The new hub's. */
+  readonly applier: FleetApplier;
+  readonly options: MoveOptions;
+}
+
+/** The steps of one cluster's move. Each looks at what is there, so a second run goes on where the first has stopped. */
+export class Mover {
+  private readonly patience: Patience;
+  private readonly context: string;
+  /** The cluster is handed over through its context. Once a work reaches an agent, only works write to it. */
+  private readonly isDirect: boolean;
+
+  constructor(
+    private readonly move: Move,
+    readonly plan: ClusterPlan,
+    private readonly steps: Step[],
+  ) {
+    const { session, fleet, options } = move;
+    this.patience = { timeoutMs: options.timeoutMs, signal: session.options.signal };
+    this.context = fleet.agentContext(plan);
+    this.isDirect = !usesWorks(plan) && session.hasContext(this.context);
+  }
+
+  get name(): string {
+    return this.plan.name;
+  }
+
+  async check(moving: ReadonlySet<string>): Promise<void> {
+    const { move, plan, context } = this;
+    await checkMove(move, move.fleet, plan, moving);
+    await refuseRevokedToken(move.newHub, plan);
+    if (this.isDirect) await move.session.withCluster(context, (site) => requireAgent(site, context, plan));
+  }
+
+  /**
+   * Has the agent let go of the workloads of all its works on the old hub, or else lets go of them on the cluster.
+   * @returns a warning, where neither could be done
+   */
+  async keepWorkloads(): Promise<string | undefined> {
+    const { move, plan, name } = this;
+    const works = await this.owningWorks();
+    for (const work of works) if (!isOrphaning(work)) this.note('old hub', work, 'changed', 'its workloads stay');
+    if (move.options.plan) return undefined;
+    await markAsMoving(move.oldHub, name, true);
+    try {
+      if (works.some(({ metadata }) => metadata.labels?.[WORK_CLUSTER_LABEL] === undefined))
+        await holdWorks(move.oldHub, name, this.patience);
+      // Once more, since a work may have come before the policy held.
+      await orphanAndWait(move.oldHub, await this.owningWorks(), this.patience, () => this.isOutOfEarshot());
+    } catch (error) {
+      if (!this.patience.signal?.aborted) await markAsMoving(move.oldHub, name, false);
+      throw error;
+    }
+    const owners = (await this.owningWorks()).filter(isBehind).map(({ metadata }) => metadata.name);
+    if (owners.length === 0) return undefined;
+    if (move.session.hasContext(plan.context)) {
+      await move.session.withCluster(plan.context, (site) => disown(site, owners, plan.agent.hub?.server));
+      return undefined;
+    }
+    if (!(await hasLeft(move, plan)))
+      throw new Error(
+        `The works ${listSome(owners)} own their workloads again. Stop what writes them, and run this again.`,
+      );
+    // Of our own works, two never owned anything, and the new hub's copy of the third takes its objects over.
+    const isSafe = (work: string): boolean =>
+      work.startsWith('kfleet-') && (usesWorks(plan) || !work.startsWith('kfleet-manifests'));
+    const lost = owners.filter((work) => !isSafe(work));
+    if (lost.length === 0 || plan.agent.work?.evictionGracePeriod === INFINITE_EVICTION) return undefined;
+    return `${name} had left the old hub, and has no context here. Its agent will evict the workloads of ${listSome(lost, 20)}, unless the new hub delivers them too.`;
+  }
+
+  async prepareNewHub(): Promise<void> {
+    const { move, plan, steps } = this;
+    await move.applier.applyHubHalf(plan, move.newHub, steps);
+    await move.applier.settleWorks(plan, move.newHub, steps, this.patience);
+    failIfIncomplete(steps, move.options);
+  }
+
+  async handOver(): Promise<void> {
+    const { move, plan, steps } = this;
+    const { session, applier, newHub, options } = move;
+    await this.stopOldWriters();
+    if (await hasArrived(move, plan.name)) return;
+    if (this.isDirect) {
+      await session.withCluster(this.context, (site) => applier.applyClusterHalf(plan, newHub, site, steps));
+      failIfIncomplete(steps, options);
+      return;
+    }
+    // A guest's works go to its host, which has moved by now.
+    const [carrier, side] = plan.host === undefined ? [move.oldHub, 'old hub' as const] : [newHub, 'hub' as const];
+    const detail = "it has the new hub's credentials";
+    if (options.plan) {
+      this.note(side, handOverWorkOf(plan), 'created', detail);
+      return;
+    }
+    const work = await handOverWork(newHub, applier, plan, this.patience.signal);
+    if (manifestsOf(work).length > 0)
+      this.note(side, work, (await carrier.apply(work, { force: true })).outcome, detail);
+  }
+
+  /** Approves the agent's request. Where an approver is quicker, or only that has the right, this merely waits. */
+  async awaitArrival(): Promise<void> {
+    const { move, name } = this;
+    if (move.options.plan) return;
+    const { timeoutMs, signal } = this.patience;
+    let cause = 'Its agent has filed no request there: check that it can reach that hub.';
+    const look = async (): Promise<boolean> => {
+      if (await hasArrived(move, name)) return true;
+      const round = await acceptOnce(move.newHub, { clusters: new Map([[name, true]]), clean: false });
+      if (round.latest.has(name))
+        cause = round.failures[0]?.error ?? 'Its agent has filed a request: see kfleet status.';
+      for (const { request, outcome } of round.verdicts)
+        if (outcome === 'approved') this.note('hub', ref('CertificateSigningRequest', request), 'changed', outcome);
+      return false;
+    };
+    if (await poll(look, timeoutMs, signal)) return;
+    throw new Error(
+      `It is not available on the hub ${this.plan.hubName} after ${timeoutMs / 1000} s, so the old hub keeps it. ${cause} Run the command again to wait longer.`,
+    );
+  }
+
+  async clearOldHub(): Promise<void> {
+    const { move, plan, name } = this;
+    const { session, from, applier, options } = move;
+    if (options.plan) {
+      this.note('old hub', ref('ManagedCluster', name), 'deleted', 'with its account and works, once it has arrived');
+      return;
+    }
+    if (plan.host !== undefined) await this.remove(move.newHub, 'hub', handOverWorkOf(plan));
+    const steps: Step[] = [];
+    const departure = {
+      ...{ name, host: plan.host, hubContext: hubContextOf(from), site: { context: this.context } },
+      ...{ works: [], added: applier.addedKinds, isOnHub: true, isCutOff: true },
+    };
+    try {
+      await detachOne(session, departure, { hubOnly: true, keepWorkloads: false, timeoutMs: options.timeoutMs }, steps);
+    } finally {
+      this.steps.push(...steps.map((step) => ({ ...step, side: 'old hub' as const })));
+    }
+    // The namespace stays if others use it too.
+    await markAsMoving(move.oldHub, name, false);
+  }
+
+  private async owningWorks(): Promise<KubeObject[]> {
+    const works = await worksOf(this.move.oldHub, this.name);
+    const handOver = handOverWorkOf(this.plan).metadata.name;
+    return works.filter((work) => isLive(work) && !isFrozen(work) && work.metadata.name !== handOver);
+  }
+
+  /** Waiting for the agent to answer the old hub is then of no use, or not needed. */
+  private async isOutOfEarshot(): Promise<boolean> {
+    const { move, plan } = this;
+    if (!this.isDirect) return hasLeft(move, plan);
+    if (!(await isAvailable(move.oldHub, plan.name))) return true;
+    return move.session.withCluster(this.context, (site) => hasLeft(move, plan, site));
+  }
+
+  /**
+   * The old approver and the old works would put the old bootstrap Secret back. The template goes first, or the approver
+   * would make its work again. It deletes that work too, so only the work's absence is waited for.
+   */
+  private async stopOldWriters(): Promise<void> {
+    const { move, plan } = this;
+    const template = templateOf(plan.name);
+    await this.remove(move.oldHub, 'old hub', ref('ConfigMap', template.name, template.namespace));
+    // A guest's old works reach nobody, since its host has left.
+    if (plan.host !== undefined) return;
+    const works = (['agent', 'credentials'] as const).map((part) => ({ ...WORK_TYPE, metadata: workOf(part, plan) }));
+    const areGone = async (): Promise<boolean> => {
+      const found = await Promise.all(works.map((work) => this.remove(move.oldHub, 'old hub', work)));
+      return !found.includes(true) || move.options.plan || this.isOutOfEarshot();
+    };
+    if (await poll(areGone, this.patience.timeoutMs, this.patience.signal)) return;
+    throw new Error('The agent has not given up its works on the old hub. Run the command again when it is online.');
+  }
+
+  /** Tells whether the object was still there. */
+  private async remove(hub: KubeClient, side: Step['side'], object: ObjectRef): Promise<boolean> {
+    const live = await hub.get(object);
+    if (isLive(live) && (this.move.options.plan || (await hub.delete(object)))) this.note(side, object, 'deleted');
+    return live !== undefined;
+  }
+
+  private note(side: Step['side'], object: ObjectRef, outcome: Step['outcome'], detail?: string): void {
+    this.steps.push({ side, object: describeObject(object), outcome, detail });
+  }
+}

@@ -1,0 +1,35 @@
+import { textAt } from '../../formats/values';
+import type { KubeClient } from '../../kube';
+import { agentNames, BOOTSTRAP_SECRET, CLUSTER_LABEL } from '../../ocm/names';
+import type { ClusterPlan } from '../../plan/cluster';
+import { loginIn } from '../agent-hub';
+import { holds, listOf, ref } from '../kinds';
+import { latestOwnRequest } from '../requests';
+
+export interface Hubs {
+  readonly oldHub: KubeClient;
+  readonly newHub: KubeClient;
+}
+
+export const isAvailable = async (hub: KubeClient, cluster: string): Promise<boolean> =>
+  holds(await hub.get(ref('ManagedCluster', cluster)), 'ManagedClusterConditionAvailable');
+
+const lastSeen = async (hub: KubeClient, cluster: string): Promise<string> =>
+  textAt(await hub.get(ref('Lease', 'managed-cluster-lease', cluster)), 'spec', 'renewTime') ?? '';
+
+/** A hub calls a cluster available for five minutes after its agent has left, so the leases decide between the two. */
+export const hasArrived = async ({ oldHub, newHub }: Hubs, cluster: string): Promise<boolean> =>
+  (await isAvailable(newHub, cluster)) && (await lastSeen(newHub, cluster)) >= (await lastSeen(oldHub, cluster));
+
+/**
+ * Whether the agent has the new hub's credentials, so that the old hub may get no more answers.
+ * @param site where the agent runs, if that can be reached
+ */
+export async function hasLeft(hubs: Hubs, { name, agent }: ClusterPlan, site?: KubeClient): Promise<boolean> {
+  const requests = await listOf(hubs.newHub, 'CertificateSigningRequest', {
+    labelSelector: `${CLUSTER_LABEL}=${name}`,
+  });
+  if (latestOwnRequest(requests, name) || (await hasArrived(hubs, name))) return true;
+  const login = loginIn(await site?.get(ref('Secret', BOOTSTRAP_SECRET, agentNames(agent).agentNamespace)));
+  return login !== undefined && login.server === agent.hub?.server;
+}

@@ -1,0 +1,82 @@
+import { join } from 'node:path';
+import { eventually } from '../integration/support/sandbox';
+import { cluster, config, fleet } from '../support/inventory';
+import { ocmObject } from '../support/ocm-object';
+import { scratch, writeFiles } from '../support/workspace';
+import { startApprover } from './support/approver';
+import { startCluster } from './support/cluster';
+import { ADD_ON, PLACEMENT } from './support/hub-objects';
+import { siteOf } from './support/site';
+import { userOf } from './support/user';
+
+const MOVE = ['move', 'edge', '--from', 'default', '--timeout', '3m'];
+const PATIENTLY = { timeout: 120_000 };
+
+let old, next, edge, user;
+
+const configMap = (name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name, namespace: 'default' } });
+const onlyOnOldHub = (object) => ({
+  ...object,
+  metadata: { ...object.metadata, annotations: { 'kfleet/hub': 'default' } },
+});
+
+function declare(region) {
+  const settingsOf = ({ server, ca }, context) => ({
+    ...{ server, ca, context },
+    install: { version: 'v1.3.1', replicaCount: 1 },
+    approver: { image: 'registry.example.com/kfleet:1.0.0' },
+  });
+  writeFiles(user.folder, { 'own.yaml': [configMap('own')] });
+  user.declare([
+    fleet({
+      hub: settingsOf(old, 'old'),
+      hubs: { us: settingsOf(next, 'next') },
+      secrets: { provider: 'hub' },
+      gitops: { tool: 'argocd', repo: 'https://git.example.com/fleet.git', mode: 'manifestwork' },
+      manifests: { cluster: ['own.yaml'] },
+      overrides: [{ selector: { matchLabels: { region: 'us' } }, useHub: 'us' }],
+    }),
+    config('global', { workStatusSyncInterval: '2s', appliedManifestWorkEvictionGracePeriod: '1m' }),
+    ...[...PLACEMENT, ...ADD_ON].map(onlyOnOldHub),
+    cluster('edge', { labels: { region, 'cluster.open-cluster-management.io/clusterset': 'stores' } }),
+  ]);
+}
+
+/** From the Fleet's manifests, from an add-on, and from somebody's work. The new hub delivers only the first. */
+const workloads = () =>
+  edge.get(['configmaps', 'own', 'greeting', 'shop', '-n', 'default']).items.map(({ metadata }) => metadata.uid);
+const worksOn = (hub) => hub.get(['manifestworks', '-n', 'edge']).items.map(({ metadata }) => metadata.name);
+
+beforeAll(async () => {
+  [old, next, edge] = await Promise.all([startCluster(), startCluster(), startCluster().then(siteOf)]);
+  // The user cannot reach the cluster.
+  user = userOf({ old, next }, [old, next, edge]);
+  declare('eu');
+  await user.must('apply');
+  startApprover(old);
+  await edge.runJoinLines(await user.must('join', 'edge', '-o', join(scratch(), 'edge')));
+  const spec = { workload: { manifests: [configMap('shop')] } };
+  const work = ocmObject('work/v1', 'ManifestWork', { name: 'shop', namespace: 'edge' }, spec);
+  old.kubectl(['create', '-f', '-'], { input: JSON.stringify(work) });
+  await eventually(workloads, PATIENTLY);
+});
+
+test('a cluster moves through its old hub, despite an interruption, and its workloads outlive the eviction', async () => {
+  const before = workloads();
+  declare('us');
+  const first = user.start(...MOVE);
+  await eventually(() => expect([first.stderr, ...worksOn(old)]).toContain('kfleet-move'), PATIENTLY);
+  await first.stop('SIGKILL');
+  expect(worksOn(old)).toContain('shop');
+
+  await user.must(...MOVE);
+  const kinds = 'managedclusters,namespaces,csr,clusterroles,roles,configmaps,validatingadmissionpolicies';
+  expect(old.kubectl(['get', kinds, '-A', '-o', 'name'])).not.toMatch(/\bedge\b|kfleet-move/);
+  expect(await user.must('status', '--wait', '--timeout', '3m')).toMatch(/^edge +yes +yes +yes .* us$/m);
+  expect(await user.must(...MOVE)).toBe('');
+
+  const applied = () => edge.get(['appliedmanifestworks']).items.map(({ spec }) => spec.manifestWorkName);
+  await eventually(() => expect(applied().sort()).toEqual(worksOn(next)), PATIENTLY);
+  expect(workloads()).toEqual(before);
+  expect(edge.bootstrapKubeconfig()).toContain(next.server);
+});
