@@ -18,7 +18,7 @@ export const addCheck: AddCommand = (program, io, finish) => {
     .description('The one command of CI. Exits 1 if the output is out of date, or if the change breaks spec.policy.')
     .option('--base <REF>', 'sum up and judge the change since this Git revision')
     .option('--allow <RULE>', 'make an exception for a rule or a kind of risk; may be repeated', collect)
-    .option('--group-by <LABEL>', 'also count the clusters for each value of this label')
+    .option('--group-by <LABEL>', 'with --base, also count the clusters for each value of this label')
     .addOption(inventoryOption())
     .addOption(outputOption())
     .addOption(formatOption('markdown'))

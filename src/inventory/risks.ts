@@ -23,6 +23,8 @@ export const RISKS = {
   'wider-rbac': 'Wider permissions',
   'privileged-pod': 'A pod gets more privileges',
   'image-source': 'An image comes from another registry or repository',
+  'other-command': 'A container runs another command',
+  'host-alias': 'A host name is pointed at another address',
   'gitops-source': 'The GitOps tool reads another repository, revision or path',
   'gitops-tool': 'The GitOps tool changes. Git does not stop the old one',
   'gitops-mode': "The agent's objects reach the cluster another way",

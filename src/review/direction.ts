@@ -79,6 +79,7 @@ const RULES: readonly (readonly [RegExp, Test, RiskKind])[] = [
     wasOnly('Orphan'),
     'cascading-delete',
   ],
+  [/\.(hostAliases|hubApiServerHostAlias\.\w+)$/, () => true, 'host-alias'],
   [/^(Deployment|StatefulSet) spec\.replicas$/, becomes(0), 'no-replicas'],
   [
     /^Klusterlet .*\.appliedManifestWorkEvictionGracePeriod$/,

@@ -164,6 +164,7 @@ export function fieldFindings(before: KubeObject, label: Phrase, difference: Dif
     ...always,
     ...risksOfDirection(kind, difference),
     ...(changesSource(before, difference) ? (['image-source'] as const) : []),
+    ...(/\.(c|initC)ontainers\.[^.]+\.command$/.test(field) ? (['other-command'] as const) : []),
     ...FEATURE_RULES.flatMap((rules) => rules.risksOf?.(kind, difference) ?? []),
   ];
   if (mayHoldCredential(kind, difference)) {

@@ -211,6 +211,8 @@ const PRUNE = { 'kustomize.toolkit.fluxcd.io/prune': 'disabled' };
 
 test.each([
   ['one more verb', role({}), role({ verbs: ['get', 'list'] }), ['wider-rbac']],
+  ['another command', pod(), pod({ command: ['sh'] }), ['other-command']],
+  ['a host alias', pod(), pod({}, { hostAliases: [{ ip: '192.0.2.1', hostnames: ['hub'] }] }), ['host-alias']],
   ['one verb less', role({ verbs: ['get', 'list'] }), role({}), []],
   ['a wildcard spelt out', role({ verbs: ['*'] }), role({ verbs: ['get', 'delete'] }), []],
   ['a name dropped', role({ resourceNames: ['a'] }), role({}), ['wider-rbac']],
