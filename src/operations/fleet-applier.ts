@@ -73,7 +73,7 @@ export class FleetApplier {
 
   /** Undefined unless a ManifestWork delivers the agent. */
   agentWork(plan: ClusterPlan): KubeObject | undefined {
-    return this.filesOf(plan).hub.find(({ id }) => id === AGENT_WORK_FILE)?.objects?.[0] as KubeObject | undefined;
+    return this.filesOf(plan).hub.find(({ id }) => id === AGENT_WORK_FILE)?.objects?.[0];
   }
 
   /** Undefined unless the Fleet installs the hub. */

@@ -209,7 +209,7 @@ test("after a lock-out, the agent's certificate is refused its works", async () 
 
 const hasGreeting = () => edge.tryKubectl(['get', 'configmap/greeting', '-n', 'default']).status === 0;
 
-async function expectDetachToLeaveNothing() {
+async function detachAndWait() {
   expect(await user.must('detach', 'edge', '--yes')).toMatch(/skipped +the CRDs/);
   const names = (plane, kinds) => plane.kubectl(['get', kinds, '-A', '-o', 'name']);
   const onHub = 'managedclusters,namespaces,csr,clusterroles,clusterrolebindings,roles,configmaps';
@@ -218,13 +218,13 @@ async function expectDetachToLeaveNothing() {
     () => expect(names(edge, 'namespaces,pods,klusterlets')).not.toMatch(/klusterlet|-agent$/m),
     PATIENTLY,
   );
-  expect([hasGreeting(), quotaNames()]).toEqual([false, []]);
 }
 
 test('detach uninstalls through a work', async () => {
   await eventually(hasGreeting, PATIENTLY);
   await merge({ isDeclared: false });
-  await expectDetachToLeaveNothing();
+  await detachAndWait();
+  expect([hasGreeting(), quotaNames()]).toEqual([false, []]);
 });
 
 test('apply makes the first join where there is a context, and detach works after the works were pruned', async () => {
@@ -234,5 +234,6 @@ test('apply makes the first join where there is a context, and detach works afte
   declare({ isDeclared: false });
   // Flux does this along with the cluster's Kustomization.
   hub.kubectl(['delete', 'manifestwork/kfleet-agent', 'manifestwork/kfleet-manifests', '-n', 'edge']);
-  await expectDetachToLeaveNothing();
+  await detachAndWait();
+  expect([hasGreeting(), quotaNames()]).toEqual([false, []]);
 });

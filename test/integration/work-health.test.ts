@@ -111,7 +111,7 @@ describe("Flux's health check, in the API server's CEL", () => {
       },
     ];
     plane.kubectl(['create', '-f', '-'], { input: JSON.stringify({ apiVersion: 'v1', kind: 'List', items }) });
-    await eventually(() => expect(ask(undefined).stderr).toContain('no such key'));
+    await eventually(() => ask(undefined).stderr.includes('no such key'));
   });
 
   test.each(STATES)('agrees on a work %s', (_, health, status) => {
