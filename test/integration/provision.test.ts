@@ -17,7 +17,7 @@ afterAll(() => hub.stop());
 test("under sops, the management cluster's key opens a set whose kubeconfig logs in to the hub", async () => {
   const [management, site] = [ageKey(), ageKey()];
   const rules = sopsRules(
-    { path_regex: '\\.kfleet/[^/]+/[^/]+-agent-30-', age: management.recipient },
+    { path_regex: '\\.kfleet/.+/[^/]+-agent-30-', age: management.recipient },
     { age: site.recipient },
   );
   const repo = repository(hub, { '.sops.yaml': rules });

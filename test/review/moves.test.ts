@@ -1,6 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { LOCAL, REPO, TOOLS } from '../gitops/support';
 import { IN_US, twoHubs, usCluster } from '../support/hubs';
 import { cluster, config, fleet, token } from '../support/inventory';
+import { parseObjects, PROJECT } from '../support/workspace';
 import { diff, output } from './support';
 
 const approver = { image: 'example.com/kfleet:1.0.0' };
@@ -53,6 +56,17 @@ describe.each(TOOLS)('under %s', (tool) => {
     expect(diff(one, elsewhere).risks).toEqual(['gitops-source']);
   });
 
+  test('a cluster that its hub has made is made again by the next, unless a management cluster makes it', () => {
+    const [made, ...documents] = parseObjects(readFileSync(join(PROJECT, 'charts/inventory/ocne.yaml'), 'utf8'));
+    const risksWith = (provision) => {
+      const filesOf = (make) =>
+        output([twoHubs({ gitops: gitops(), provision }), make(made.metadata.name), ...documents, FOREVER]);
+      return diff(filesOf(cluster), filesOf(usCluster)).risks;
+    };
+    expect(risksWith(undefined)).toContain('new-cluster');
+    expect(risksWith({ managementCluster: 'factory' })).toEqual([]);
+  });
+
   test("the hub's own cluster cannot move without a risk", () => {
     expect(move({ gitops: gitops() }, { options: LOCAL }).risks).toContain('moved');
   });
@@ -62,6 +76,11 @@ test('the workloads are safe only if the eviction period was INFINITE before, an
   expect(move({}, { more: [FOREVER] })).toMatchObject({ changes: oneLine('workloads stay'), risks: [] });
   expect(move({}, { after: [FOREVER] }).risks).toEqual(['evicts-workloads']);
   expect(move({}, { more: [FOREVER], after: [] }).risks).toContain('evicts-workloads');
+});
+
+test("a move between Flux's shard sources is one line too", () => {
+  const { changes } = move({ gitops: { tool: 'flux', repo: REPO, shardSources: true } });
+  expect(changes).toEqual(oneLine('kfleet move'));
 });
 
 test('many moves share a line, which holds no credential', () => {

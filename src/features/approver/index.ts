@@ -1,4 +1,5 @@
 import { fields, objectName, text } from '../../inventory/schema/fields';
+import { settingsIn } from '../../inventory/named-files';
 import { IMAGE } from '../../formats/syntax';
 import type { Feature } from '../feature';
 import type * as output from './output';
@@ -12,7 +13,11 @@ export const approver: Feature<plan.ApproverPlan, plan.AddedFields> = {
         .describe('Runs kfleet accept --watch on the hub. Without it, a person runs kfleet accept.'),
     },
   },
-  plan: (context) => (require('./plan') as typeof plan).planApprover(context),
+  plan: (context) => {
+    const delivers = settingsIn(context.shared.inventory.fleet).some(({ value }) => value.secrets?.provider === 'hub');
+    if (!delivers && !context.hub.value.approver) return undefined;
+    return (require('./plan') as typeof plan).planApprover(context);
+  },
   output: (planned, { clusters, gitops }) =>
     (require('./output') as typeof output).approverOutputs(planned, clusters, gitops),
 };
