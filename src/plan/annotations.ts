@@ -40,7 +40,7 @@ export function configOrAnnotation<T, U>(
   field: Field<T>,
   annotation: Field<U>,
 ): Field<NonNullable<T> | U> {
-  if (!isEmpty(field.value)) scope.ignore(annotation, `${nameOf(field)} of the cluster's config wins over it`);
+  if (!isEmpty(field.value)) scope.ignore(annotation, `the config's ${nameOf(field)} wins over it`);
   return field.or(annotation);
 }
 
