@@ -37,7 +37,7 @@ test("a named hub's root applies its own clusters, and deletes nothing of one th
   const moved = await repository.commit([settings, cluster('other'), cluster('edge')]);
   // The cluster's own application may see the merge before its shard does.
   await argo.refresh('hub-edge');
-  await eventually(() => argo.application('hub-edge').status.sync.status === 'Unknown');
+  await eventually(() => !argo.application('hub-edge').metadata.annotations['argocd.argoproj.io/refresh']);
   await argo.sync(moved, shard);
   expect(hub.kubectl(['-n', 'argocd', 'get', '--ignore-not-found', 'application/hub-edge'])).toBe('');
   expect(onHub()).toEqual(before);
