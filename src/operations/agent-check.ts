@@ -47,7 +47,7 @@ async function refuseOtherHub(client: KubeClient, klusterlet: KubeObject, plan: 
   const found = await Promise.all(secrets.map((name) => hubOf(client, klusterlet, known, name)));
   if (found.some(({ isOurs }) => isOurs)) return;
   throw new Refusal(
-    `Its agent belongs to the hub ${printable(found[0]?.server ?? '')}. Check the context or, to take the agent from that hub, pass --change-hub.`,
+    `Its agent belongs to the hub ${printable(found[0]?.server ?? '')}. Check the context or, to take the agent from that hub, pass --change-hub. Between the Fleet's own hubs, run kfleet move.`,
   );
 }
 

@@ -3,6 +3,7 @@ import { remember } from '../formats/memo';
 import { messageOf } from '../formats/text';
 import { KubeClient } from '../kube';
 import { hasContext } from '../kube/kubeconfig';
+import { DEFAULT_HUB } from '../ocm/defaults';
 import type { FleetPlan } from '../plan/fleet';
 
 export interface SessionOptions {
@@ -19,11 +20,13 @@ export interface Failure {
   readonly error: string;
 }
 
-export function hubContextOf({ hubContext }: Pick<FleetPlan, 'hubContext'>): string {
+export function hubContextOf({
+  hubContext,
+  hubName = DEFAULT_HUB,
+}: Partial<Pick<FleetPlan, 'hubContext' | 'hubName'>>): string {
   if (hubContext) return hubContext;
-  throw new Error(
-    "The Fleet has no hub.context. Set it to the hub's kubeconfig context: the current one is never used.",
-  );
+  const field = hubName === DEFAULT_HUB ? 'hub.context' : `hubs.${hubName}.context`;
+  throw new Error(`The Fleet has no ${field}. Set it to the hub's kubeconfig context: the current one is never used.`);
 }
 
 /** Long enough for the remaining clusters to fail without a timeout each. A watching command then tries again. */

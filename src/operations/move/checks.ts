@@ -2,8 +2,10 @@ import { listSome } from '../../formats/text';
 import { textAt } from '../../formats/values';
 import type { KubeClient } from '../../kube';
 import { agentNames } from '../../ocm/names';
+import { type SecretToStore, secretsToStore } from '../../output/ciphertext';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
+import { whyStale } from '../../secrets/stored';
 import { applicationsFor } from '../detach/gitops-guard';
 import { hasCluster } from '../detach/locate';
 import { hostedOn } from '../detach/remote';
@@ -46,11 +48,20 @@ async function refuseSplit(hubs: Hubs, fleet: FleetPlan, { name, host }: Cluster
   if (left.length > 0) throw new Error(`It runs the agents of ${listSome(left)}. Move them in the same run.`);
 }
 
+/** The controller would put the old hub's Secret back from the old SealedSecret, after that hub is cleared. */
+function requireSealedSecrets(fleet: FleetPlan, plan: ClusterPlan): void {
+  const isStale = (wanted: SecretToStore): boolean =>
+    wanted.provider === 'sealed-secrets' && whyStale(wanted.record, wanted).length > 0;
+  if (secretsToStore(fleet, plan).some(isStale))
+    throw new Error('Its SealedSecrets for the new hub are missing or stale. Run kfleet credentials sync first.');
+}
+
 /** Refuses a move that would do harm, or could not end. It writes nothing. */
 export async function checkMove(hubs: Hubs, fleet: FleetPlan, plan: ClusterPlan, moving: ReadonlySet<string>) {
   if (plan.isPending) throw new Error('It is pending. Remove its annotation kfleet/pending first.');
   if (plan.registration.hubAcceptsClient === false)
     throw new Error('It is locked out, so it gets no credentials. Set its hubAcceptsClient to true.');
+  requireSealedSecrets(fleet, plan);
   await refuseSameHub(hubs, plan.name);
   await refuseWhileSynced(hubs.oldHub, plan.name);
   await refuseSplit(hubs, fleet, plan, moving);
