@@ -145,7 +145,10 @@ function* clusterApplications(
   yield [shardFolder(shard), [objectsFile(wiringFileId(name), ...onHub)]];
 }
 
-/** The tool, with applications that point at this hub's folders. Their names are the same on every hub, so that the next hub's tool takes a moved cluster's objects for its own. */
+/**
+ * The tool, with applications that point at this hub's folders. Their names are the same on every hub, so that the next
+ * hub's tool takes a moved cluster's objects for its own.
+ */
 const toolOnHub = (hubName: string, tool: Tool): Tool => ({
   ...tool,
   application: (each) => tool.application({ ...each, location: { ...each.location, hubName } }),
