@@ -28,7 +28,9 @@ export function removeOtherRecords(folder: string, needed: readonly string[]): s
   // A killed run's temporary files would keep a removed cluster's folder from being deleted.
   for (const name of readdirSync(folder).filter((each) => each.startsWith(DRAFT_PREFIX)))
     rmSync(join(folder, name), { recursive: true });
-  const below = subfolders(folder).flatMap((name) => removeOtherRecords(join(folder, name), needed));
+  const ofHubs = join(folder, 'hubs');
+  const below = subfolders(ofHubs).flatMap((name) => removeOtherRecords(join(ofHubs, name), needed));
+  if (below.length > 0) removeIfEmpty(ofHubs);
   removeIfEmpty(folder);
   return [...spare, ...below];
 }
