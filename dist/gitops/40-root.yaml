@@ -6,7 +6,6 @@ metadata:
   name: kfleet-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:

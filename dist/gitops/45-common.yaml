@@ -7,7 +7,6 @@ metadata:
   namespace: argocd
   annotations:
     argocd.argoproj.io/compare-options: ServerSideDiff=true
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:

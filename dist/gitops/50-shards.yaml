@@ -6,7 +6,6 @@ metadata:
   name: kfleet-shard-0-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -36,7 +35,6 @@ metadata:
   name: kfleet-shard-1-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -66,7 +64,6 @@ metadata:
   name: kfleet-shard-2-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -96,7 +93,6 @@ metadata:
   name: kfleet-shard-3-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -126,7 +122,6 @@ metadata:
   name: kfleet-shard-4-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -156,7 +151,6 @@ metadata:
   name: kfleet-shard-5-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -186,7 +180,6 @@ metadata:
   name: kfleet-shard-6-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -216,7 +209,6 @@ metadata:
   name: kfleet-shard-7-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -246,7 +238,6 @@ metadata:
   name: kfleet-shard-8-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -276,7 +267,6 @@ metadata:
   name: kfleet-shard-9-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -306,7 +296,6 @@ metadata:
   name: kfleet-shard-a-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -336,7 +325,6 @@ metadata:
   name: kfleet-shard-b-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -366,7 +354,6 @@ metadata:
   name: kfleet-shard-c-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -396,7 +383,6 @@ metadata:
   name: kfleet-shard-d-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -426,7 +412,6 @@ metadata:
   name: kfleet-shard-e-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:
@@ -456,7 +441,6 @@ metadata:
   name: kfleet-shard-f-retail
   namespace: argocd
   annotations:
-    argocd.argoproj.io/manifest-generate-paths: ./
     kustomize.toolkit.fluxcd.io/substitute: disabled
 spec:
   destination:

@@ -56,14 +56,12 @@ function project(settings: ArgoSettings, name: string, purpose: string, all: rea
 
 /** It has no finalizer, so deleting it leaves all that it applied. */
 function application(settings: ArgoSettings, { name, location, target = OWN_SERVER }: Application): ApiObjectProps {
-  // Argo CD asks Git which files have changed, and Git names only the new path of one that went to another hub's folder. An
-  // application that looked at its own folder alone would then go on applying the file from its cache.
-  const losesFilesToHubs = settings.hasHubs && location.folder.owner === 'fleet';
   const annotations = {
     // On Applications that hold Applications it makes for needless syncs, and there are no defaults to allow for.
     ...(!WIRING.includes(location.folder) && { 'argocd.argoproj.io/compare-options': 'ServerSideDiff=true' }),
-    // The application's own folder. A lone dot is a number to some readers of YAML 1.1.
-    ...(!losesFilesToHubs && { 'argocd.argoproj.io/manifest-generate-paths': './' }),
+    // The application's own folder. A lone dot is a number to some readers of YAML 1.1. Git names a renamed file by its new
+    // path only, so a shard with this would not notice that a cluster's file has gone to another shard or hub.
+    ...(location.folder.owner === 'cluster' && { 'argocd.argoproj.io/manifest-generate-paths': './' }),
   };
   return {
     apiVersion: API_VERSION,

@@ -11,8 +11,6 @@ interface CommonSettings {
   readonly serviceAccountName?: string;
   /** The providers that any cluster can have, which decide the kinds that may be written. */
   readonly providers: readonly string[];
-  /** The Fleet has more than one hub. */
-  readonly hasHubs: boolean;
   /** The Fleet or an override has the mode `manifestwork`. */
   readonly hasWorks: boolean;
   /** The Fleet or an override has `manifests`, even if they name no file now. */

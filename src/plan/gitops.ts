@@ -4,7 +4,6 @@ import { isServerUrl } from '../formats/urls';
 import { applicationName, MOST_CLUSTERS, OWN_SERVER } from '../gitops/layout';
 import type { Destination, FluxSettings, GitOpsSettings, Repository } from '../gitops/types';
 import type { Field } from '../inventory/field';
-import { hubsIn } from '../inventory/named-files';
 import type { Severity } from '../inventory/problems';
 import type { FleetDocument } from '../inventory/schema/fleet';
 import { show } from '../inventory/wording';
@@ -103,7 +102,6 @@ export function planGitOps(shared: FleetScope): GitOpsSettings | undefined {
     ),
     serviceAccountName: take(shared, 'serviceAccountName', gitops.get('serviceAccountName')),
     hasManifests: [spec, ...overrides].some(({ manifests }) => manifests),
-    hasHubs: hubsIn(shared.inventory.fleet).size > 1,
     hasWorks: [spec, ...overrides].some((layer) => layer.gitops?.mode === 'manifestwork'),
     providers: [secrets.provider, ...overrides.flatMap((override) => override.secrets?.provider ?? [])],
   };

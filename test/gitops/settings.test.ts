@@ -68,6 +68,10 @@ describe.each(TOOLS)('%s', (tool) => {
 });
 
 describe('Argo CD', () => {
+  test('the root looks at every commit, because Git hides the old path of a renamed file', () => {
+    expect(JSON.stringify(wired('argocd').app('kfleet-test').metadata)).not.toContain('manifest-generate-paths');
+  });
+
   test('an application heals, and retries without limit', () => {
     const { metadata, spec } = wired('argocd').app('klusterlet-edge');
     expect(metadata.annotations).toMatchObject({

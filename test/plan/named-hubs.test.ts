@@ -49,7 +49,7 @@ describe.each(TOOLS)('under %s', (tool) => {
       ...['manager', 'fleet', 'hub/us-1'].map((folder) => `hubs/us/${folder}`),
       ...own('us-1'),
     ]);
-    const alone = render([fleet({ hubs: { us: US }, gitops: gitops(mode) }), cluster('eu-1')]).files;
+    const alone = render([fleet({ gitops: gitops(mode) }), cluster('eu-1')]).files;
     expect(differences(alone, files).filter((path) => !/^hubs\/us\/|\/us-1\//.test(path))).toEqual([]);
   });
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LOCAL, REPO, TOOLS } from '../gitops/support';
-import { IN_US, twoHubs, US, usCluster } from '../support/hubs';
+import { IN_US, twoHubs, usCluster } from '../support/hubs';
 import { cluster, config, fleet, token } from '../support/inventory';
 import { parseObjects, PROJECT } from '../support/workspace';
 import { diff, output } from './support';
@@ -48,13 +48,10 @@ describe.each(TOOLS)('under %s', (tool) => {
   });
 
   test('a new hub is one line, and one that leaves is a risk', () => {
-    const asia = { ...US, server: 'https://asia.example.com', context: 'asia' };
-    const [one, two] = [{ asia }, { asia, us: US }].map((hubs) =>
-      output([fleet({ hubs, gitops: gitops() }), cluster('a')]),
-    );
+    const [one, two] = [fleet, twoHubs].map((make) => output([make({ gitops: gitops() }), cluster('a')]));
     expect(diff(one, two)).toMatchObject({ changes: [expect.stringContaining('on hub us, a GitOps root')], risks: [] });
     expect(diff(two, one)).toMatchObject({ changes: [expect.stringContaining('on hub us')], risks: ['keeps-running'] });
-    const root = Object.keys(two).find((path) => /^hubs.us.*40-root/.test(path));
+    const root = Object.keys(two).find((path) => /^hubs.*40-root/.test(path));
     const elsewhere = { ...two, [root]: two[root].replace('dist/hubs/us/gitops', 'elsewhere') };
     expect(diff(one, elsewhere).risks).toEqual(['gitops-source']);
   });
