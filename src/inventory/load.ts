@@ -108,6 +108,13 @@ function readTables(fleet: Field<FleetDocument>, problems: Problems) {
     const clusters = found.get('ManagedCluster') ?? [];
     if (clusters.length === 0 && !problems.hasErrors)
       problems.add('warning', { file }, 'This table has no rows.', 'Add some, or take it out of spec.tables.');
+    if (source.surplusCell)
+      problems.add(
+        'warning',
+        source.surplusCell,
+        'Every row has more cells than the header. If a cell holds the delimiter, those after it are read in the wrong columns.',
+        'Put such a cell in double quotes. If the rows merely end with a delimiter, end the header with one too.',
+      );
     return { clusters, isComplete };
   });
   return {

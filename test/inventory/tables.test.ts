@@ -27,7 +27,7 @@ describe('a table gives the clusters that the same YAML gives', () => {
     ['with empty rows', `\n${CLEAN.replace('\nb', '\n,,,\n \nb')},,,\n\n`],
     ['with a title', `Site\nOur "own" sites, all; of them,,,\n\n${CLEAN}`],
     ['with other case and spaces', CLEAN.replace('Site,Store no', ' SITE\u00A0, store  NO').replace('007,', ' 007 , ')],
-    ['with a delimiter after each row', CLEAN.replace('x\n', 'x,\n').replace(/\n$/, ',')],
+    ['with a delimiter after each line', CLEAN.replace(/(Owner|x)\n/g, '$1,\n').replace(/\n$/, ',')],
     ['with a quote in a cell that is not quoted', CLEAN.replace(',x', ',19" rack')],
   ])('%s', (_, content) => {
     expect(withTable(content, COLUMNS)).toMatchObject({ clusters, problems: [] });
@@ -90,6 +90,12 @@ test('a name in two tables, and a table that is not there', () => {
       'error: The table "gone.csv" is not usable. This cannot be read',
       'more.csv:2 (column Site): error: ManagedCluster a is also defined',
     ),
+  );
+});
+
+test('a cell too many in every row gets a warning, since each may have a split cell', () => {
+  expect(withTable('Site,City,Note\na,Austin, Texas,\nb,Reno, Nevada,\n').problems).toEqual(
+    like('sites.csv:2 (column 4): warning: Every row has more cells than the header.'),
   );
 });
 

@@ -50,6 +50,8 @@ function setAt(target: Record<string, unknown>, [key = '', ...rest]: readonly st
 
 /** A CSV file, with a ManagedCluster for each row. No message here shows a cell of a row, since it may hold a password. */
 export class TableSource implements Source {
+  /** Set if every row has an empty cell too many. That is how some exports end a row, but a split cell looks the same. */
+  surplusCell?: Position;
   private header: Row = { line: 1, cells: [] };
   private columns: Column[] = [];
   /** Those that have become documents. */
@@ -96,6 +98,8 @@ export class TableSource implements Source {
     for (const row of below) {
       if (row.unclosed === undefined && this.fitsHeader(row, width, report)) yield this.documentOf(row, report);
     }
+    const [[first], headers] = [this.rows, this.header.cells.length];
+    if (first && width > headers) this.surplusCell = this.at(first, headers);
   }
 
   locate([index, ...path]: readonly Key[]): Location {
