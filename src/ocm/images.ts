@@ -52,5 +52,5 @@ export function splitImage(image: string): { repository: string; version: string
 
 export const imageVersion = (image: string): string => splitImage(image).version;
 
-/** For a table, where a whole digest would push the other columns off the screen. */
+/** For a terminal, where a whole digest would push the rest of the line off the screen. */
 export const withShortDigests = (text: string): string => text.replace(/(sha256:\w{12})\w+/g, '$1');

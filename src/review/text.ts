@@ -1,13 +1,20 @@
 import { createColors } from 'picocolors';
+import { withShortDigests } from '../ocm/images';
 import { joinPhrase, type Phrase } from './finding';
 import type { Summary } from './summary';
+
+/** Digests stay whole where they differ only further on, as after a typing error. */
+function shortenDigests(phrase: Phrase): Phrase {
+  const values = phrase.values.map(withShortDigests);
+  return new Set(values).size === new Set(phrase.values).size ? { ...phrase, values } : phrase;
+}
 
 export function toText(
   { verdict, headline, notes = [], risks, counts, changes }: Summary,
   isColoured: boolean,
 ): string {
   const { bold, red, green, cyan } = createColors(isColoured);
-  const line = (indent: string) => (phrase: Phrase) => indent + joinPhrase(phrase, cyan);
+  const line = (indent: string) => (phrase: Phrase) => indent + joinPhrase(shortenDigests(phrase), cyan);
   const sections = [
     verdict ? [bold((verdict.isPassed ? green : red)(verdict.headline)), ...verdict.lines.map(line('  '))] : [],
     [bold(headline), ...notes.map(line(''))],
