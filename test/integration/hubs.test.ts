@@ -68,6 +68,12 @@ test('move refuses what it cannot finish, and a plan writes nothing', async () =
   const sealed = fleetOf({ secrets: { provider: 'sealed-secrets', certFile: 'sealing.crt' } });
   expect(await move([sealed, moved[1]], 'edge')).toMatchObject(refusal(/Run kfleet credentials sync first/));
 
+  const bootstrap = await site.get(BOOTSTRAP);
+  const elsewhere = (await loginOnSite()).replace(old.server, 'https://third.example.com').replace(/token: .*/, '');
+  await site.patch(BOOTSTRAP, { data: { kubeconfig: btoa(elsewhere) } });
+  expect(await move(moved, 'edge')).toMatchObject(refusal(/belongs to the hub https:..third.example.com/));
+  await site.apply({ ...BOOTSTRAP, data: bootstrap.data }, { force: true });
+
   const application = await old.create({
     ...ref('Kustomization', 'hub-edge', 'default'),
     spec: { interval: '1m', prune: true, sourceRef: { kind: 'GitRepository', name: 'fleet' } },
@@ -122,8 +128,14 @@ test('after a merge has handed the agent over, move frees the workloads on the c
 test('in push mode, move itself hands over what the provider hub delivers', async () => {
   const back = [fleetOf({ gitops: GITOPS, secrets: { provider: 'hub' } }), cluster('edge')];
   await old.apply(ref('Namespace', 'kfleet-approver'));
+  await old.apply(ref('Namespace', 'edge'));
+  const handOver = { name: 'kfleet-move', namespace: 'edge' };
+  const stale = await old.create(
+    ocmObject('work/v1', 'ManifestWork', handOver, { workload: { manifests: [BOOTSTRAP] } }),
+  );
   const moving = run(back, 'move', 'edge', '--from', 'us', '--timeout', '60s');
   await eventually(async () => expect(await loginOnSite()).toContain(old.server));
+  expect(await old.exists(stale)).toBe(false);
   expect(await has(next, 'edge')).toBe(true);
   await arrive(old, 'edge');
   expect(await moving).toMatchObject({ status: 0 });

@@ -1,3 +1,4 @@
+import { printable } from '../../formats/display';
 import { listSome } from '../../formats/text';
 import { textAt } from '../../formats/values';
 import type { KubeClient } from '../../kube';
@@ -6,6 +7,7 @@ import { type SecretToStore, secretsToStore } from '../../output/ciphertext';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
 import { whyStale } from '../../secrets/stored';
+import { hubOf, hubServersOf, type KnownHub } from '../agent-hub';
 import { applicationsFor } from '../detach/gitops-guard';
 import { hasCluster } from '../detach/locate';
 import { hostedOn } from '../detach/remote';
@@ -67,9 +69,25 @@ export async function checkMove(hubs: Hubs, fleet: FleetPlan, plan: ClusterPlan,
   await refuseSplit(hubs, fleet, plan, moving);
 }
 
-/** Behind a wrong context, a new agent would be installed, and taken for the one that is to move. */
-export async function requireAgent(site: KubeClient, context: string, { name, agent }: ClusterPlan): Promise<void> {
+/**
+ * Behind a wrong context, a new agent would be installed, and taken for the one that is to move. An agent on a third hub
+ * would be handed over with that hub's works not orphaned, as when an earlier move was merged but never run.
+ */
+export async function requireAgent(
+  site: KubeClient,
+  context: string,
+  { name, agent }: ClusterPlan,
+  { oldHub, newHub, from }: Hubs & { readonly from: FleetPlan },
+): Promise<void> {
   const klusterlet = await site.get(ref('Klusterlet', agentNames(agent).klusterlet));
-  if (klusterlet && (textAt(klusterlet, 'spec', 'clusterName') ?? name) === name) return;
-  throw new Error(`The context ${context} (${site.server}) has no Klusterlet for it. Check the context.`);
+  if (!klusterlet || (textAt(klusterlet, 'spec', 'clusterName') ?? name) !== name)
+    throw new Error(`The context ${context} (${site.server}) has no Klusterlet for it. Check the context.`);
+  const on = (client: KubeClient, servers: KnownHub['servers']) =>
+    hubOf(site, klusterlet, { client, clusterName: name, servers, isLocal: client.server === site.server });
+  const oldServers = [...hubServersOf(from).values()].flatMap((servers) => [...servers]);
+  const { isOurs, server = '' } = await on(oldHub, oldServers);
+  if (isOurs || (await on(newHub, [agent.hub?.server])).isOurs) return;
+  throw new Error(
+    `Its agent belongs to the hub ${printable(server)}, and would evict that hub's workloads. Name that hub in --from.`,
+  );
 }

@@ -64,7 +64,7 @@ export class Mover {
     const { move, plan, context } = this;
     await checkMove(move, move.fleet, plan, moving);
     await refuseRevokedToken(move.newHub, plan);
-    if (this.isDirect) await move.session.withCluster(context, (site) => requireAgent(site, context, plan));
+    if (this.isDirect) await move.session.withCluster(context, (site) => requireAgent(site, context, plan, move));
   }
 
   /**
@@ -89,7 +89,11 @@ export class Mover {
     const owners = (await this.owningWorks()).filter(isBehind).map(({ metadata }) => metadata.name);
     if (owners.length === 0) return undefined;
     if (move.session.hasContext(plan.context)) {
-      await move.session.withCluster(plan.context, (site) => disown(site, owners, plan.agent.hub?.server));
+      await move.session.withCluster(plan.context, async (site) => {
+        // A guest's Klusterlet is on its host.
+        if (plan.host === undefined) await requireAgent(site, plan.context, plan, move);
+        await disown(site, owners, plan.agent.hub?.server);
+      });
       return undefined;
     }
     if (!(await hasLeft(move, plan)))
@@ -106,6 +110,9 @@ export class Mover {
 
   async prepareNewHub(): Promise<void> {
     const { move, plan, steps } = this;
+    // An unfinished move the other way has left these. Its work would send the agent straight back to the hub that is cleared.
+    if (plan.host === undefined) await this.remove(move.newHub, 'hub', handOverWorkOf(plan));
+    if (!move.options.plan) await markAsMoving(move.newHub, plan.name, false);
     await move.applier.applyHubHalf(plan, move.newHub, steps);
     await move.applier.settleWorks(plan, move.newHub, steps, this.patience);
     failIfIncomplete(steps, move.options);
