@@ -15,6 +15,7 @@ import type { Part } from './parts';
 
 const hubOf = ({ output, cluster }: Side): string => output.hubOf(cluster);
 const klusterletOf = ({ output, cluster }: Side): KubeObject | undefined => output.klusterletOf(cluster);
+const serverOf = (side: Side): string | undefined => annotationOf(klusterletOf(side), CONNECTION_ANNOTATIONS.server);
 
 /** The part, to be compared with what its folder holds on another hub. */
 export function onHub(part: Part, hubName: string): Part {
@@ -59,7 +60,7 @@ function describeTarget(klusterlet: KubeObject | undefined): Phrase {
 /** The new hub's works reach no agent that is still on the old one, and under `hub` and `none` Git holds no credential. */
 const isHandedOver = (old: Side, now: Side): boolean =>
   klusterletOf(old) !== undefined &&
-  annotationOf(klusterletOf(now), CONNECTION_ANNOTATIONS.server) !== undefined &&
+  serverOf(now) !== undefined &&
   modeOf(now) !== 'manifestwork' &&
   !['hub', 'none'].includes(providerIn(agentObjects(now)));
 
@@ -87,6 +88,10 @@ export function moveFindings(old: Side, now: Side): Finding[] {
   const workloads = describeWorkloads(old, now);
   const phrase = say`moves from hub ${from} to ${to}${describeTarget(klusterletOf(now))}. ${workloads.phrase}`;
   const findings: Finding[] = [{ ...workloads, phrase, field: 'hub', old: from, new: to }];
+  if (serverOf(now) !== undefined && serverOf(now) === serverOf(old)) {
+    const renamed = say`the hub ${to} has the address that ${from} had. If it is renamed, its tool goes on reading the folders of ${from}`;
+    findings.push({ phrase: renamed, risks: ['gitops-source'] });
+  }
   if (appliesToHub(now, 'klusterlet'))
     findings.push({ phrase: say`its agent is installed on the hub ${to} itself`, risks: ['moved'] });
   if (appliesToHub(now, 'provision')) {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LOCAL, REPO, TOOLS } from '../gitops/support';
-import { IN_US, twoHubs, usCluster } from '../support/hubs';
+import { IN_US, twoHubs, US, usCluster } from '../support/hubs';
 import { cluster, config, fleet, token } from '../support/inventory';
 import { parseObjects, PROJECT } from '../support/workspace';
 import { diff, output } from './support';
@@ -45,6 +45,16 @@ describe.each(TOOLS)('under %s', (tool) => {
     expect(changes).toEqual(oneLine('kfleet move a --from default'));
     expect([risks, clusters.restarts]).toEqual(isHandedOver ? [['evicts-workloads'], ['a']] : [[], []]);
     expect([clusters.changed, clusters.removed]).toEqual([['a'], []]);
+  });
+
+  test('a hub that only changes its name is a risk', () => {
+    const [before, after] = ['us', 'america'].map((useHub) =>
+      output([
+        fleet({ hubs: { [useHub]: US }, overrides: [{ selector: IN_US, useHub }], gitops: gitops() }),
+        usCluster('a'),
+      ]),
+    );
+    expect(diff(before, after).risks).toContain('gitops-source');
   });
 
   test('a new hub is one line, and one that leaves is a risk', () => {

@@ -233,3 +233,11 @@ describe('Markdown fits a comment', () => {
     expect(changed(800).markdown.match(/also allows/g)).toHaveLength(800);
   });
 });
+
+test('the text shortens digests, unless that would hide the change', () => {
+  const pinned = (digest) =>
+    output([fleet({ klusterlet: { images: { work: `r.io/w:v1.3.1@sha256:${digest}` } } }), cluster('a')]);
+  const [old, other, typo] = ['a'.repeat(64), 'b'.repeat(64), `${'a'.repeat(63)}b`];
+  expect(diff(pinned(old), pinned(other)).text).toContain('sha256:aaaaaaaaaaaa -> v1.3.1@sha256:bbbbbbbbbbbb:');
+  expect(diff(pinned(old), pinned(typo)).text).toContain(typo);
+});
