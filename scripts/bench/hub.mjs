@@ -30,7 +30,8 @@ const SETTINGS = `  gitops: { tool: argocd, repo: 'https://git.example.com/fleet
 /** A real API server with a fleet in the mode `manifestwork`, under the provider `hub`. No agent runs, but all look healthy. */
 export async function startHub(clusters) {
   const folder = mkdtempSync(join(tmpdir(), 'kfleet-bench-'));
-  const plane = await startControlPlane({ controllerManager: false });
+  // These are Go's defaults. Under the tests' memory limit, a server with this many objects does little but collect garbage.
+  const plane = await startControlPlane({ controllerManager: false, apiServerEnv: { GOGC: '100', GOMEMLIMIT: 'off' } });
   const stop = async () => {
     await plane.stop();
     rmSync(folder, { recursive: true });

@@ -23,6 +23,8 @@ export interface ListOptions {
   pageSize?: number;
   /** Fetches nothing but `metadata`. */
   metadataOnly?: boolean;
+  /** Lets the server answer from its watch cache, as it does for a controller: much faster, and possibly a moment behind. */
+  fromCache?: boolean;
 }
 
 export interface WatchListener {
@@ -153,7 +155,8 @@ export class KubeClient {
       try {
         let next: string | undefined, resourceVersion: string;
         do {
-          const query = { labelSelector, fieldSelector, limit, continue: next };
+          const start = options.fromCache && !next ? '0' : undefined;
+          const query = { labelSelector, fieldSelector, limit, continue: next, resourceVersion: start };
           const page = await this.request('GET', path, { query, accept, action });
           for (const item of mapsAt(page, 'items')) items.push({ ...item, apiVersion, kind } as KubeObject);
           next = textOrEmpty(page, 'metadata', 'continue');

@@ -202,6 +202,8 @@ function exchange(
           resolve({ status, body, retryAfter: headers['retry-after'] });
         })
         .catch(fail);
+      // A large list may take long to arrive, so only silence counts.
+      if (!stream) response.on('data', () => timer.refresh());
     });
     const giveUp = () => {
       fail(new NoAnswer(`no answer within ${timeoutMs / 1000} s`));

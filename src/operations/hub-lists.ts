@@ -28,7 +28,8 @@ class HubLists implements HubReader {
   private index(apiVersion: string, kind: string, filter: ListOptions = {}): Promise<Index> {
     return remember(this.indexes, JSON.stringify([apiVersion, kind, filter]), async () => {
       const index: Index = new Map();
-      for (const object of await this.hub.list(apiVersion, kind, filter))
+      // Works are large, and decoding them from etcd takes the server three times as long.
+      for (const object of await this.hub.list(apiVersion, kind, { ...filter, fromCache: kind === 'ManifestWork' }))
         remember(index, object.metadata.namespace, () => new Map<string, KubeObject>()).set(
           object.metadata.name,
           object,

@@ -157,7 +157,11 @@ describe('apply', () => {
 test('a list follows its pages, and gives items their type', async () => {
   const names = ['a', 'b', 'c', 'd', 'e'].map((letter) => `page-${letter}`);
   for (const name of names) await client.create(core('ConfigMap', name, {}, { labels: { paged: 'yes' } }));
-  const found = await client.list('v1', 'ConfigMap', { labelSelector: 'paged=yes', pageSize: 2 });
+  const options = { labelSelector: 'paged=yes', pageSize: 2 };
+  const found = await client.list('v1', 'ConfigMap', options);
+  await eventually(async () =>
+    expect(await client.list('v1', 'ConfigMap', { ...options, fromCache: true })).toEqual(found),
+  );
   expect(found).toMatchObject(names.map((name) => core('ConfigMap', name)));
   expect(await client.list('v1', 'ConfigMap', { fieldSelector: 'metadata.name=page-b' })).toHaveLength(1);
   expect(await client.list('v1', 'ConfigMap', { namespace: 'kube-system', labelSelector: 'paged' })).toEqual([]);

@@ -72,6 +72,18 @@ describe('retries', () => {
 });
 
 describe('without an answer', () => {
+  test('an answer that keeps arriving may outlast the time limit', async () => {
+    const slowly = (response) => {
+      const timer = setInterval(() => response.write('.'), 50);
+      setTimeout(() => {
+        clearInterval(timer);
+        response.end('done');
+      }, 1500);
+    };
+    const client = await clientOf(await fakeServer(slowly), { timeoutMs: 1000, retries: 0 });
+    expect(await client.request('GET', '/x')).toMatch(/^\.+done$/);
+  });
+
   test.each([
     ['nothing', hang],
     ['only headers', (response) => response.flushHeaders()],

@@ -58,7 +58,9 @@ export async function follow(
   while (!signal?.aborted) {
     let waitMs = RELIST_MS.soon;
     try {
-      await hub.watch(ref(kind, '').apiVersion, kind, { ...filter, metadataOnly: true }, { onList, onEvent });
+      // The watch brings whatever the cache's list was behind by.
+      const options = { ...filter, metadataOnly: true, fromCache: true };
+      await hub.watch(ref(kind, '').apiVersion, kind, options, { onList, onEvent });
       failure = undefined;
     } catch (error) {
       if (signal?.aborted) return;

@@ -12,6 +12,8 @@ export interface ControlPlaneOptions {
   version?: 'current' | '1.20';
   /** Appended to the API server's arguments. */
   apiServerArgs?: readonly string[];
+  /** Added to the API server's environment. */
+  apiServerEnv?: NodeJS.ProcessEnv;
   /** Set to false for a faster start without token Secrets, signing and namespace deletion. */
   controllerManager?: boolean;
 }
@@ -20,7 +22,7 @@ export type ControlPlane = Awaited<ReturnType<typeof startControlPlane>>;
 
 /** Starts etcd, kube-apiserver and kube-controller-manager on loopback. There is no kubelet, so pods never run. */
 export async function startControlPlane(options: ControlPlaneOptions = {}) {
-  const { version = 'current', apiServerArgs = [], controllerManager = true } = options;
+  const { version = 'current', apiServerArgs = [], apiServerEnv, controllerManager = true } = options;
   const set = version === 'current' ? 'current' : 'k8s-1.20';
   // Looked up first, so that a missing tool fails at once and not as a timeout.
   const [etcdPath, apiServerPath, managerPath] = [
@@ -81,24 +83,28 @@ export async function startControlPlane(options: ControlPlaneOptions = {}) {
 
   async function startApiServer() {
     if (apiServer?.running()) return;
-    apiServer = sandbox.start(apiServerPath, [
-      `--etcd-servers=${etcdUrl}`,
-      `--bind-address=${HOST}`,
-      `--advertise-address=${HOST}`,
-      `--secure-port=${apiPort}`,
-      // The reconciler refuses a loopback address.
-      '--endpoint-reconciler-type=none',
-      '--authorization-mode=RBAC',
-      '--tls-cert-file=server.crt',
-      '--tls-private-key-file=server.key',
-      '--client-ca-file=ca.crt',
-      '--token-auth-file=tokens.csv',
-      '--service-cluster-ip-range=10.96.0.0/16',
-      `--service-account-issuer=${server}`,
-      '--service-account-key-file=accounts.key',
-      '--service-account-signing-key-file=accounts.key',
-      ...apiServerArgs,
-    ]);
+    apiServer = sandbox.start(
+      apiServerPath,
+      [
+        `--etcd-servers=${etcdUrl}`,
+        `--bind-address=${HOST}`,
+        `--advertise-address=${HOST}`,
+        `--secure-port=${apiPort}`,
+        // The reconciler refuses a loopback address.
+        '--endpoint-reconciler-type=none',
+        '--authorization-mode=RBAC',
+        '--tls-cert-file=server.crt',
+        '--tls-private-key-file=server.key',
+        '--client-ca-file=ca.crt',
+        '--token-auth-file=tokens.csv',
+        '--service-cluster-ip-range=10.96.0.0/16',
+        `--service-account-issuer=${server}`,
+        '--service-account-key-file=accounts.key',
+        '--service-account-signing-key-file=accounts.key',
+        ...apiServerArgs,
+      ],
+      { env: apiServerEnv },
+    );
     // The namespace is made in the background, so it can lag behind readiness.
     await apiServer.until(() => answers('/readyz', '/api/v1/namespaces/default'));
   }
