@@ -7,7 +7,7 @@ import { DEFAULT_HUB, DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { type SecretsPlan, storesCiphertext } from '../plan/provider';
-import { hasHole } from '../secrets/secret';
+import { hasHole, type SecretDescription } from '../secrets/secret';
 import { recordPath, type StoredRecord, StoredSecrets, type Wanted, whyStale } from '../secrets/stored';
 import { readRecord } from './records';
 
@@ -39,12 +39,20 @@ export function storeOf(fleet: FleetPlan, cluster?: ClusterPlan): string {
   return cluster ? `${cluster.name}/hubs/${hubName}` : `${HUB_STORE}-${hubName}`;
 }
 
-/** @param cluster whose Secrets they are, if not the hub's own */
-export function secretsToStore(fleet: FleetPlan, cluster?: ClusterPlan): SecretToStore[] {
+/** The Secrets of a cluster's agent and features, or without a cluster the hub's own, with the settings that deliver them. */
+export function credentialsOf(
+  fleet: FleetPlan,
+  cluster?: ClusterPlan,
+): { settings: SecretsPlan; secrets: readonly SecretDescription[] }[] {
   const ofFeatures = fleet.outputs.get(cluster?.name)?.flatMap(({ credentials }) => credentials ?? []) ?? [];
   const ofAgent = cluster ? [{ settings: cluster.secrets, secrets: [...agentSecrets(cluster.agent).values()] }] : [];
+  return [...ofAgent, ...ofFeatures];
+}
+
+/** @param cluster whose Secrets they are, if not the hub's own */
+export function secretsToStore(fleet: FleetPlan, cluster?: ClusterPlan): SecretToStore[] {
   const tokenGeneration = cluster?.registration.tokenGeneration ?? DEFAULT_TOKEN_GENERATION;
-  return [...ofAgent, ...ofFeatures].flatMap(({ settings, secrets }) => {
+  return credentialsOf(fleet, cluster).flatMap(({ settings, secrets }) => {
     const { provider } = settings;
     if (provider !== 'sops' && provider !== 'sealed-secrets') return [];
     return secrets

@@ -18,6 +18,7 @@ const READ_BY = {
   store: 'external-secrets',
   pushStore: 'external-secrets',
   keyPrefix: 'external-secrets',
+  keyLayout: 'external-secrets',
   refreshInterval: 'external-secrets',
   decryptionSecret: 'sops',
   certFile: 'sealed-secrets',
@@ -40,6 +41,7 @@ function planExternalSecrets(scope: AgentScope): SecretsPlan {
     store: storeOf('store'),
     pushStore: secrets.value?.pushStore && storeOf('pushStore'),
     keyPrefix: scope.take('secrets.keyPrefix', keyPrefix),
+    keyLayout: scope.take('secrets.keyLayout', secrets.get('keyLayout').orDefault('nested')),
     hubName: scope.hubName.value,
     refreshInterval: scope.take(
       'secrets.refreshInterval',

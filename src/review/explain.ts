@@ -5,8 +5,10 @@ import { compareText, isMap, table } from '../formats/text';
 import type { Origin } from '../inventory/field';
 import { showPosition } from '../inventory/problems';
 import { show } from '../inventory/wording';
+import { storeKeysOf } from '../output/store-keys';
 import { planFleet } from '../plan/fleet';
 import type { Setting } from '../plan/scope';
+import { showStoreKey } from '../secrets/store-keys';
 
 interface Source {
   readonly value: unknown;
@@ -43,12 +45,15 @@ const fromOf = (origin: Origin | undefined): string =>
 export function explain(paths: readonly string[], cluster: string): Explanation {
   const recorded: Setting[] = [];
   const fleet = planFleet(paths, { cluster, record: (setting) => recorded.push(setting) });
-  const names = fleet.clusters.map(({ name }) => name);
-  if (!names.includes(cluster)) {
+  const plan = fleet.clusters.find(({ name }) => name === cluster);
+  if (!plan) {
+    const names = fleet.clusters.map(({ name }) => name);
     throw new Error(
       `Cluster ${show(cluster)} is not in the inventory. ${suggest(cluster, names, 'Check the name, and -f.')}`,
     );
   }
+  for (const key of storeKeysOf(fleet, plan))
+    recorded.push({ name: 'secrets.storeKey', value: showStoreKey(key), origins: [] });
   const settings = recorded.map(({ name, value, origins: [winner, ...others] }) => ({
     name,
     value: safe(value) ?? null,

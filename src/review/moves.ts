@@ -23,15 +23,19 @@ export function onHub(part: Part, hubName: string): Part {
   return location ? { ...part, folder: pathOf({ ...location, hubName }) } : part;
 }
 
-const HUB_IN_PATH = /^( *(?:- )?(?:path|key|remoteKey|kfleet\/added-to): .*?)hubs\/([-a-z0-9]+)\//gm;
+const HUB_IN_PATH =
+  /^( *(?:- )?(?:path|key|remoteKey|kfleet\/added-to): .*?)hubs(?:\/([-a-z0-9]+)\/|--([-a-z0-9]+?)--)/gm;
 
 /** The parts without their hub's name in paths and store keys, so that they read the same on every hub. */
 export const withoutHub = (parts: readonly Part[], hubName: string): Part[] =>
   parts.map((part) => {
-    if (!part.isGenerated || !part.text.includes(`hubs/${hubName}/`)) return part;
+    const hasHub = [`hubs/${hubName}/`, `hubs--${hubName}--`].some((form) => part.text.includes(form));
+    if (!part.isGenerated || !hasHub) return part;
     return {
       ...part,
-      text: part.text.replace(HUB_IN_PATH, (all, start: string, name) => (name === hubName ? start : all)),
+      text: part.text.replace(HUB_IN_PATH, (all, start: string, nested, flat) =>
+        [nested, flat].includes(hubName) ? start : all,
+      ),
     };
   });
 

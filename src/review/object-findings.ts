@@ -10,6 +10,7 @@ import { connectionFindings } from './connection';
 import { leavesOf, risksOfDirection } from './direction';
 import { fieldFindings, imagesIn } from './fields';
 import { type Finding, listOf, literal, type Phrase, type RiskKind, say } from './finding';
+import { keyLayoutChange } from './key-layout';
 import { isContainerImage } from './images';
 import { annotationOf, isAdded, isTokenSecret, type KubeObject, OTHER_FILE, type Pair } from './objects';
 import { isRbac, rbacFindings } from './rbac';
@@ -64,6 +65,8 @@ const staysBehind = (object: KubeObject, { path, new: now }: Difference): boolea
 const isSchema = ({ path }: Difference): boolean => path.includes('openAPIV3Schema');
 
 function changed(old: KubeObject, now: KubeObject): Finding[] {
+  const layout = isAdded(now) ? undefined : keyLayoutChange(old, now);
+  if (layout) return [...layout.findings, ...changed(layout.old, layout.now)];
   const { kind } = now;
   const label = labelOf(now);
   const defaults = kind === 'Secret' ? { type: 'Opaque' } : {};

@@ -17,6 +17,7 @@ import {
   type SecretDescription,
   type SecretText,
 } from './secret';
+import { flatKey, type StoreKey } from './store-keys';
 
 export interface SecretStoreReference {
   /** @default 'ClusterSecretStore' */
@@ -37,6 +38,12 @@ export interface ExternalSecretsProps {
    * @default 'kfleet'
    */
   readonly keyPrefix?: string;
+  /**
+   * Vault and AWS Secrets Manager take `nested` keys. Azure Key Vault and GCP Secret Manager need `flat` ones, which have
+   * neither slashes nor properties, such as `kfleet--clusters--edge--token`.
+   * @default 'nested'
+   */
+  readonly keyLayout?: 'nested' | 'flat';
   /**
    * The hub that issues the tokens. Those of any but the first are at `<keyPrefix>/hubs/<hubName>/clusters/<cluster>`.
    * @default 'default'
@@ -64,6 +71,8 @@ function goTemplate(text: SecretText): string {
 }
 
 const storeRef = ({ kind = 'ClusterSecretStore', name }: SecretStoreReference): object => ({ kind, name });
+
+const remoteRef = ({ key, property }: StoreKey): Partial<StoreKey> => (property ? { key, property } : { key });
 
 /** Moves credentials through a store with the External Secrets Operator, so that no person or file handles them. */
 export class ExternalSecrets implements SecretsProvider {
@@ -95,7 +104,7 @@ export class ExternalSecrets implements SecretsProvider {
         secretKey: hole.name,
         // A default that the CRD fills in inside a list shows as endless drift, so these are written out.
         remoteRef: {
-          ...this.locate(hole.credential),
+          ...remoteRef(this.locate(hole.credential)),
           conversionStrategy: 'Default',
           decodingStrategy: 'None',
           metadataPolicy: 'None',
@@ -119,7 +128,7 @@ export class ExternalSecrets implements SecretsProvider {
   publishToken(scope: Construct, { clusterName, generation }: HubToken): void {
     const account = bootstrapAccountName(clusterName);
     const name = tokenSecretName(clusterName, generation);
-    const { key, property } = this.locate({ kind: 'token', clusterName });
+    const { key, ...property } = remoteRef(this.locate({ kind: 'token', clusterName }));
     addObject(scope, 'Token', k8s.KubeSecret, tokenSecret(clusterName, generation));
     addObject(scope, 'Push', ApiObject, {
       apiVersion: 'external-secrets.io/v1alpha1',
@@ -131,13 +140,20 @@ export class ExternalSecrets implements SecretsProvider {
         updatePolicy: 'Replace',
         secretStoreRefs: [storeRef(this.props.pushStore ?? this.props.store)],
         selector: { secret: { name } },
-        data: [{ conversionStrategy: 'None', match: { secretKey: 'token', remoteRef: { remoteKey: key, property } } }],
+        data: [
+          { conversionStrategy: 'None', match: { secretKey: 'token', remoteRef: { remoteKey: key, ...property } } },
+        ],
       },
     });
   }
 
-  /** Where the store holds a credential. */
+  /** Where the store holds a credential. In the layout `flat`, `property` is empty. */
   locate(credential: Credential): { key: string; property: string } {
+    const nested = this.locateNested(credential);
+    return this.props.keyLayout === 'flat' ? { key: flatKey(nested.key, nested.property), property: '' } : nested;
+  }
+
+  private locateNested(credential: Credential): StoreKey {
     const prefix = (this.props.keyPrefix ?? 'kfleet').replace(/\/+$/, '');
     // A hub deletes a token's key along with its PushSecret, and must not delete that of the cluster's next hub.
     const { hubName = DEFAULT_HUB } = this.props;

@@ -53,6 +53,7 @@ const SETTINGS = {
     store: { kind: 'SecretStore', name: 'read' },
     pushStore: { kind: 'SecretStore', name: 'write' },
     keyPrefix: 'prefix',
+    keyLayout: 'flat',
     refreshInterval: '5m',
     decryptionSecret: 'keys',
     certFile: 'sealing.crt',

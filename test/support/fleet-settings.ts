@@ -73,6 +73,7 @@ export const SETTINGS = {
   'fleet secrets store kind': ['SecretStore'],
   'fleet secrets pushStore': [{ name: 'writer' }],
   'fleet secrets keyPrefix': ['a/b@c'],
+  'fleet secrets keyLayout': ['flat'],
   'fleet secrets refreshInterval': ['90s'],
   'fleet secrets decryptionSecret': ['', '{cluster}-age'],
 

@@ -128,6 +128,10 @@ const secrets = {
     .regex(/^[-\w./+=@]+$/, 'a path in the store, such as kfleet/retail')
     .optional()
     .describe('What every key in the store starts with.'),
+  keyLayout: z
+    .enum(['nested', 'flat'])
+    .optional()
+    .describe('nested for Vault and AWS Secrets Manager, flat for Azure Key Vault and GCP Secret Manager.'),
   decryptionSecret: z
     .union([z.literal(''), perClusterName], `the name of a Secret, or ""`)
     .optional()

@@ -4,8 +4,10 @@ import { messageOf } from '../../formats/text';
 import type { KubeClient } from '../../kube';
 import { secretsToStore, storeOf } from '../../output/ciphertext';
 import { renderLive } from '../../output/render';
+import { storeKeysOf } from '../../output/store-keys';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
+import type { StoreKey } from '../../secrets/store-keys';
 import type { CredentialTemplate } from '../../secrets/template';
 import { templateIn } from '../delivery/once';
 import { whyLagging } from '../delivery/status';
@@ -23,6 +25,8 @@ export interface CredentialStatus {
   /** RFC 3339, "never", or absent when the files do not tell. */
   tokenExpires?: string;
   readonly cas: readonly { readonly subject: string; readonly expires: string }[];
+  /** Under `external-secrets`: the keys that are read for the cluster. */
+  readonly storeKeys?: readonly StoreKey[];
   /** What needs doing, and why. */
   readonly due: string[];
 }
@@ -30,7 +34,8 @@ export interface CredentialStatus {
 // Enough to move a fleet to a new CA ring by ring.
 const CA_NOTICE_MS = 60 * 24 * 3600 * 1000;
 
-function fromInventory({ name, secrets, agent: { hub } }: ClusterPlan, now: Date): CredentialStatus {
+function fromInventory(fleet: FleetPlan, plan: ClusterPlan, now: Date): CredentialStatus {
+  const [{ name, secrets }, { hub }] = [plan, plan.agent];
   const bundle = mergeCertificates(hub?.caData, hub?.grpc?.caData);
   const cas = (bundle ? parseCertificates(bundle) : []).map(({ subject, expires }) => ({
     subject: printable(subject),
@@ -42,7 +47,7 @@ function fromInventory({ name, secrets, agent: { hub } }: ClusterPlan, now: Date
   return {
     name,
     provider: secrets.provider,
-    tokenExpires: secrets.provider === 'external-secrets' ? 'never' : undefined,
+    ...(secrets.provider === 'external-secrets' && { tokenExpires: 'never', storeKeys: storeKeysOf(fleet, plan) }),
     cas,
     due,
   };
@@ -73,7 +78,7 @@ export async function credentialStatus(
   const ofClusters = selectClusters(fleet, selection).map((plan) => ({
     name: plan.name,
     plan,
-    row: fromInventory(plan, now),
+    row: fromInventory(fleet, plan, now),
     toStore: secretsToStore(fleet, plan),
   }));
   const ofHub = (choosesAll(selection) ? fleet.hubs : []).flatMap((hub) =>

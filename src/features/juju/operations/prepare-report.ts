@@ -3,6 +3,7 @@ import { storesCiphertext } from '../../../plan/provider';
 import { describeJujuSecret } from '../secret';
 import { ExternalSecrets } from '../../../secrets/external-secrets';
 import { holesOf } from '../../../secrets/secret';
+import { showStoreKey } from '../../../secrets/store-keys';
 import type { Prepared } from './prepare';
 
 function outcome({ name, path, isCiphertext, taken }: Prepared): string[] {
@@ -39,7 +40,7 @@ function nextSteps({ name, cluster, path, isCiphertext, taken }: Prepared): stri
   const places = holesOf(secret).map(({ credential }) => provider.locate(credential));
   return [
     `  Put each value of its stringData into the store behind ${kind} ${store}, unless the key has values already:`,
-    ...places.map(({ key, property }) => `    key ${key}, property ${property}`),
+    ...places.map((place) => `    key ${showStoreKey(place)}`),
   ];
 }
 

@@ -1,0 +1,53 @@
+/** A change of `secrets.keyLayout` renames every key in the store, while the credentials stay the same. */
+
+import { isMap } from '../formats/text';
+import { dig, listAt, textAt } from '../formats/values';
+import { flatKey, showStoreKey } from '../secrets/store-keys';
+import { type Finding, literal, say, transition } from './finding';
+import type { KubeObject } from './objects';
+
+const REFERENCES = new Map([
+  ['ExternalSecret', { path: ['remoteRef'], field: 'key' }],
+  ['PushSecret', { path: ['match', 'remoteRef'], field: 'remoteKey' }],
+]);
+
+/** A copy of the object with flat keys, and the keys that this renamed. */
+function flatten(object: KubeObject, path: readonly string[], field: string) {
+  const body = structuredClone(object.body);
+  const renamed = listAt(body, 'spec', 'data').flatMap((entry) => {
+    const reference = dig(entry, ...path);
+    const [key, property] = [textAt(reference, field), textAt(reference, 'property')];
+    if (!isMap(reference) || key === undefined || property === undefined) return [];
+    const flat = flatKey(key, property);
+    Object.assign(reference, { [field]: flat });
+    Reflect.deleteProperty(reference, 'property');
+    return { nested: showStoreKey({ key, property }), flat, isToken: property === 'token' };
+  });
+  return { object: { ...object, body }, renamed };
+}
+
+/** If the layout changes: what to tell of that, and both states in one layout, so that any other change still shows. */
+export function keyLayoutChange(
+  old: KubeObject,
+  now: KubeObject,
+): { findings: Finding[]; old: KubeObject; now: KubeObject } | undefined {
+  const { path, field } = REFERENCES.get(now.kind) ?? {};
+  if (!path || !field) return undefined;
+  const isNested = ({ body }: KubeObject): boolean =>
+    listAt(body, 'spec', 'data').some((entry) => textAt(entry, ...path, 'property') !== undefined);
+  if (isNested(old) === isNested(now)) return undefined;
+  const [before, after] = [flatten(old, path, field), flatten(now, path, field)];
+  const [from, to] = isNested(old) ? (['nested', 'flat'] as const) : (['flat', 'nested'] as const);
+  const layout = transition(literal('store key layout'), from, to);
+  const advice = 'The hub moves the tokens, so first let it write the new keys, and let each cluster read its own';
+  const copies = [...before.renamed, ...after.renamed]
+    .filter(({ isToken }) => !isToken)
+    .map((keys) => ({ phrase: say`before the merge, copy the store's key ${keys[from]} to ${keys[to]}` }));
+  const risk: Finding = {
+    ...layout,
+    phrase: say`${layout.phrase}. ${literal(advice)}`,
+    field: 'secrets.keyLayout',
+    risks: ['secrets-provider'],
+  };
+  return { findings: [risk, ...copies], old: before.object, now: after.object };
+}
