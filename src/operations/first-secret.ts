@@ -25,10 +25,6 @@ export interface FirstSecretContext {
   readonly signal?: AbortSignal;
 }
 
-/** Without them, the provider's controller would not adopt a Secret that exists. */
-export const adoptionAnnotations = (provider: string): FirstSecretContext['annotations'] =>
-  provider === 'sealed-secrets' ? { 'sealedsecrets.bitnami.com/managed': 'true' } : undefined;
-
 /** What the pull Secret holds until the inventory names a source. */
 const NO_CREDENTIALS = '{}';
 

@@ -35,6 +35,12 @@ export interface SecretDescription {
 export const carrierMetadata = ({ metadata, isLast }: SecretDescription): SecretDescription['metadata'] =>
   isLast ? lastMetadata(metadata) : metadata;
 
+export const SEALED_SECRETS_MANAGED = 'sealedsecrets.bitnami.com/managed';
+
+/** Without them, the provider's controller would not adopt a Secret that exists. */
+export const adoptionAnnotations = (provider: string): Labels | undefined =>
+  provider === 'sealed-secrets' ? { [SEALED_SECRETS_MANAGED]: 'true' } : undefined;
+
 export type CredentialLookup = (credential: Credential) => string;
 
 /** Identifies a credential in maps and in messages. */

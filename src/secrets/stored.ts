@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { canonicalJson } from '../formats/display';
 import { readBootstrapKubeconfig, staleKubeconfigReasons } from './kubeconfig';
 import type { SecretDelivery, SecretsProvider } from './provider';
-import { credentialId, mapData, type SecretDescription } from './secret';
+import { credentialId, mapData, SEALED_SECRETS_MANAGED, type SecretDescription } from './secret';
 
 export const RECORD_VERSION = 1;
 
@@ -64,8 +64,16 @@ export interface Wanted {
   readonly recipients?: readonly string[];
 }
 
+// Records of a ClusterResourceSet's Secrets from earlier releases lack this line, and must stay current all the same.
+const ADOPTION_LINE = `    ${SEALED_SECRETS_MANAGED}: "true"\n`;
+
+function comparable({ data, ...secret }: StoredRecord['secret']): string {
+  const texts = Object.entries(data).map(([key, text]) => [key, text.replace(ADOPTION_LINE, '')] as const);
+  return canonicalJson({ ...secret, data: Object.fromEntries(texts) });
+}
+
 function whyTextDiffers(stored: StoredRecord['secret'], wanted: StoredRecord['secret']): string[] {
-  if (canonicalJson(stored) === canonicalJson(wanted)) return [];
+  if (comparable(stored) === comparable(wanted)) return [];
   const required = readBootstrapKubeconfig(wanted.data.kubeconfig ?? '');
   const reasons = required ? staleKubeconfigReasons(stored.data.kubeconfig ?? '', required) : [];
   return reasons.length > 0 ? reasons : ['its source or its settings have changed'];

@@ -186,3 +186,15 @@ test('the settings of the construct follow the same rules', () => {
   const paths = jujuSettingsSchema.safeParse(wrong).error.issues.map(({ path }) => path.join('.'));
   expect(paths).toEqual(['name', 'buildAgent', 'modelConfig.a']);
 });
+
+test.each([
+  [undefined, { 'caas-operator-image-path': 'example.com/jujud' }, ['refuse to bootstrap']],
+  ['2.9.50', { 'caas-operator-image-path': 'example.com/jujud' }, []],
+  ['4.0.1', { features: ['a'] }, ['as text']],
+  ['4.0.1', { features: 'a,b', 'audit-log-exclude-methods': 'ReadOnlyMethods,Client.FullStatus' }, []],
+  ['3.6.8', { features: 'a,b' }, ['is a list']],
+  [undefined, { features: 'a,b', 'audit-log-exclude-methods': ['ReadOnlyMethods'] }, []],
+])('with the release %s, %j warns of %j', (agentVersion, controllerConfig, expected) => {
+  const { warnings } = render(inventory({ controllerConfig, ...(agentVersion && { agentVersion }) }));
+  expect(warnings.map(({ message }) => message)).toEqual(expected.map((words) => expect.stringContaining(words)));
+});

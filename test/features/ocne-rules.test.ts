@@ -34,7 +34,7 @@ const KUBEADM = `${CONFIG}.clusterConfiguration`;
 
 test.each([
   ['controlPlane.replicas', 'at least 1', { controlPlane: { replicas: 0 } }],
-  ['controlPlane.replicas', 'odd unless etcd is external', { controlPlane: { replicas: 2 } }],
+  ['controlPlane.replicas', 'must be odd', { controlPlane: { replicas: 2 } }],
   [`${KUBEADM}.etcd.local`, 'so is external', kubeadm({ etcd: { local: {}, external: EXTERNAL_ETCD } })],
   ['version', 'a version of Kubernetes', { version: 'v1.26' }],
   ['version', 'v1.25.7, v1.25.11, v1.26.6', { version: 'v1.26.7' }],
@@ -174,4 +174,20 @@ test('warns of what workers ignore, and leaves it out', () => {
   );
   expect(warnings.map(({ message }) => message)).toEqual([expect.stringContaining('workers only join')]);
   expect(find('provision/lab', 'OCNEConfigTemplate').spec.template.spec).not.toHaveProperty('initConfiguration');
+});
+
+test("keeps a worker's image repository, which the provider reads", () => {
+  const imageRepository = 'mirror.example.com/olcne';
+  const rendered = (clusterConfiguration) => render(inventory(ocne(deployment({ config: { clusterConfiguration } }))));
+  expect(rendered({ imageRepository }).warnings).toEqual([]);
+  const { warnings, find } = rendered({ imageRepository, certificatesDir: '/etc/pki' });
+  expect(warnings.map(({ message }) => message)).toEqual([expect.stringContaining('certificatesDir')]);
+  expect(find('provision/lab', 'OCNEConfigTemplate').spec.template.spec.clusterConfiguration).toEqual({
+    imageRepository,
+  });
+});
+
+test('warns that an external etcd cannot boot', () => {
+  const { warnings } = render(inventory(ocne(kubeadm({ etcd: { external: EXTERNAL_ETCD } }))));
+  expect(warnings.map(({ message }) => message)).toEqual([expect.stringContaining('cannot start')]);
 });

@@ -35,8 +35,9 @@ test.each(['1.25.7', '1.25.11', '1.26.6'])('writes %s with its v', (version) => 
   expect(find(spec, 'MachineDeployment').spec.template.spec.version).toBe(`v${version}`);
 });
 
-test.each(Object.entries(VARIANTS))('%s uses every value, and the construct gives the same objects', (_, spec) => {
-  expect(render(inventory(ocne(spec))).warnings).toEqual([]);
+test.each(Object.entries(VARIANTS))('%s uses every value, and the construct gives the same objects', (name, spec) => {
+  const warnings = render(inventory(ocne(spec))).warnings.map(({ message }) => message);
+  expect(warnings).toEqual(name === 'external-etcd' ? [expect.stringContaining('local etcd')] : []);
   expect(new Set(synth(spec))).toEqual(new Set(objectsOf(spec)));
 });
 

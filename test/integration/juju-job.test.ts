@@ -152,6 +152,21 @@ test('a failure fails the Job, and the next try bootstraps', () => {
   expect(run()).toMatchObject({ status: 0, calls: [expect.anything(), expect.arrayContaining(['bootstrap'])] });
 });
 
+test('a failed add-k8s leaves no account behind, and takes no other with it', () => {
+  const run = deliver('storage');
+  const account = (id) => ({ name: `juju-credential-${id}`, labels: { 'juju-credential': id } });
+  const objects = (id) => [
+    { apiVersion: 'v1', kind: 'ServiceAccount', metadata: { ...account(id), namespace: 'kube-system' } },
+    { apiVersion: 'rbac.authorization.k8s.io/v1', kind: 'ClusterRole', metadata: account(id) },
+  ];
+  objects('theirs').forEach(apply);
+  const list = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects('ours') });
+  const juju = `#!/bin/sh\necho '${list}' | kubectl create -f -\nexit 7\n`;
+  expect(run({}, { juju })).toMatchObject({ status: 7, stdout: expect.stringContaining('ours created') });
+  const left = plane.kubectl(['get', 'sa,clusterroles', '-n', 'kube-system', '-l', 'juju-credential', '-o', 'name']);
+  expect(left.match(/juju-credential-\w+/g)).toEqual(['juju-credential-theirs', 'juju-credential-theirs']);
+});
+
 test('half a controller is neither taken for a whole one nor bootstrapped again', () => {
   const run = deliver('half');
   startController('half', 0);

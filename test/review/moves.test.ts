@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LOCAL, REPO, TOOLS } from '../gitops/support';
 import { IN_US, twoHubs, US, usCluster } from '../support/hubs';
-import { cluster, config, fleet, token } from '../support/inventory';
+import { cluster, config, ESO, fleet, token } from '../support/inventory';
 import { parseObjects, PROJECT } from '../support/workspace';
 import { diff, output } from './support';
 
@@ -45,6 +45,12 @@ describe.each(TOOLS)('under %s', (tool) => {
     expect(changes).toEqual(oneLine('kfleet move a --from default'));
     expect([risks, clusters.restarts]).toEqual(isHandedOver ? [['evicts-workloads'], ['a']] : [[], []]);
     expect([clusters.changed, clusters.removed]).toEqual([['a'], []]);
+  });
+
+  test('a move with flat store keys is one line too', () => {
+    expect(move({ gitops: gitops(), secrets: { ...ESO, keyLayout: 'flat' } }).changes).toEqual(
+      oneLine('kfleet move a'),
+    );
   });
 
   test('a hub that only changes its name is a risk', () => {

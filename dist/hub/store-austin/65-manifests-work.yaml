@@ -70,7 +70,7 @@ spec:
           force: true
         type: ServerSideApply
     - resourceIdentifier:
-        name: juju-bootstrap-93d0789729
+        name: juju-bootstrap-04b3d3ab52
         namespace: juju-init-apps
         group: batch
         resource: jobs
@@ -200,11 +200,31 @@ spec:
 
             # From here a Job that is replaced finishes first: a client that is killed leaves half a controller behind.
             trap : TERM
-            if [ -n "$STORAGE_CLASS" ]; then
-              juju add-k8s "$CLOUD" --client "--storage=$STORAGE_CLASS" </dev/null
-            else
-              juju add-k8s "$CLOUD" --client </dev/null
-            fi
+            add_cloud() {
+              if [ -n "$STORAGE_CLASS" ]; then
+                juju add-k8s "$CLOUD" --client "--storage=$STORAGE_CLASS" </dev/null
+              else
+                juju add-k8s "$CLOUD" --client </dev/null
+              fi
+            }
+            accounts() {
+              kubectl get serviceaccounts -n kube-system -l juju-credential -o 'jsonpath={.items[*].metadata.labels.juju-credential}'
+            }
+            known=$(accounts)
+            add_cloud || {
+              status=$?
+              # add-k8s makes an account with every right before it checks storage, and leaves it behind when it fails.
+              set --
+              for id in $(accounts); do
+                case " $known " in
+                  *" $id "*) ;;
+                  *) set -- "$@" "$id" ;;
+                esac
+              done
+              # With several new ones, someone else is adding this cluster too, and nothing tells which is ours.
+              [ "$#" != 1 ] || kubectl delete clusterrolebindings,clusterroles,serviceaccounts,secrets -n kube-system -l "juju-credential=$1" || true
+              exit "$status"
+            }
             juju bootstrap "$CLOUD" "$CONTROLLER" "$@" "--config=$JUJU_DATA/admin-secret.yaml" </dev/null || {
               status=$?
               # add-k8s made an account with every right. Only a controller needs it.
@@ -241,7 +261,7 @@ spec:
       - apiVersion: batch/v1
         kind: Job
         metadata:
-          name: juju-bootstrap-93d0789729
+          name: juju-bootstrap-04b3d3ab52
           namespace: juju-init-apps
           annotations:
             argocd.argoproj.io/sync-wave: "1"

@@ -52,9 +52,13 @@ const textThat = (description: string, accepts: (text: string) => boolean): Valu
   description,
 });
 
+/** Juju 3 takes a list, and Juju 4 one text with commas between the items. */
 const listOf = (description: string, pattern: RegExp): ValueRule => ({
-  accepts: (value) => typeof value === 'object' && value.every((item) => pattern.test(item)),
-  description,
+  accepts: (value) => {
+    const items = typeof value === 'string' ? value.split(',') : value;
+    return value === '' || (typeof items === 'object' && items.every((item) => pattern.test(item)));
+  },
+  description: `${description}, or for Juju 4 one text with commas between them`,
 });
 
 /** Unlike `durationSeconds` it takes a sign and parts of a second, as Juju does. */
@@ -111,6 +115,8 @@ export const CONTROLLER_KEYS = new Map<string, ValueRule>([
   ['max-debug-log-duration', textThat('a Go duration above 0, such as 24h', (text) => seconds(text) > 0)],
   ['mongo-memory-profile', textThat('low or default', (text) => text === 'low' || text === 'default')],
 ]);
+
+export const LIST_KEYS = ['audit-log-exclude-methods', 'features'];
 
 export const isRepositoryKey = (key: string): boolean => CONTROLLER_KEYS.get(key) === REPOSITORY;
 

@@ -61,11 +61,31 @@ cat "$SECRET_FOLDER/ca-private-key" >"$JUJU_DATA/ca-private-key.pem"
 
 # From here a Job that is replaced finishes first: a client that is killed leaves half a controller behind.
 trap : TERM
-if [ -n "$STORAGE_CLASS" ]; then
-  juju add-k8s "$CLOUD" --client "--storage=$STORAGE_CLASS" </dev/null
-else
-  juju add-k8s "$CLOUD" --client </dev/null
-fi
+add_cloud() {
+  if [ -n "$STORAGE_CLASS" ]; then
+    juju add-k8s "$CLOUD" --client "--storage=$STORAGE_CLASS" </dev/null
+  else
+    juju add-k8s "$CLOUD" --client </dev/null
+  fi
+}
+accounts() {
+  kubectl get serviceaccounts -n kube-system -l juju-credential -o 'jsonpath={.items[*].metadata.labels.juju-credential}'
+}
+known=$(accounts)
+add_cloud || {
+  status=$?
+  # add-k8s makes an account with every right before it checks storage, and leaves it behind when it fails.
+  set --
+  for id in $(accounts); do
+    case " $known " in
+      *" $id "*) ;;
+      *) set -- "$@" "$id" ;;
+    esac
+  done
+  # With several new ones, someone else is adding this cluster too, and nothing tells which is ours.
+  [ "$#" != 1 ] || kubectl delete clusterrolebindings,clusterroles,serviceaccounts,secrets -n kube-system -l "juju-credential=$1" || true
+  exit "$status"
+}
 juju bootstrap "$CLOUD" "$CONTROLLER" "$@" "--config=$JUJU_DATA/admin-secret.yaml" </dev/null || {
   status=$?
   # add-k8s made an account with every right. Only a controller needs it.

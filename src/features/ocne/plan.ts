@@ -27,11 +27,18 @@ function takeWorkers<T extends { name: string; config?: OcneConfigSpec }>(
 ): T[] {
   return groups.map((group) => {
     const config = (group as Field<{ config?: OcneConfigSpec }>).get('config');
-    for (const key of ['clusterConfiguration', 'initConfiguration'] as const) {
-      scope.ignore(config.get(key), 'workers only join a cluster', 'Move it to spec.controlPlane.config.');
-    }
+    const ignore = (field: Field<unknown>): void => {
+      scope.ignore(field, 'workers only join a cluster', 'Move it to spec.controlPlane.config.');
+    };
+    // The provider reads this one field of a worker's cluster configuration.
+    const cluster = config.get('clusterConfiguration');
+    const { imageRepository, ...others } = cluster.value ?? {};
+    if (imageRepository === undefined) ignore(cluster);
+    else for (const key of Object.keys(others) as (keyof typeof others)[]) ignore(cluster.get(key));
+    ignore(config.get('initConfiguration'));
     const workers = takeEach(scope, `provision.${list}.${group.value.name}`, group);
-    return { ...workers, config: { ...workers.config, clusterConfiguration: undefined, initConfiguration: undefined } };
+    const clusterConfiguration = imageRepository === undefined ? undefined : { imageRepository };
+    return { ...workers, config: { ...workers.config, clusterConfiguration, initConfiguration: undefined } };
   });
 }
 
@@ -62,6 +69,13 @@ function checkSharedNames(scope: ClusterScope, document: Field<OcneClusterDocume
   }
 }
 
+function warnOfExternalEtcd(scope: ClusterScope, spec: Field<OcneClusterDocument['spec']>): void {
+  const external = spec.get('controlPlane').get('config').get('clusterConfiguration').get('etcd').get('external');
+  if (!external.value) return;
+  const message = 'The OCNE provider adds a local etcd beside an external one, so the first machine cannot start.';
+  scope.warn(external, message, 'Remove etcd.external, and give the control plane an odd number of replicas.');
+}
+
 export function planOcneCluster(
   scope: ClusterScope,
   document: Field<OcneClusterDocument>,
@@ -74,6 +88,7 @@ export function planOcneCluster(
   }
   const namespace = namespaceOf(document);
   checkSharedNames(scope, document, all);
+  warnOfExternalEtcd(scope, spec);
   return {
     clusterName: scope.name,
     namespace: scope.take('provision.namespace', namespace),

@@ -24,7 +24,7 @@ export interface OcneOperatorProps {
 
 export interface OcneControlPlaneProps extends OcneMachinesProps {
   /**
-   * Odd, unless etcd is external.
+   * An odd number, since each machine runs etcd.
    * @default 1
    */
   readonly replicas?: number;

@@ -68,7 +68,11 @@ function checkImages(spec: Spec, report: Report): void {
 function checkControlPlane({ controlPlane }: Spec, report: Report): void {
   const { replicas = 1, config, rolloutStrategy } = controlPlane;
   if (replicas > 0 && replicas % 2 === 0 && !config?.clusterConfiguration?.etcd?.external) {
-    report(['controlPlane', 'replicas'], 'is $value, but must be odd unless etcd is external', `Use ${replicas + 1}.`);
+    report(
+      ['controlPlane', 'replicas'],
+      'is $value, but must be odd, so that etcd keeps a majority',
+      `Use ${replicas + 1}.`,
+    );
   } else if (rolloutStrategy?.rollingUpdate?.maxSurge === 0 && replicas < 3) {
     const path = ['controlPlane', 'rolloutStrategy', 'rollingUpdate', 'maxSurge'];
     report(path, 'is 0, which needs at least 3 replicas', 'Use 1, or add replicas.');

@@ -8,7 +8,7 @@ import { FOLDERS } from '../../output/folders';
 import { HEADER } from '../../output/header';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
-import { hasHole, type SecretDescription } from '../../secrets/secret';
+import { adoptionAnnotations, hasHole, type SecretDescription } from '../../secrets/secret';
 import type { FeatureOutput } from '../feature';
 import type { ProvisionPlan } from './plan';
 import type { Provisioner } from './provisioner';
@@ -21,7 +21,12 @@ function sourceSecrets({ cluster, props, secrets: { provider } }: ProvisionPlan)
   // A hosted agent does not run on the new cluster, and under `none` and `hub` it is a command that brings the first credentials.
   if (cluster.host !== undefined || provider === 'none' || provider === 'hub') return new Map();
   const secrets = [...agentSecrets(cluster.agent)].filter(([, secret]) => hasHole(secret));
-  return new Map(secrets.map(([id, secret]) => [id, describeSourceSecret(props, id, secret)]));
+  // The set makes these Secrets first, and the new cluster's own provider must be able to take them over.
+  const adoptable = ({ metadata, ...secret }: SecretDescription): SecretDescription => ({
+    ...secret,
+    metadata: { ...metadata, annotations: { ...metadata.annotations, ...adoptionAnnotations(provider) } },
+  });
+  return new Map(secrets.map(([id, secret]) => [id, describeSourceSecret(props, id, adoptable(secret))]));
 }
 
 /** The set that gives a new cluster the very manifests of its own folder. */

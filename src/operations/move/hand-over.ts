@@ -3,11 +3,17 @@ import { dig } from '../../formats/values';
 import type { KubeClient, KubeObject, ObjectRef } from '../../kube';
 import { WORK_TYPE, workMetadata, workOf } from '../../ocm/works';
 import type { ClusterPlan } from '../../plan/cluster';
-import { credentialId, fillText, hasHole, mapData, type SecretDescription } from '../../secrets/secret';
+import {
+  adoptionAnnotations,
+  credentialId,
+  fillText,
+  hasHole,
+  mapData,
+  type SecretDescription,
+} from '../../secrets/secret';
 import { sourcesOf } from '../../secrets/template';
 import { readSource } from '../delivery/deliver';
 import { credentialsWorkOf, deliveredTexts, secretManifest } from '../delivery/work';
-import { adoptionAnnotations } from '../first-secret';
 import type { FleetApplier } from '../fleet-applier';
 import { obtainToken, tokenOf } from '../tokens';
 import { manifestsOf } from '../work-state';
