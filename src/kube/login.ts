@@ -7,6 +7,7 @@ import { dig } from '../formats/values';
 import { type Limits, runPlugin } from './exec-plugin';
 import type { Entry, Target } from './kubeconfig';
 import { textOrEmpty } from './objects';
+import { proxyFromEnvironment } from './proxy';
 
 /** What a request needs in order to be let in. */
 export interface Login {
@@ -32,9 +33,10 @@ export async function logIn(target: Target, limits: Limits): Promise<Login> {
   const token = tokenFile ? await readFile(resolve(user.folder, tokenFile), 'utf8') : textOrEmpty(user.fields, 'token');
   const plugin = isMap(user.fields.exec) && !token ? await runPlugin(target, caData, limits) : undefined;
   const authProvider = user.fields['auth-provider'];
-  const proxyUrl = textOrEmpty(cluster.fields, 'proxy-url');
+  const proxyUrl = textOrEmpty(cluster.fields, 'proxy-url') || proxyFromEnvironment(server, limits.env);
   // Checked here, because the parser's error would quote the proxy's password.
-  if (proxyUrl && !URL.canParse(proxyUrl)) throw new Error('the address of the proxy is not a URL');
+  if (proxyUrl && !URL.canParse(proxyUrl))
+    throw new Error('the address of the proxy, in proxy-url or HTTPS_PROXY, is not a URL');
 
   // It takes most of a second to load, which commands that reach no cluster should not pay.
   const { KubeConfig } = await import('@kubernetes/client-node');
@@ -44,7 +46,8 @@ export async function logIn(target: Target, limits: Limits): Promise<Login> {
       name: 'cluster',
       server,
       caData,
-      proxyUrl,
+      // Go leaves it to a SOCKS proxy to resolve the server's name, which client-node does only under this scheme.
+      proxyUrl: proxyUrl.replace(/^socks5:/, 'socks5h:'),
       skipTLSVerify: cluster.fields['insecure-skip-tls-verify'] === true,
       tlsServerName: textOrEmpty(cluster.fields, 'tls-server-name'),
     },

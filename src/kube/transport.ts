@@ -12,7 +12,7 @@ import { textOrEmpty } from './objects';
 import { pause, poll } from './waiting';
 
 export interface ClientOptions {
-  /** Gives KUBECONFIG and HOME, and is the environment of credential plugins. Default: `process.env`. */
+  /** Gives KUBECONFIG, HOME, HTTPS_PROXY and NO_PROXY, and is the environment of credential plugins. Default: `process.env`. */
   env?: NodeJS.ProcessEnv;
   /** Ends requests and waits, which then reject with the signal's reason. */
   signal?: AbortSignal;

@@ -15,10 +15,12 @@ afterEach(() => stops.splice(0).forEach((stop) => stop()));
 
 let pair;
 
-/** A self-signed certificate for the loopback address, and its key. */
+/** A self-signed certificate for the loopback address and for hub.invalid, and its key. */
 export function keyPair() {
   if (pair) return pair;
-  const cwd = scratch({ 'openssl.cnf': `[req]\ndistinguished_name = req\n[leaf]\nsubjectAltName = IP:${HOST}\n` });
+  const cwd = scratch({
+    'openssl.cnf': `[req]\ndistinguished_name = req\n[leaf]\nsubjectAltName = IP:${HOST},DNS:hub.invalid\n`,
+  });
   const command =
     'req -config openssl.cnf -x509 -newkey rsa:2048 -nodes -days 2 -extensions leaf -subj /CN=fake -keyout key -out cert';
   execFileSync('openssl', command.split(' '), { cwd, stdio: 'pipe' });
@@ -89,7 +91,7 @@ export async function clientOf(
   const ca = Buffer.from(keyPair().cert).toString('base64');
   const path = join(folder, 'config');
   writeFileSync(path, kubeconfig('edge', { server: server.url, 'certificate-authority-data': ca, ...cluster }, user));
-  return KubeClient.forContext('edge', { env: { KUBECONFIG: path }, ...options });
+  return KubeClient.forContext('edge', { ...options, env: { KUBECONFIG: path, ...options.env } });
 }
 
 export const failureOf = (promise) =>
