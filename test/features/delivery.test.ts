@@ -137,6 +137,15 @@ describe('the wiring', () => {
     expect(objects('fleet')).toEqual([]);
   });
 
+  test.each([
+    ['local-cluster', []],
+    ['itself', [cluster('itself', { labels: { 'local-cluster': 'true' } })]],
+  ])('takes the management cluster %s for the hub', (managementCluster, more) => {
+    const named = wired('flux', { provision: { managementCluster } }, cluster('new'), OCNE, ...more);
+    expect(named.find('fleet', 'Namespace').metadata.name).toBe('factory');
+    expect(named.files).toEqual(wired('flux', {}, cluster('new'), OCNE, ...more).files);
+  });
+
   test('waits while the cluster is pending', () => {
     const { files } = wired('flux', {}, cluster('new', { annotations: { 'kfleet/pending': 'true' } }), OCNE);
     expect(Object.keys(files).filter((path) => /^(provision|fleet)\//.test(path))).toEqual([]);

@@ -4,6 +4,7 @@ import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
 import { DEFAULT_HUB } from '../../ocm/defaults';
 import type { ClusterPlan } from '../../plan/cluster';
 import { pushDestination } from '../../plan/gitops';
+import { isLocalCluster } from '../../plan/identity';
 import { planSecrets, type SecretsPlan } from '../../plan/provider';
 import type { ClusterScope, FleetScope } from '../../plan/scope';
 import type { PlanContext } from '../feature';
@@ -29,6 +30,10 @@ export interface ProvisionPlan {
   /** How the agent's credentials reach the management cluster. */
   readonly secrets: SecretsPlan;
 }
+
+/** Whether a hub manages itself under this name. ACM does so as local-cluster, whether the inventory says so or not. */
+const isAHub = ({ inventory }: FleetScope, name: string): boolean =>
+  name === 'local-cluster' || isLocalCluster(inventory.documents.ManagedCluster.get(name)?.value.metadata.labels);
 
 function planManagement(scope: ClusterScope, name: string): ProvisionPlan['management'] {
   const { ManagedCluster } = scope.shared.inventory.documents;
@@ -78,12 +83,15 @@ export function planProvisioning(
       if (!cluster || !scope || other || document.hasError) continue;
 
       const props = provisioner.planCluster(scope, document);
-      const management = scope.take('provision.managementCluster', settings.get('managementCluster'));
-      if (management === name || (cluster.isLocal && management === undefined)) {
+      const named = scope.take('provision.managementCluster', settings.get('managementCluster'));
+      const isHub = named === undefined || isAHub(shared, named);
+      const isOtherHub = named !== undefined && scopeOf(named) !== undefined && !clusters.has(named);
+      const management = isHub && !isOtherHub ? undefined : named;
+      if (named === name || (cluster.isLocal && management === undefined)) {
         const remedy = 'Name another cluster in provision.managementCluster.';
         scope.error(scope.cluster.get('metadata').get('name'), 'A cluster cannot be made by itself.', remedy);
       }
-      if (management === undefined) warnOfClusterNamespace(scope, document, props.namespace);
+      if (isHub) warnOfClusterNamespace(scope, document, props.namespace);
       if (cluster.secrets.provider === 'hub' && cluster.host === undefined) {
         const message = 'Under the provider hub, a new cluster is born with its agent but without credentials.';
         const remedy = 'Once it runs, use kfleet apply or kfleet join. Or give it another provider.';
@@ -92,7 +100,7 @@ export function planProvisioning(
       plans.push({
         ...{ cluster, provisioner, props },
         management: management === undefined ? undefined : planManagement(scope, management),
-        secrets: planSecrets(scope, management ?? (hubName === DEFAULT_HUB ? 'hub' : hubName)),
+        secrets: planSecrets(scope, named ?? (hubName === DEFAULT_HUB ? 'hub' : hubName)),
       });
     }
   }
