@@ -54,6 +54,33 @@ export function mergeCertificates(...bundles: readonly (string | undefined)[]): 
   return [...new Set(all.map(({ pem }) => pem))].join('');
 }
 
+const ANY_BLOCK = /-----BEGIN ([A-Z\d ]+)-----[^]*?-----END \1-----/g;
+
+/** Forms that Go's TLS does not read. Only a PEM label is looked for inside a block. */
+const OTHER_FORMS = [
+  { form: 'a TRUSTED CERTIFICATE', label: /BEGIN TRUSTED CERTIFICATE-/, command: 'openssl x509 -in <file>' },
+  { form: 'an X509 CERTIFICATE', label: /BEGIN X509 CERTIFICATE-/, command: 'openssl x509 -in <file>' },
+  { form: 'a PKCS #7 bundle', label: /BEGIN PKCS7-/, command: 'openssl pkcs7 -print_certs -in <file>' },
+  // The base64 of "-----BEGIN CERT", wherever in a group of three bytes it starts.
+  { form: 'PEM in base64', bare: /LS1CRUdJTiBDRVJU|LS0tQkVHSU4gQ0VS|LS0tLUJFR0lOIENF/, command: 'base64 -d <file>' },
+  { form: 'DER in base64', bare: /^\s*MII[A-Za-z\d+/]{57}/m, command: 'base64 -d <file> | openssl x509 -inform der' },
+  // The start of the OID of every part of a name, such as CN.
+  { form: 'binary DER', bare: '\x06\x03U\x04', command: 'openssl x509 -inform der -in <file>' },
+];
+
+/** Names a certificate in the text that `parseCertificates` leaves out for its form, and says how to convert it. */
+export function certificateInOtherForm(text: string): { form: string; remedy: string } | undefined {
+  const outside = text.replace(ANY_BLOCK, '');
+  const found = OTHER_FORMS.find(({ label, bare }) => (label ? label.test(text) : outside.search(bare) >= 0));
+  return found && { form: found.form, remedy: `Replace that part with what this prints for it: ${found.command}` };
+}
+
+/** A whole warning of that, for a text that does not come from the inventory. */
+export function otherFormWarning(name: string, text: string): string | undefined {
+  const other = certificateInOtherForm(text);
+  return other && `${name} holds ${other.form}, which is left out. ${other.remedy}`;
+}
+
 export function holdsPrivateKey(text: string): boolean {
   return text.includes('PRIVATE KEY-----');
 }

@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { mergeCertificates } from '../formats/certificates';
+import { mergeCertificates, otherFormWarning } from '../formats/certificates';
 import { DNS_LABEL } from '../formats/syntax';
 import { messageOf } from '../formats/text';
 import { isServerUrl } from '../formats/urls';
@@ -9,9 +9,12 @@ import { gitops } from '../inventory/schema/gitops';
 import { show } from '../inventory/wording';
 import { DEFAULT_VERSION } from '../ocm/defaults';
 import { parentsOf } from '../output/folders';
+import { DEFAULT_OUTPUT } from '../paths';
 import type { StarterSettings } from './inventory';
 import { installationIn } from './package-json';
-import { optionalFiles, packageFiles, requiredFiles } from './project';
+import { optionalFiles, packageFiles, requiredFiles, workflow } from './project';
+import { Repository } from './repository';
+import { tarballPath } from './tarball';
 
 export interface InitOptions extends Pick<
   StarterSettings,
@@ -21,15 +24,20 @@ export interface InitOptions extends Pick<
   readonly caFile?: string;
 }
 
-function readCa(file: string): string {
+function readCa(file: string, warnings: string[]): string {
   try {
-    return mergeCertificates(readText(file) || '\n');
+    const text = readText(file);
+    const warning = otherFormWarning('--ca-file', text);
+    if (warning) warnings.push(warning);
+    return mergeCertificates(text || '\n');
   } catch (cause) {
-    throw new Error(`--ca-file ${show(file)} cannot be used: ${whyUnreadable(cause)}.`, { cause });
+    throw new Error(`--ca-file ${show(file)} cannot be used: ${[`${whyUnreadable(cause)}.`, ...warnings].join(' ')}`, {
+      cause,
+    });
   }
 }
 
-function settingsOf(folder: string, { caFile, name, ...options }: InitOptions): StarterSettings {
+function settingsOf(folder: string, { caFile, name, ...options }: InitOptions, warnings: string[]): StarterSettings {
   const refuse = (flag: string, value: string, mustBe: string): Error =>
     new Error(`${flag} is ${show(value)}, but must be ${mustBe}.`);
   if (!isServerUrl(options.hub)) throw refuse('--hub', options.hub, 'an https URL without a user or a query');
@@ -48,9 +56,17 @@ function settingsOf(folder: string, { caFile, name, ...options }: InitOptions): 
     ...options,
     name: name ?? (DNS_LABEL.pattern.test(folderName) ? folderName : 'fleet'),
     repo: isShortSsh && options.tool === 'flux' ? `ssh://${options.repo.replace(/:\/?/, '/')}` : options.repo,
-    caData: caFile === undefined ? undefined : readCa(caFile),
+    caData: caFile === undefined ? undefined : readCa(caFile, warnings),
     version: DEFAULT_VERSION,
   };
+}
+
+/** The usual .gitignore for Node names dist, and that for Go or PHP names vendor. */
+function ignoredWarnings(repository: Repository, written: readonly string[]): string[] {
+  return [`${DEFAULT_OUTPUT}/fleet.yaml`, ...written.filter((path) => path === tarballPath())]
+    .filter((path) => repository.ignores(path))
+    .map(dirname)
+    .map((name) => `Git ignores ${name}, which must be committed. Add !/${name}/ to the .gitignore in that folder.`);
 }
 
 export interface InitResult {
@@ -64,8 +80,10 @@ export interface InitResult {
  * a package.json that has installed this package is added to, as that is how people get the command.
  */
 export function init(folder: string, options: InitOptions): InitResult {
-  const settings = settingsOf(folder, options);
-  const entryAt = (path: string) => lstatSync(join(folder, path), { throwIfNoEntry: false });
+  const warnings: string[] = [];
+  const repository = new Repository(folder);
+  const settings = { ...settingsOf(folder, options, warnings), subfolder: repository.subfolder };
+  const entryAt = (path: string) => lstatSync(repository.locate(path), { throwIfNoEntry: false });
   const blockerOf = (path: string): string | undefined =>
     parentsOf(path).find((parent) => entryAt(parent)?.isDirectory() === false) ?? (entryAt(path) && path);
   try {
@@ -73,17 +91,19 @@ export function init(folder: string, options: InitOptions): InitResult {
       ? installationIn(readText(join(folder, 'package.json')))
       : undefined;
     const isAddedTo = (path: string): boolean => path === 'package.json' && installation !== undefined;
-    const { files: forNpm, warnings } = packageFiles(settings.name, installation);
-    const [required, optional] = [{ ...requiredFiles(settings), ...forNpm }, optionalFiles()];
+    const forNpm = packageFiles(settings.name, installation);
+    const required = { ...requiredFiles(settings), [repository.workflowPath]: workflow(settings), ...forNpm.files };
+    const optional = optionalFiles();
     const blockers = new Set(Object.keys(required).flatMap((path) => (isAddedTo(path) ? [] : (blockerOf(path) ?? []))));
     if (blockers.size > 0) throw new Error(`it has ${[...blockers].join(', ')} already. Choose another folder.`);
     const kept = Object.keys(optional).filter(entryAt);
     const files = Object.entries({ ...required, ...optional }).filter(([path]) => !kept.includes(path));
     for (const [path, content] of files) {
-      mkdirSync(dirname(join(folder, path)), { recursive: true });
-      writeFileSync(join(folder, path), content, { flag: isAddedTo(path) ? 'w' : 'wx' });
+      mkdirSync(dirname(repository.locate(path)), { recursive: true });
+      writeFileSync(repository.locate(path), content, { flag: isAddedTo(path) ? 'w' : 'wx' });
     }
-    return { written: files.map(([path]) => path), kept, warnings };
+    const written = files.map(([path]) => path);
+    return { written, kept, warnings: [...warnings, ...forNpm.warnings, ...ignoredWarnings(repository, written)] };
   } catch (cause) {
     throw new Error(`A fleet cannot be started in ${folder}: ${messageOf(cause)}`, { cause });
   }

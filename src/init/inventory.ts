@@ -1,5 +1,6 @@
 import { embeddedScalar as scalar } from '../formats/embedded-yaml';
 import { ownPackage } from '../package';
+import { DEFAULT_OUTPUT } from '../paths';
 
 export interface StarterSettings {
   readonly name: string;
@@ -12,6 +13,8 @@ export interface StarterSettings {
   readonly repo: string;
   readonly version: string;
   readonly installHub?: boolean;
+  /** The project's folder from the top of its repository. */
+  readonly subfolder?: string;
 }
 
 const SCHEMA = '# yaml-language-server: $schema=../../node_modules/cdk8s-klusterlet/schema/inventory.schema.json\n';
@@ -46,18 +49,19 @@ const PENDING = `  annotations:
     kfleet/pending: 'true'
 `;
 
-function gitops({ tool, mode, repo }: StarterSettings): string {
+function gitops({ tool, mode, repo, subfolder }: StarterSettings): string {
   if (tool === 'none') return '';
   const key =
     tool === 'flux' && repo.startsWith('ssh://')
       ? '    # The Secret with the deploy key.\n    secretRef: { name: fleet-git }\n'
       : '';
+  const path = subfolder ? `    path: ${scalar(`${subfolder}/${DEFAULT_OUTPUT}`)}\n` : '';
   return `  gitops:
     tool: ${tool}
     # This repository, as the tool reaches it.
     repo: ${scalar(repo)}
     revision: main
-${mode ? `    mode: ${mode}\n` : ''}${key}`;
+${path}${mode ? `    mode: ${mode}\n` : ''}${key}`;
 }
 
 const hubInstall = (version: string): string => `    # The hub itself, in dist/manager. Upgrade it before the agents.

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { embeddedScalar as scalar } from '../formats/embedded-yaml';
 import { show } from '../inventory/wording';
 import { PACKAGE_ROOT } from '../package';
 import { DEFAULT_INVENTORY } from '../paths';
@@ -38,8 +39,20 @@ export function requiredFiles(settings: StarterSettings): Record<string, string>
       },
       include: ['charts'],
     }),
-    '.github/workflows/fleet.yaml': template('workflow.yaml'),
   };
+}
+
+export function workflow({ subfolder }: StarterSettings): string {
+  const text = template('workflow.yaml');
+  if (!subfolder) return text;
+  return (
+    text
+      // The name keeps the runs and the comments of two fleets in one repository apart.
+      .replace('name: fleet\n', () => `name: ${scalar(`fleet in ${subfolder}`)}\n`)
+      .replace('shell: bash\n', (line) => `${line}    working-directory: ${scalar(subfolder)}\n`)
+      // The action would go by the package.json at the top, which is another project's.
+      .replace(/node-version: .*\n/, '$&          package-manager-cache: false\n')
+  );
 }
 
 export interface PackageFiles {

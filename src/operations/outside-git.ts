@@ -1,23 +1,14 @@
 import { spawnSync } from 'node:child_process';
-import { type Dirent, existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { type Dirent, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
+import { foldersAround, folderWith, isIgnored, realPathOf } from '../formats/work-tree';
 import { FOLDERS, pathOf } from '../output/folders';
 import { hasHeader } from '../output/header';
 import { DEFAULT_OUTPUT } from '../paths';
 import { DRAFT_PREFIX } from './atomic-write';
 
 const ELSEWHERE = 'Name a file elsewhere with -o.';
-
-/** The parent folders, the nearest first. */
-const foldersAround = (path: string): string[] =>
-  dirname(path) === path ? [] : [dirname(path), ...foldersAround(dirname(path))];
-
-const realPathOf = (path: string): string =>
-  existsSync(path) || dirname(path) === path ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
-
-const folderWith = (name: string, path: string): string | undefined =>
-  foldersAround(path).find((folder) => existsSync(join(folder, name)));
 
 function entriesOf(folder: string): Dirent[] {
   try {
@@ -37,12 +28,6 @@ function isOutput(folder: string): boolean {
   return (
     basename(folder) === basename(DEFAULT_OUTPUT) || entriesOf(hub).some(({ name }) => holdsOurFile(join(hub, name)))
   );
-}
-
-/** False for a tracked file, and when Git is missing or fails. */
-function isIgnored(root: string, path: string, options: readonly string[] = []): boolean {
-  const args = [...options, 'check-ignore', '--quiet', '--', `./${relative(root, path)}`];
-  return spawnSync('git', args, { cwd: root }).status === 0;
 }
 
 /** Git applies ignore rules only for a repository, so an empty temporary one is used. */

@@ -1,6 +1,8 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { list } from 'tar';
+import { parse } from 'yaml';
 import { PROVIDERS } from '../../src/ocm/types';
 import { CA } from '../support/inventory';
 import { pemKey } from '../support/mixed-fleet';
@@ -218,4 +220,41 @@ describe('the package that the project installs', () => {
     const folder = scratch(files);
     expect([(await kfleet(['init', folder])).status, readTree(folder)]).toEqual([2, files]);
   });
+});
+
+describe('in a subfolder of a repository', () => {
+  function repository(files) {
+    const top = scratch(files);
+    execFileSync('git', ['init', '-q', top]);
+    return top;
+  }
+
+  test('the GitOps tool and the workflow find the project, and no other workflow is touched', async () => {
+    const top = repository({ '.github/workflows/other.yaml': 'theirs' });
+    for (const folder of ['infra/shops', 'infra/1.10'])
+      expect((await kfleet(['init', join(top, folder)])).stderr).not.toContain('warning');
+    await synth(join(top, 'infra/shops'));
+    expect(Object.values(readTree(join(top, 'infra/shops/dist/gitops'))).join()).toContain('path: infra/shops/dist/');
+    expect(existsSync(join(top, 'infra/shops/.github'))).toBe(false);
+    const { 'other.yaml': other, ...ours } = readTree(join(top, '.github/workflows'));
+    expect(other).toBe('theirs');
+    expect(Object.values(ours).map((text) => parse(text))).toMatchObject([
+      { name: 'fleet in infra/1.10', defaults: { run: { 'working-directory': 'infra/1.10' } } },
+      { name: 'fleet in infra/shops', defaults: { run: { 'working-directory': 'infra/shops' } } },
+    ]);
+  });
+
+  test('it says what Git ignores, and the remedy works', async () => {
+    const top = repository({ '.gitignore': 'dist\nvendor/\n', 'mended/.gitignore': '!/dist/\n!/vendor/\n' });
+    expect((await kfleet(['init', join(top, 'fleet')])).stderr).toMatch(
+      /Git ignores dist.*!\/dist\/.*\n.*ignores vendor/,
+    );
+    expect((await kfleet(['init', join(top, 'mended')])).stderr).not.toContain('Git ignores');
+  });
+});
+
+test('it says which part of --ca-file it leaves out', async () => {
+  const folder = scratch({ 'ca.crt': CA.hub + Buffer.from(CA.next).toString('base64') });
+  const { stderr } = await kfleet(['init', join(folder, 'fleet'), '--ca-file', join(folder, 'ca.crt')]);
+  expect(stderr).toContain('warning: --ca-file holds PEM in base64');
 });
