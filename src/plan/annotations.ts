@@ -7,6 +7,7 @@ import { show } from '../inventory/wording';
 import { CLUSTER_ANNOTATIONS, HUB_ANNOTATION, PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
 import type { ObjectReference } from '../ocm/types';
+import { warnOfMisplacedAnnotations } from './misplaced-annotations';
 import { namesProxyInline } from './route';
 import { type AgentScope, type ClusterScope, nameOf } from './scope';
 
@@ -64,9 +65,11 @@ export function secretReference(
 }
 
 const KNOWN: readonly string[] = Object.values(CLUSTER_ANNOTATIONS);
+const SETTINGS = [...KNOWN, PROXY_PASSWORD_ANNOTATION];
 
 /** A misspelt annotation is valid to Kubernetes, and would silently do nothing. */
 export function checkAnnotationNames(scope: ClusterScope): void {
+  warnOfMisplacedAnnotations(scope.cluster.get('metadata'), SETTINGS, scope.warn.bind(scope));
   const annotations = scope.cluster.get('metadata').get('annotations');
   for (const key of Object.keys(annotations.value ?? {}).filter((each) => !KNOWN.includes(each))) {
     if (key === PROXY_PASSWORD_ANNOTATION) {

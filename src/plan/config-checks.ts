@@ -5,6 +5,7 @@ import type { KlusterletConfigSpec } from '../inventory/schema/klusterlet-config
 import { show } from '../inventory/wording';
 import { PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { providerOf } from './credentials';
+import { warnOfMisplacedAnnotations } from './misplaced-annotations';
 import { proxyUrlsOf } from './route';
 import { type ClusterScope, type FleetScope, nameOf } from './scope';
 
@@ -40,6 +41,9 @@ export function checkConfigs({ inventory, problems }: FleetScope): void {
     if (refusesPasswords && !override.place?.partlyUsed) findProxyPasswords(override.get('config'), error);
   }
   for (const config of inventory.documents.KlusterletConfig.values()) {
+    warnOfMisplacedAnnotations(config.get('metadata'), [PROXY_PASSWORD_ANNOTATION], ({ place }, message, remedy) => {
+      if (place) problems.add('warning', place, message, remedy);
+    });
     const annotations = config.get('metadata').get('annotations');
     for (const key of Object.keys(annotations.value ?? {})) {
       if (!key.startsWith('kfleet/') || key === PROXY_PASSWORD_ANNOTATION) continue;

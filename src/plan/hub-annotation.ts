@@ -1,8 +1,10 @@
 import { suggest } from '../formats/nearest';
+import { Field } from '../inventory/field';
 import type { UserObject } from '../inventory/manifests';
 import type { Problems } from '../inventory/problems';
 import { show } from '../inventory/wording';
 import { HUB_ANNOTATION } from '../ocm/annotations';
+import { warnOfMisplacedAnnotations } from './misplaced-annotations';
 
 const annotatedHub = ({ value }: UserObject): string | undefined => value.metadata?.annotations?.[HUB_ANNOTATION];
 
@@ -28,6 +30,9 @@ export function checkHubAnnotations(
   problems: Problems,
 ): void {
   for (const object of objects) {
+    warnOfMisplacedAnnotations(Field.at(object.value.metadata), [HUB_ANNOTATION], (_, message, remedy) => {
+      problems.add('warning', object.place, message, remedy);
+    });
     const name = annotatedHub(object);
     if (name === undefined || hubNames.includes(name)) continue;
     const message = `The annotation ${HUB_ANNOTATION} of this ${object.value.kind} names ${show(name)}, which is not a hub of the Fleet.`;

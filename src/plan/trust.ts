@@ -1,4 +1,4 @@
-import { holdsPrivateKey, mergeCertificates } from '../formats/certificates';
+import { certificateInOtherForm, holdsPrivateKey, mergeCertificates } from '../formats/certificates';
 import { messageOf } from '../formats/text';
 import { Field } from '../inventory/field';
 import type { ObjectReference } from '../ocm/types';
@@ -16,15 +16,16 @@ export function certificatesOf(scope: AgentScope, setting: string, text: Text): 
     const remedy = 'It is left out of the output. Remove it from Git, and replace the key.';
     scope.warn(text, `${nameOf(text)} holds a private key.`, remedy);
   }
+  const other = certificateInOtherForm(text.value);
   try {
-    return (
-      scope.take(
-        setting,
-        text.map((pem) => mergeCertificates(pem || '\n')),
-      ) ?? ''
-    );
+    const merged = text.map((pem) => mergeCertificates(pem || '\n'));
+    // To use it would change the bootstrap kubeconfig of an inventory that has not changed, and so restart its agents.
+    if (other) scope.warn(text, `${nameOf(text)} holds ${other.form}, which is left out.`, other.remedy);
+    return scope.take(setting, merged) ?? '';
   } catch (error) {
-    const remedy = 'Give each certificate whole, from -----BEGIN CERTIFICATE----- to its END line.';
+    const remedy = other
+      ? `It holds ${other.form}. ${other.remedy}`
+      : 'Give each certificate whole, from -----BEGIN CERTIFICATE----- to its END line.';
     scope.error(text, `${nameOf(text)} cannot be used: ${messageOf(error)}.`, remedy);
     return '';
   }

@@ -1,5 +1,11 @@
 import type { z } from 'zod';
-import { fromBase64, holdsPrivateKey, mergeCertificates, toBase64 } from '../../formats/certificates';
+import {
+  certificateInOtherForm,
+  fromBase64,
+  holdsPrivateKey,
+  mergeCertificates,
+  toBase64,
+} from '../../formats/certificates';
 import type { Labels } from '../../formats/selector';
 import { messageOf } from '../../formats/text';
 import { parseProxyUrl, withoutPassword } from '../../formats/urls';
@@ -87,6 +93,8 @@ export function importCluster(
 }
 
 function cleanPem(pem: string, note: Note): string | undefined {
+  const other = certificateInOtherForm(pem);
+  if (other) note(`A CA bundle holds ${other.form}.`);
   try {
     return mergeCertificates(pem) || undefined;
   } catch (error) {

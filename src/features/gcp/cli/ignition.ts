@@ -44,6 +44,6 @@ export function addIgnition(parent: Command, io: Io): void {
     .addHelpText('after', examples(SHIM, 'kfleet provision ignition shim --url-file - < signed-url.txt'))
     .action(async ({ urlFile, caFile, output }: { urlFile: string; caFile?: string; output?: string }) => {
       const { makeShim, writeCredential } = await load();
-      writeCredential(await makeShim(urlFile, caFile), output, io);
+      writeCredential(await makeShim(urlFile, caFile, io.err), output, io);
     });
 }

@@ -2,7 +2,7 @@ import { existsSync, lstatSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { text as readStream } from 'node:stream/consumers';
-import { parseCertificates } from '../../../formats/certificates';
+import { otherFormWarning, parseCertificates } from '../../../formats/certificates';
 import { codeOf, messageOf } from '../../../formats/text';
 import { type EditedIgnition, pointerShim, withLoadBalancerIps } from '../ignition';
 import type { GcpAddresses } from '../props';
@@ -20,8 +20,14 @@ async function read(path: string, what: string): Promise<string> {
 export const editIgnition = async (file: string, addresses: GcpAddresses): Promise<EditedIgnition> =>
   withLoadBalancerIps(await read(file, 'The Ignition file'), addresses);
 
-export async function makeShim(urlFile: string, caFile?: string): Promise<string> {
+export async function makeShim(
+  urlFile: string,
+  caFile: string | undefined,
+  err: (text: string) => void,
+): Promise<string> {
   const bundle = caFile === undefined ? undefined : await read(caFile, '--ca-file');
+  const warning = otherFormWarning('--ca-file', bundle ?? '');
+  if (warning) err(`warning: ${warning}\n`);
   try {
     if (bundle !== undefined) parseCertificates(bundle);
   } catch (cause) {
