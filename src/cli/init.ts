@@ -33,6 +33,7 @@ export function addInit(program: Command, io: Io): void {
         .default('external-secrets'),
     )
     .option('--install-hub', 'install the hub too, and confine each bootstrap account to its own cluster')
+    .option('--approver-image <IMAGE>', 'run the approver from this image (default: a placeholder with --provider hub)')
     .option('--name <NAME>', "the fleet's name (default: the folder's)")
     .addHelpText(
       'after',
@@ -55,7 +56,7 @@ export function addInit(program: Command, io: Io): void {
         );
       for (const warning of warnings) io.err(`warning: ${warning}\n`);
       io.err('Next, in that folder: edit charts/inventory, run npm install && npm run synth, and commit it all.\n');
-      if (options.provider === 'hub')
+      if (options.provider === 'hub' && !options.approverImage)
         io.err('Name your own image in spec.hub.approver: the one there is a placeholder.\n');
       if (options.provider === 'hub' || options.mode === 'manifestwork') io.err(FIRST_JOIN);
     });

@@ -1,7 +1,7 @@
 import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { mergeCertificates, otherFormWarning } from '../formats/certificates';
-import { DNS_LABEL } from '../formats/syntax';
+import { DNS_LABEL, IMAGE } from '../formats/syntax';
 import { messageOf } from '../formats/text';
 import { isServerUrl } from '../formats/urls';
 import { readText, whyUnreadable } from '../inventory/files';
@@ -18,7 +18,7 @@ import { tarballPath } from './tarball';
 
 export interface InitOptions extends Pick<
   StarterSettings,
-  'hub' | 'provider' | 'tool' | 'mode' | 'repo' | 'installHub'
+  'hub' | 'provider' | 'tool' | 'mode' | 'repo' | 'installHub' | 'approverImage'
 > {
   readonly name?: string;
   readonly caFile?: string;
@@ -42,6 +42,8 @@ function settingsOf(folder: string, { caFile, name, ...options }: InitOptions, w
     new Error(`${flag} is ${show(value)}, but must be ${mustBe}.`);
   if (!isServerUrl(options.hub)) throw refuse('--hub', options.hub, 'an https URL without a user or a query');
   if (name !== undefined && !DNS_LABEL.pattern.test(name)) throw refuse('--name', name, DNS_LABEL.description);
+  if (options.approverImage !== undefined && !IMAGE.pattern.test(options.approverImage))
+    throw refuse('--approver-image', options.approverImage, IMAGE.description);
   const mustBe = gitops.shape.repo.safeParse(options.repo).error?.issues[0]?.message;
   if (mustBe) throw refuse('--repo', options.repo, mustBe);
   if (options.provider === 'sops' && options.tool === 'argocd') {

@@ -15,6 +15,7 @@ export interface StarterSettings {
   readonly installHub?: boolean;
   /** The project's folder from the top of its repository. */
   readonly subfolder?: string;
+  readonly approverImage?: string;
 }
 
 const SCHEMA = '# yaml-language-server: $schema=../../node_modules/cdk8s-klusterlet/schema/inventory.schema.json\n';
@@ -71,12 +72,16 @@ const hubInstall = (version: string): string => `    # The hub itself, in dist/m
     confineAccounts: true
 `;
 
-// No image is published, so this one stands in for the user's own, as the hub's address and the repository's do.
-const approver = (): string => `    # It lets clusters join, and delivers and renews their credentials.
+function approver({ provider, approverImage }: StarterSettings): string {
+  if (provider !== 'hub' && approverImage === undefined) return '';
+  // No image is published, so this one stands in for the user's own, as the hub's address and the repository's do.
+  const placeholder = `registry.example.com/kfleet:${ownPackage().version}`;
+  return `    # It lets clusters join${provider === 'hub' ? ', and delivers and renews their credentials' : ''}.
     approver:
       # Build the Dockerfile in the repository of cdk8s-klusterlet, push the image, and name it here.
-      image: registry.example.com/kfleet:${ownPackage().version}
+      image: ${scalar(approverImage ?? placeholder)}
 `;
+}
 
 function fleet(settings: StarterSettings): string {
   const { name, hub, caData, provider, version } = settings;
@@ -92,7 +97,7 @@ spec:
     ${caData === undefined ? '# ' : ''}caFile: hub-ca.crt
     # Its context in your kubeconfig.
     context: hub
-${settings.installHub ? hubInstall(version) : ''}${provider === 'hub' ? approver() : ''}  klusterlet:
+${settings.installHub ? hubInstall(version) : ''}${approver(settings)}  klusterlet:
     version: ${version}
   # Settings for some clusters only:
   # overrides:

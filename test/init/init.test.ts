@@ -47,6 +47,14 @@ describe.each(['argocd', 'flux', 'none'])('with the tool %s', (tool) => {
   });
 });
 
+test.each(['hub', 'none'])('--approver-image runs that image under the provider %s', async (provider) => {
+  const folder = scratch();
+  const { stderr } = await kfleet(['init', folder, '--provider', provider, '--approver-image', 'r.example.com/a:1']);
+  expect(stderr).not.toContain('placeholder');
+  await synth(folder);
+  expect(readTree(join(folder, 'dist'))['fleet/10-approver.yaml']).toContain('image: r.example.com/a:1');
+});
+
 test('a fleet that needs only a bare hub synthesizes without a warning, and init says what is left to do', async () => {
   const folder = scratch();
   const { stderr } = await kfleet(['init', folder, '--install-hub', '--mode', 'manifestwork', '--provider', 'hub']);
@@ -137,6 +145,7 @@ test.each([
   ['--repo', 'https://canary@example.com/fleet.git'],
   ['--repo', 'not a repository'],
   ['--name', 'Bad_Name'],
+  ['--approver-image', ''],
   ['--tool', 'helm'],
   ['--provider', 'vault'],
   ['--ca-file', join(PROJECT, 'missing.crt')],
