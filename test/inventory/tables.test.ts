@@ -34,6 +34,13 @@ describe('a table gives the clusters that the same YAML gives', () => {
   });
 });
 
+test('a cell locks a cluster out, and one that is neither true nor false is refused', () => {
+  const columns = { hubAcceptsClient: 'Accepted' };
+  const { clusters } = withTable('Site,Accepted\na,FALSE\nb,true\nc,\n', columns);
+  expect(clusters.map(({ registration }) => registration.hubAcceptsClient)).toEqual([false, true, true]);
+  expect(withTable('Site,Accepted\na,no\n', columns).problems).toEqual(like('sites.csv:2 (column Accepted): error'));
+});
+
 test('only named tables are read, also when the command line names them too', () => {
   const { folder } = withTable('Site\na\n', {}, { files: { 'old.csv': 'Site\nb\n' } });
   for (const paths of [[folder], [join(folder, 'fleet.yaml'), join(folder, 'sites.csv')]])

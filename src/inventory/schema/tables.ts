@@ -52,6 +52,7 @@ export const table = fields({
   name: header.describe("The header of the column with the cluster's name."),
   labels: byKey.describe('For each label, the header of its column.'),
   annotations: byKey.describe('For each annotation, the header of its column.'),
+  hubAcceptsClient: header.optional().describe('The header of a column in which false locks the cluster out.'),
   config: z
     .record(z.string(), header)
     .superRefine(checkConfigPaths)

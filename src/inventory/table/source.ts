@@ -11,8 +11,9 @@ import { show } from '../wording';
 import { headerKey, isFilled, lineOf, readSheet, type Row } from './csv';
 
 /** A column that the Fleet maps, with its path in a row's document. */
-interface Mapping extends ConfigField {
+interface Mapping extends Pick<ConfigField, 'path'> {
   readonly header: string;
+  readonly type: ConfigField['type'] | 'boolean';
 }
 
 interface Column extends Mapping {
@@ -26,7 +27,7 @@ const SAVE_AS =
   'Save it as "CSV UTF-8". A workbook cannot be read, and Excel\'s plain "CSV" is in a legacy code page, such as Windows-1252.';
 
 /** The name comes first. */
-function mappingsOf({ name, labels = {}, annotations = {}, config = {} }: Table): Mapping[] {
+function mappingsOf({ name, labels = {}, annotations = {}, config = {}, hubAcceptsClient }: Table): Mapping[] {
   const inMetadata = (header: string, ...path: string[]): Mapping => ({
     header,
     path: ['metadata', ...path],
@@ -36,11 +37,23 @@ function mappingsOf({ name, labels = {}, annotations = {}, config = {} }: Table)
     inMetadata(name, 'name'),
     ...Object.entries(labels).map(([key, header]) => inMetadata(header, 'labels', key)),
     ...Object.entries(annotations).map(([key, header]) => inMetadata(header, 'annotations', key)),
+    ...(hubAcceptsClient
+      ? [{ header: hubAcceptsClient, path: ['spec', 'hubAcceptsClient'], type: 'boolean' as const }]
+      : []),
     ...Object.entries(config).flatMap(([dotted, header]) => {
       const field = configField(dotted);
       return typeof field === 'string' ? [] : { header, path: ['config', ...field.path], type: field.type };
     }),
   ];
+}
+
+/** Text that is not of the column's type stays text, for the schema to refuse. Bad JSON gives nothing. */
+function valueOf(text: string, type: Mapping['type']): unknown {
+  if (type === 'json') return jsonOrNothing(text);
+  if (type === 'number' && WHOLE_NUMBER.test(text)) return +text;
+  // A spreadsheet saves TRUE and FALSE.
+  if (type === 'boolean' && /^(true|false)$/i.test(text)) return text.toLowerCase() === 'true';
+  return text;
 }
 
 function setAt(target: Record<string, unknown>, [key = '', ...rest]: readonly string[], value: unknown): void {
@@ -165,7 +178,7 @@ export class TableSource implements Source {
     for (const { index, path, type } of this.columns) {
       const text = row.cells[index]?.trim() ?? '';
       if (text === '') continue;
-      const value = type === 'json' ? jsonOrNothing(text) : type === 'number' && WHOLE_NUMBER.test(text) ? +text : text;
+      const value = valueOf(text, type);
       if (value !== undefined) setAt(document, path, value);
       else {
         const message = `${path.join('.')} is a list or a map, so this cell must be JSON.`;
