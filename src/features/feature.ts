@@ -41,7 +41,7 @@ export interface FeatureOutput {
    * @default - it is the hub
    */
   readonly target?: string;
-  /** The Secrets in its files that `credentials sync` encrypts, and the settings of the cluster that opens them. */
+  /** Its Secrets that `credentials sync` encrypts or a store fills, and the settings of the cluster that opens them. */
   readonly credentials?: { readonly settings: SecretsPlan; readonly secrets: readonly SecretDescription[] };
   /** For a folder of the fleet as a whole, which no cluster's patches reach. */
   readonly patches?: readonly Patch[];

@@ -1,8 +1,10 @@
+import { explain } from '../../src/review/explain';
 import { ExternalSecrets } from '../../src/secrets/external-secrets';
 import { flatKey } from '../../src/secrets/store-keys';
 import { diff, output } from '../review/support';
+import { cluster, ESO, fleet } from '../support/inventory';
 import { mixedFleet } from '../support/mixed-fleet';
-import { parseObjects } from '../support/workspace';
+import { parseObjects, scratch } from '../support/workspace';
 
 // What Azure Key Vault takes, in one case. GCP Secret Manager takes all of that.
 const ACCEPTED = /^[a-z][-a-z0-9]{0,126}$/;
@@ -75,4 +77,17 @@ test('a change of layout is one risk, restarts no agent, and names what to copy'
 
 test('a change of layout does not hide another prefix', () => {
   expect(diff(nested, filesWith({ keyLayout: 'flat', keyPrefix: 'other' })).text).toContain('other--clusters--');
+});
+
+test("explain lists a cluster's keys, with those of its Juju controller", () => {
+  const spec = { cluster: 'a', image: 'example.com/juju:3.6' };
+  const controller = { apiVersion: 'kfleet/v1', kind: 'JujuController', metadata: { name: 'apps' }, spec };
+  const folder = scratch({
+    'fleet.yaml': [fleet({ secrets: { ...ESO, keyLayout: 'flat' } }), cluster('a'), controller],
+  });
+  const keys = explain([folder], 'a').settings.filter(({ name }) => name === 'secrets.storeKey');
+  expect(keys.map(({ value }) => value)).toEqual([
+    'kfleet--test--clusters--a--token',
+    ...['admin-secret', 'ca-cert', 'ca-private-key'].map((key) => `kfleet--test--secrets--a--juju-apps--${key}`),
+  ]);
 });

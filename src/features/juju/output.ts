@@ -9,7 +9,7 @@ import { type StoredRecord, StoredSecrets } from '../../secrets/stored';
 import type { FeatureOutput } from '../feature';
 import { jujuFiles } from './controller';
 import type { Controller } from './plan';
-import { findJujuRecord, jujuRecordPath, strayRemedy } from './secret';
+import { describeJujuSecret, findJujuRecord, jujuRecordPath, strayRemedy } from './secret';
 
 function whyUnusable(
   storeFolder: string,
@@ -44,6 +44,10 @@ export function controllerOutput(controller: Controller): FeatureOutput {
     kinds: [...ACCOUNT_KINDS, ...kinds('', ['ConfigMap']), ...kinds('batch', ['Job'], PRUNABLE)],
     applierRules: [allow(RBAC_GROUP, ['clusterroles'], ['bind'], ['cluster-admin'])],
     isGitOpsOnly: true,
+    // Its ciphertext comes from `juju prepare`, and `credentials sync` must never replace it.
+    credentials: storesCiphertext(cluster)
+      ? undefined
+      : { settings: cluster.secrets, secrets: [describeJujuSecret(cluster.name, controller.name)] },
     files: (fleet) => {
       const provider = storesCiphertext(cluster) ? storedSecrets(controller, fleet) : fleet.providerOf(cluster);
       return jujuFiles(cluster.name, settings, provider);
