@@ -67,9 +67,11 @@ data:
     }
     local failed, cutOff = find("Applied", "False"), find("HubConnectionDegraded", "True")
     if failed then return health("Degraded", failed) end
-    if cutOff then return health(joining[cutOff.reason or ""] and "Progressing" or "Degraded", cutOff) end
+    local driver = ((obj.spec or {}).registrationConfiguration or {}).registrationDriver or {}
+    local untried = driver.authType == "awsirsa" or driver.authType == "grpc"
+    if cutOff and not untried then return health(joining[cutOff.reason or ""] and "Progressing" or "Degraded", cutOff) end
     local available = find("Available", "True")
-    if available and find("HubConnectionDegraded", "False") then return health("Healthy", available) end
+    if available and (untried or find("HubConnectionDegraded", "False")) then return health("Healthy", available) end
     return health("Progressing", find("Available", "False") or { message = "Waiting for the agent to start" })
   resource.customizations.health.work.open-cluster-management.io_ManifestWork: |
     local function find(type, status)

@@ -55,7 +55,7 @@ export interface ManagedClusterProps extends Pick<BootstrapAccountProps, 'cluste
   readonly hubAcceptsClient?: boolean;
   /** @default 60 */
   readonly leaseDurationSeconds?: number;
-  /** The hub writes to this list too, and the list is atomic, so each overwrites the other. */
+  /** The hub refuses a second apply of a taint, so this suits only an object that is applied once. */
   readonly taints?: readonly { readonly key: string; readonly value?: string; readonly effect: string }[];
 }
 

@@ -28,14 +28,20 @@ local function health(status, condition)
 end
 `;
 
+// The operator tries the connection with a client certificate, so with these drivers it fails on working clusters.
+const UNTRIED_DRIVERS = ['awsirsa', 'grpc'];
+const DRIVER = 'spec.registrationConfiguration.registrationDriver';
+
 const KLUSTERLET_LUA = `${LUA_PRELUDE}local joining = {
 ${JOINING_REASONS.map((reason) => `  ["${reason}"] = true,`).join('\n')}
 }
 local failed, cutOff = find("Applied", "False"), find("HubConnectionDegraded", "True")
 if failed then return health("Degraded", failed) end
-if cutOff then return health(joining[cutOff.reason or ""] and "Progressing" or "Degraded", cutOff) end
+local driver = ((obj.spec or {}).registrationConfiguration or {}).registrationDriver or {}
+local untried = ${UNTRIED_DRIVERS.map((name) => `driver.authType == "${name}"`).join(' or ')}
+if cutOff and not untried then return health(joining[cutOff.reason or ""] and "Progressing" or "Degraded", cutOff) end
 local available = find("Available", "True")
-if available and find("HubConnectionDegraded", "False") then return health("Healthy", available) end
+if available and (untried or find("HubConnectionDegraded", "False")) then return health("Healthy", available) end
 return health("Progressing", find("Available", "False") or { message = "Waiting for the agent to start" })
 `;
 
@@ -89,7 +95,11 @@ const check = ({ group, kind }: typeof KLUSTERLET, current: string) => ({
 
 /** Flux's `healthCheckExprs`. There is no `failed`: what is not current yet is in progress, and is tried again. */
 export const FLUX_HEALTH_CHECKS = {
-  Klusterlet: check(KLUSTERLET, `${holds('Available', 'True')} && ${holds('HubConnectionDegraded', 'False')}`),
+  Klusterlet: check(
+    KLUSTERLET,
+    `${holds('Available', 'True')} && (${holds('HubConnectionDegraded', 'False')} || ` +
+      `has(spec.registrationConfiguration) && has(${DRIVER}) && ${DRIVER}.authType in ['${UNTRIED_DRIVERS.join("', '")}'])`,
+  ),
   ClusterManager: check(
     CLUSTER_MANAGER,
     [holds('Applied', 'True'), ...HUB_FAULTS.map((type) => holds(type, 'False'))].join(' && '),

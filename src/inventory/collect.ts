@@ -2,6 +2,7 @@ import { DNS_LABEL } from '../formats/syntax';
 import { isMap } from '../formats/text';
 import { check, type Report } from './check';
 import { classify } from './classify';
+import { warnOfDroppedFields } from './exports';
 import { Field } from './field';
 import { checkHubObjects, type HubObject } from './hub-objects';
 import { normalize, type RawObject, readObjects } from './objects';
@@ -49,6 +50,7 @@ export function collectDocuments(sources: readonly Source[], kinds: DocumentKind
     const report: Report = (at, message, remedy) => {
       error(at, `${kind}: ${message}`, remedy, clusterOf(kind, value));
     };
+    if (kind === 'ManagedCluster') warnOfDroppedFields(object, problems, clusterOf(kind, value));
     state.hasFleet ||= kind === 'Fleet';
     // Checking takes the wrong parts out of the value.
     const identity = known.identity?.safeParse(value).data;

@@ -60,7 +60,8 @@ const TEXT_MAPS = new Set(['labels', 'annotations', 'matchLabels', 'nodeSelector
 
 /** What a server fills in is most of an export, and nothing reads it. */
 function isSetByServer(kind: unknown, section: string, key: string): boolean {
-  if (section === 'metadata') return SET_BY_SERVER.has(key);
+  // A ManagedCluster's finalizers tell what kind of hub it comes from.
+  if (section === 'metadata') return SET_BY_SERVER.has(key) && !(key === 'finalizers' && kind === 'ManagedCluster');
   if (section === 'status') return key !== 'version';
   return section === 'spec' && key === 'managedClusterClientConfigs' && kind === 'ManagedCluster';
 }

@@ -16,10 +16,11 @@ import { driftOf } from './drift';
 import { ensureSecret, type FirstSecretContext } from './first-secret';
 import type { HubReader } from './hub-lists';
 import { applyClusterManager } from './install-hub';
-import { requireHub } from './kinds';
+import { ref, requireHub } from './kinds';
 import type { Patience } from './orphan-works';
 import type { WantedHub } from './status/cluster-manager';
 import { Applier, type ApplyMode, type Step } from './steps';
+import { addTaints, keepTaints } from './taints';
 import { isRevokedInPlace, outdatedTokenSecrets, revokeToken, tokenOf } from './tokens';
 import { usesWorks } from './work-state';
 
@@ -123,7 +124,10 @@ export class FleetApplier {
   async applyHubHalf(plan: ClusterPlan, hub: KubeClient, steps: Step[]): Promise<void> {
     if (!this.mayBeBare) await requireHub(hub);
     const applier = this.applierFor(hub, 'hub', steps);
+    const tainted = async () => (plan.taints.length > 0 ? hub.get(ref('ManagedCluster', plan.name)) : undefined);
+    await keepTaints(applier, await tainted());
     await this.applyFiles(applier, ownFiles(this.filesOf(plan).hub));
+    await addTaints(applier, await tainted(), plan);
     for (const secret of await outdatedTokenSecrets(hub, tokenOf(plan))) {
       if (!this.mode.plan) await revokeToken(hub, secret);
       applier.note(secret, isRevokedInPlace(secret) ? 'changed' : 'deleted', 'its token is revoked');
@@ -153,6 +157,7 @@ export class FleetApplier {
         else if (fields.length > 0) applier.note(object, 'changed', listSome(fields));
       }
     }
+    if (plan.taints.length > 0) await addTaints(applier, await reader.get(ref('ManagedCluster', plan.name)), plan);
   }
 
   settleWorks(plan: ClusterPlan, hub: KubeClient, steps: Step[], patience: Patience): Promise<void> {

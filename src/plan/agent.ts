@@ -19,6 +19,7 @@ import {
 } from '../ocm/defaults';
 import { agentNames } from '../ocm/names';
 import { type FeatureGate, isHosted, type Placement } from '../ocm/types';
+import { warnOfLoopback } from './addresses';
 import { configOrAnnotation, jsonAnnotation } from './annotations';
 import { planManagedKubeconfig, unlessHosted } from './hosted';
 import { planHubs } from './hubs';
@@ -134,6 +135,7 @@ function planSettings(scope: AgentScope, install: AgentInstall): SharedSettings 
   const { tlsProfileSyncImage, ...images } = planImages(scope, install);
   const gates = planGates(scope);
   checkAgentRelease(scope);
+  for (const server of klusterlet.get('externalServerURLs').items()) warnOfLoopback(scope, server.get('url'));
   const eviction = unlessHosted(scope, install, config.get('appliedManifestWorkEvictionGracePeriod'));
   const period = scope.take('work.evictionGracePeriod', eviction);
   const annotations = scope.cluster.get('metadata').get('annotations');

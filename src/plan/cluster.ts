@@ -2,6 +2,7 @@ import type { AgentSettings } from '../constructs/agent';
 import type { HubSettings } from '../constructs/hub-registration';
 import type { Labels } from '../formats/selector';
 import type { Destination } from '../gitops/types';
+import { HOSTED_BY_ACM } from '../ocm/acm';
 import { agentNames } from '../ocm/names';
 import { WORK_AGENT } from '../ocm/works';
 import { planAgent } from './agent';
@@ -14,7 +15,7 @@ import type { ClusterManifests } from './manifests';
 import { type Patch, planPatches } from './patches';
 import { checkLabels } from './policy';
 import { planSecrets, type SecretsPlan } from './provider';
-import { planRegistration } from './registration';
+import { planRegistration, planTaints } from './registration';
 import type { ClusterScope } from './scope';
 
 /** One cluster, with every choice made. It names credentials, and holds none but a proxy password under `plain`. */
@@ -36,6 +37,8 @@ export interface ClusterPlan {
   readonly destination?: Destination;
   readonly agent: AgentSettings;
   readonly registration: HubSettings & { readonly tokenGeneration: number };
+  /** They are not in the output. `apply` adds them. */
+  readonly taints: NonNullable<HubSettings['taints']>;
   readonly secrets: SecretsPlan;
   readonly patches: readonly Patch[];
   readonly manifests: ClusterManifests;
@@ -58,6 +61,8 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
   const pending = scope.annotation('pending').map((text) => text.toLowerCase() !== 'false');
   const isPending = scope.take('pending', pending.orDefault(false));
   if (agent.hub && !isPending) needToken(scope, registration.tokenGeneration);
+  if (identity.host !== undefined && !isPending && scope.fleet.value.hub?.kind === 'acm')
+    scope.warn(scope.annotation('mode'), HOSTED_BY_ACM.message, HOSTED_BY_ACM.remedy);
   const destination = planDestination(scope, identity);
   return {
     name: scope.name,
@@ -77,6 +82,7 @@ export function planCluster(scope: ClusterScope): ClusterPlan {
       destination?.kind === 'work' && !isPending
         ? withWorkAgent(registration, destination.cluster, agent)
         : registration,
+    taints: planTaints(scope),
     secrets: planSecrets(scope, identity.host ?? scope.name),
     patches: planPatches(scope),
     manifests: scope.shared.manifests.ofCluster(scope, identity.host),

@@ -3,6 +3,7 @@ import { Field } from '../inventory/field';
 import { PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { DEFAULT_HUB_ID } from '../ocm/defaults';
 import type { HubConnection } from '../ocm/types';
+import { warnOfEksHub, warnOfLoopback } from './addresses';
 import { secretReference } from './annotations';
 import { needSecret } from './credentials';
 import { namesProxyInline, proxyOf, proxyUrlsOf, serverOf } from './route';
@@ -56,6 +57,7 @@ function planProxy(scope: AgentScope): Pick<HubConnection, 'proxyUrl' | 'proxyPa
   scope.noteUnused(scope.config.get('hubKubeAPIServerProxyConfig').get('httpProxy'), 'httpsProxy wins over it');
   const proxyUrl = scope.take('hub.proxy', url);
   if (proxyUrl === undefined) return {};
+  warnOfLoopback(scope, url);
   const annotation = passwordAnnotation(scope, proxyUrl);
   const reference = secretReference(scope, annotation);
   const { user, password } = parseProxyUrl(proxyUrl) ?? {};
@@ -87,6 +89,7 @@ function planGrpc(scope: AgentScope): HubConnection['grpc'] {
     const remedy = 'Set hub.grpc.server, and hub.grpc.caFile or hub.grpc.ca.';
     scope.error(grpc, "The registrationDriver grpc needs the address and the CA of the hub's gRPC server.", remedy);
   }
+  warnOfLoopback(scope, grpc.get('server'));
   return { server: server ?? '', caData: certificatesOf(scope, 'hub.grpc.ca', ca) };
 }
 
@@ -101,6 +104,8 @@ export function planConnection(scope: AgentScope, isLocal: boolean): HubConnecti
   const hub = scope.fleet.get('hub');
   warnOfDeprecatedFields(scope);
   const common = { id: scope.take('hub.id', hub.get('id').orDefault(DEFAULT_HUB_ID)), grpc: planGrpc(scope) };
+  const address = serverOf(scope.config).or(hub.get('server'));
+  warnOfEksHub(scope, address);
   if (isLocal && usesInClusterAddress(scope)) {
     const { config } = scope;
     const unused = [
@@ -117,6 +122,7 @@ export function planConnection(scope: AgentScope, isLocal: boolean): HubConnecti
     );
     return { ...common, ...IN_CLUSTER };
   }
-  const server = scope.take('hub.server', serverOf(scope.config).or(hub.get('server'))) ?? '';
+  warnOfLoopback(scope, address);
+  const server = scope.take('hub.server', address) ?? '';
   return { ...common, server, caData: planTrust(scope), ...planProxy(scope) };
 }

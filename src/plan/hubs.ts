@@ -1,6 +1,7 @@
 import type { AgentSettings } from '../constructs/agent';
 import { CURRENT_HUB_SECRET, OPERATOR_SECRETS, BOOTSTRAP_SECRET } from '../ocm/names';
 import { readBootstrapKubeconfig } from '../secrets/kubeconfig';
+import { warnOfLoopback } from './addresses';
 import { hubNamespace } from './annotations';
 import { planConnection } from './connection';
 import { needSecret } from './credentials';
@@ -34,7 +35,13 @@ export function planHubs(scope: AgentScope, isLocal: boolean): HubsPlan {
         scope.refuse(item.get('name'), 'a name that the agent does not use for another Secret');
       const reference = item.map(({ name }) => ({ namespace: hubNamespace(scope), name }));
       const kubeconfig = needSecret(scope, reference, 'kubeconfig');
-      if (kubeconfig && !readBootstrapKubeconfig(kubeconfig)) {
+      const stored = kubeconfig ? readBootstrapKubeconfig(kubeconfig) : undefined;
+      warnOfLoopback(
+        scope,
+        item.map(() => stored?.server),
+        `Secret ${item.value.name}`,
+      );
+      if (kubeconfig && !stored) {
         scope.warn(
           item,
           `Secret ${item.value.name} holds no kubeconfig with a current context.`,

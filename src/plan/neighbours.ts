@@ -1,13 +1,14 @@
 import { remember } from '../formats/memo';
 import { suggest } from '../formats/nearest';
 import { applicationName } from '../gitops/layout';
+import type { Field } from '../inventory/field';
 import type { Remedy, Severity } from '../inventory/problems';
 import { show } from '../inventory/wording';
 import { DEFAULT_HUB } from '../ocm/defaults';
 import { agentNames, CLUSTER_PLACEHOLDER } from '../ocm/names';
 import { isHosted } from '../ocm/types';
 import type { ClusterPlan } from './cluster';
-import { ClusterScope, type FleetScope } from './scope';
+import { ClusterScope, type FleetScope, nameOf } from './scope';
 
 type Plans = ReadonlyMap<string, ClusterPlan>;
 
@@ -71,9 +72,35 @@ function ownedObjects(plan: ClusterPlan, plans: Plans): string[] {
   ];
 }
 
-/** Checks across clusters: hosting clusters, and name collisions. */
+/** The values that stand for the cluster itself. */
+function identifiersOf(scope: ClusterScope): Field<string | undefined>[] {
+  const { fleet, config } = scope;
+  const driver = config.get('registrationDriver');
+  return [
+    ...fleet
+      .get('klusterlet')
+      .get('externalServerURLs')
+      .items()
+      .map((server) => server.get('url')),
+    ...(driver.value?.authType === 'awsirsa' ? [driver.get('awsIrsa').get('managedClusterArn')] : []),
+    scope.annotation('managedKubeconfig'),
+  ];
+}
+
+function checkIdentifiers(scope: ClusterScope, owners: Map<string, string>): void {
+  for (const field of identifiersOf(scope)) {
+    if (field.value === undefined) continue;
+    const owner = remember(owners, field.value, () => scope.name);
+    if (owner === scope.name) continue;
+    const message = `${nameOf(field)} stands for one cluster, but cluster ${owner} gets the same value.`;
+    scope.warn(field, message, 'Give each cluster a value of its own.');
+  }
+}
+
+/** Checks across clusters: hosting clusters, name collisions, and values that only one may have. */
 export function checkNeighbours(shared: FleetScope, plans: Plans): void {
   const [owners, firstGuests] = [new Map<string, string>(), new Map<string, ClusterPlan>()];
+  const identified = new Map<string, string>();
   for (const [name, document] of shared.inventory.documents.ManagedCluster) {
     const plan = plans.get(name);
     if (!plan) continue;
@@ -92,6 +119,10 @@ export function checkNeighbours(shared: FleetScope, plans: Plans): void {
         remedy,
       );
     }
+    const { externalServers, registration, managedKubeconfig, postfix } = plan.agent;
+    // An agent with a postfix is a second one on some cluster, whose values it rightly shares.
+    if ((externalServers?.length || registration?.driver || managedKubeconfig) && postfix === undefined)
+      checkIdentifiers(scope(), identified);
     if (plan.host === undefined) continue;
     checkHost(scope, plan, plan.host, plans);
     checkSameHub(scope, plan, plans.get(plan.host) ?? remember(firstGuests, plan.host, () => plan));

@@ -1,11 +1,12 @@
 import type { HubSettings } from '../constructs/hub-registration';
 import { holdsPrivateKey } from '../formats/certificates';
 import type { Labels } from '../formats/selector';
-import type { Field } from '../inventory/field';
+import { listAt } from '../formats/values';
 import { credentialWarnings, show } from '../inventory/wording';
+import { CREATED_VIA, IMPORT_FINALIZER, WRITTEN_BY_ACM } from '../ocm/acm';
 import { DISABLE_AUTO_IMPORT_ANNOTATION, LAST_APPLIED, PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
-import { LAST_MARKS } from '../ocm/marks';
+import { LAST_MARKS, TRACKING } from '../ocm/marks';
 import { SHARED_NAMESPACES } from '../ocm/names';
 import { type ClusterScope, nameOf } from './scope';
 
@@ -19,32 +20,48 @@ const ARGO_SKIP_DIRECTIVE = '+argocd:skip-file-rendering';
 const UNREADABLE_BY_KUSTOMIZE = /[\u007F-\u009F\uFFFE\uFFFF]|^\t.*\n/s;
 const MAX_ANNOTATION_BYTES = 250 * 1024;
 
-function warnOfControlCharacters(scope: ClusterScope, field: Field<string | undefined>): void {
-  if (!UNREADABLE_BY_KUSTOMIZE.test(field.value ?? '')) return;
-  scope.warn(
-    field,
-    `${nameOf(field)} holds a control character that kustomize, and so Flux, cannot read.`,
-    'Remove it.',
-  );
+function isOnAcm(scope: ClusterScope): boolean {
+  const kind = scope.fleet.get('hub').get('kind');
+  const { metadata } = scope.cluster.value;
+  const isFromAcm =
+    metadata.annotations?.[CREATED_VIA] !== undefined || listAt(metadata, 'finalizers').includes(IMPORT_FINALIZER);
+  if (isFromAcm && kind.value === undefined) {
+    const message =
+      "This ManagedCluster comes from an ACM hub, but its hub is taken for plain OCM, so ACM's import controller would overwrite the agent.";
+    scope.warn(kind, message, 'Set hub.kind to acm or, if the cluster has left ACM, to ocm.');
+  }
+  return scope.take('hub.kind', kind.orDefault('ocm')) === 'acm';
 }
 
-function planLabels(scope: ClusterScope): Labels {
+/** A tracking mark would let the application that it names claim the object. */
+const isWrittenByOthers = (map: keyof typeof TRACKING, key: string, isAcm: boolean): boolean =>
+  TRACKING[map].includes(key) || (isAcm && WRITTEN_BY_ACM[map].includes(key));
+
+function planLabels(scope: ClusterScope, isAcm: boolean): Labels {
   for (const key of ['vendor', 'cloud'].filter((each) => scope.labels[each] === 'auto-detect')) {
     const message = `The hub replaces the label ${key}: auto-detect, so it would differ from Git for ever.`;
     scope.warn(scope.label(key), message, 'Give the real value.');
   }
-  return Object.fromEntries(Object.entries(scope.labels).filter(([key]) => !key.startsWith(HUB_LABEL_PREFIX)));
+  return Object.fromEntries(
+    Object.entries(scope.labels).filter(
+      ([key]) => !key.startsWith(HUB_LABEL_PREFIX) && !isWrittenByOthers('labels', key, isAcm),
+    ),
+  );
 }
 
-function planAnnotations(scope: ClusterScope): Labels {
+function planAnnotations(scope: ClusterScope, isAcm: boolean): Labels {
   const annotations = scope.cluster.get('metadata').get('annotations');
   const kept = Object.entries(annotations.value ?? {}).filter(
-    ([key]) => key !== LAST_APPLIED && key !== PROXY_PASSWORD_ANNOTATION,
+    ([key]) =>
+      key !== LAST_APPLIED && key !== PROXY_PASSWORD_ANNOTATION && !isWrittenByOthers('annotations', key, isAcm),
   );
   for (const [key, value] of kept) {
     const ours = Object.hasOwn(LAST_MARKS, key) ? LAST_MARKS[key] : value;
     if (ours !== value) scope.ignore(annotations.get(key), `kfleet sets it to ${show(ours)}`);
-    warnOfControlCharacters(scope, annotations.get(key));
+    if (UNREADABLE_BY_KUSTOMIZE.test(value)) {
+      const message = `${nameOf(annotations.get(key))} holds a control character that kustomize, and so Flux, cannot read.`;
+      scope.warn(annotations.get(key), message, 'Remove it.');
+    }
     if (value.includes(ARGO_SKIP_DIRECTIVE)) {
       const message = `The annotation ${show(key)} holds ${ARGO_SKIP_DIRECTIVE}, which makes Argo CD skip the whole file.`;
       scope.error(annotations.get(key), message, 'Reword it.');
@@ -62,7 +79,6 @@ function planAnnotations(scope: ClusterScope): Labels {
   if (Buffer.byteLength(kept.flat().join('')) > MAX_ANNOTATION_BYTES) {
     scope.error(annotations, `${nameOf(annotations)} is more than the API server takes.`, 'Keep them under 250 KiB.');
   }
-  const isAcm = scope.take('hub.kind', scope.fleet.get('hub').get('kind').orDefault('ocm')) === 'acm';
   return { ...(isAcm && { [DISABLE_AUTO_IMPORT_ANNOTATION]: '' }), ...Object.fromEntries(kept) };
 }
 
@@ -74,6 +90,16 @@ function planTokenGeneration(scope: ClusterScope): number {
   return scope.take('tokenGeneration', annotation.map(Number).orDefault(DEFAULT_TOKEN_GENERATION));
 }
 
+export function planTaints(scope: ClusterScope): NonNullable<HubSettings['taints']> {
+  const field = scope.cluster.get('spec').get('taints');
+  const taints = field.value?.filter(({ key }) => !HUB_TAINTS.includes(key)) ?? [];
+  if (taints.length > 0) {
+    const message = 'spec.taints is left out of the output, because the hub refuses a second apply of a taint.';
+    scope.warn(field, message, 'Run kfleet apply to add the taints, or use labels instead.');
+  }
+  return taints.map(({ key, value, effect }) => ({ key, value: value || undefined, effect }));
+}
+
 /** The cluster's objects on the hub, without what the hub and the agent write there themselves. */
 export function planRegistration(scope: ClusterScope): HubSettings & { readonly tokenGeneration: number } {
   const [metadata, spec] = [scope.cluster.get('metadata'), scope.cluster.get('spec')];
@@ -82,22 +108,14 @@ export function planRegistration(scope: ClusterScope): HubSettings & { readonly 
     const message = "The cluster's namespace on the hub would be one that the hub itself needs.";
     scope.warn(metadata.get('name'), message, 'Give the cluster another name.');
   }
-  const taints = spec.value?.taints?.filter(({ key }) => !HUB_TAINTS.includes(key));
-  for (const taint of spec.get('taints').items()) warnOfControlCharacters(scope, taint.get('value'));
-  if (taints?.length) {
-    const message =
-      'The hub writes to spec.taints too, and the list is atomic, so Git and the hub will overwrite each other.';
-    scope.warn(spec.get('taints'), message, 'Prefer labels, or set the taints on the hub.');
-  }
+  const isAcm = isOnAcm(scope);
   return {
     clusterName: scope.name,
-    labels: planLabels(scope),
-    annotations: planAnnotations(scope),
+    labels: planLabels(scope, isAcm),
+    annotations: planAnnotations(scope, isAcm),
     namespaceMetadata: scope.shared.manifests.inInventory.namespaces.get(scope.name),
     hubAcceptsClient: scope.take('hubAcceptsClient', spec.get('hubAcceptsClient').orDefault(true)),
     leaseDurationSeconds: scope.take('leaseDurationSeconds', spec.get('leaseDurationSeconds')),
-    // The hub's webhook sets `timeAdded`, and refuses one that it did not set.
-    taints: taints?.map(({ key, value, effect }) => ({ key, value: value || undefined, effect })),
     tokenGeneration: planTokenGeneration(scope),
   };
 }

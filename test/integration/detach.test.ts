@@ -358,13 +358,25 @@ describe('a host and its guest', () => {
   });
 });
 
-test('--hub-only frees the works of a dead site, and its agent can be removed later', async () => {
+test('--hub-only frees the works and add-ons of a dead site, and its agent can be removed later', async () => {
   await applyAll([live.fleet(), cluster('other')]);
   await createWork('shop', 'other');
+  const [group, plural] = ['addon.open-cluster-management.io', 'managedclusteraddons'];
+  const names = { kind: 'ManagedClusterAddOn', plural };
+  const versions = [{ ...WORK_CRD.spec.versions[0], name: 'v1alpha1' }];
+  const crd = {
+    ...WORK_CRD,
+    metadata: { name: `${plural}.${group}` },
+    spec: { ...WORK_CRD.spec, group, names, versions },
+  };
+  await hub.create(crd);
+  const addOn = ref(names.kind, 'logs', 'other');
+  await hub.create({ ...addOn, metadata: { ...addOn.metadata, finalizers: [`${group}/addon-pre-delete`] } });
   const before = await contents(site);
   const unreachable = [live.fleet(), cluster('other', { annotations: { 'kfleet/context': 'dead' } })];
   expect(await live.run(unreachable, ['detach', 'other', '--hub-only', '--yes'])).toMatchObject({ status: 0 });
   expect((await contents(hub)).filter((line) => line.includes('other'))).toEqual([]);
+  expect(await hub.exists(addOn)).toBe(false);
   expect(await contents(site)).toEqual(before);
 
   // Without our marks, the operator is one that Helm or clusteradm has installed.

@@ -109,6 +109,16 @@ const STATES = [
   ['ManagedCluster', 'whose API server is down', 'Degraded', [ACCEPTED, JOINED, available('False')]],
 ];
 
+const DRIVERS = [
+  ['awsirsa', 'Healthy'],
+  ['grpc', 'Healthy'],
+  ['csr', 'Degraded'],
+];
+const withDriver = (authType) => ({
+  spec: { registrationConfiguration: { registrationDriver: { authType } } },
+  status: { conditions: cutOff('BootstrapSecretError,HubKubeConfigError') },
+});
+
 describe("Argo CD's health check", () => {
   const { folders } = example({ tool: 'argocd' });
   const { data } = folders.gitops.find(({ kind }) => kind === 'ConfigMap');
@@ -127,6 +137,13 @@ describe("Argo CD's health check", () => {
     expect(healthOf(kind, { status: conditions && { conditions } })).toBe(health);
   });
 
+  test.each(DRIVERS)(
+    'finds a Klusterlet with the driver %s, whose connection the operator cannot try, %s',
+    (authType, health) => {
+      expect(healthOf('Klusterlet', withDriver(authType))).toBe(health);
+    },
+  );
+
   test('finds a ManagedCluster that is locked out Suspended', () => {
     expect(healthOf('ManagedCluster', { spec: { hubAcceptsClient: false } })).toBe('Suspended');
   });
@@ -139,12 +156,17 @@ describe("Flux's health check, in the API server's CEL", () => {
   function judge({ kind, current }) {
     const text = { type: 'string', maxLength: 100 };
     const items = { type: 'object', properties: { type: text, status: text, reason: text, message: text } };
+    const map = (properties) => ({ type: 'object', properties });
+    const spec = map({ registrationConfiguration: map({ registrationDriver: map({ authType: text }) }) });
     const openAPIV3Schema = {
       type: 'object',
-      properties: { status: { type: 'object', properties: { conditions: { type: 'array', maxItems: 10, items } } } },
+      properties: {
+        spec,
+        status: { type: 'object', properties: { conditions: { type: 'array', maxItems: 10, items } } },
+      },
       // Flux has each top-level field as a variable, where a rule has `self`.
       'x-kubernetes-validations': [
-        { rule: current.replaceAll('status.conditions', 'self.$&'), message: 'not current' },
+        { rule: current.replaceAll(/status\.conditions|spec\./g, 'self.$&'), message: 'not current' },
       ],
     };
     const plural = `${kind.toLowerCase()}s`;
@@ -178,13 +200,21 @@ describe("Flux's health check, in the API server's CEL", () => {
     }
   });
 
-  test.each(STATES)('agrees on a %s %s', (kind, _, health, conditions) => {
-    const object = { apiVersion: `${GROUP}/v1`, kind, metadata: { name: 'a' }, status: conditions && { conditions } };
+  test.each([
+    ...STATES.map(([kind, state, health, conditions]) => [
+      kind,
+      state,
+      health,
+      { spec: {}, status: conditions && { conditions } },
+    ]),
+    ...DRIVERS.map(([authType, health]) => ['Klusterlet', `with the driver ${authType}`, health, withDriver(authType)]),
+  ])('agrees on a %s %s', (kind, _, health, fields) => {
+    const object = { apiVersion: `${GROUP}/v1`, kind, metadata: { name: 'a' }, ...fields };
     const { stdout, stderr } = plane.tryKubectl(['create', '--dry-run=server', '-f', '-'], {
       input: JSON.stringify(object),
     });
     // Flux waits out an error, just as it does a false answer.
-    const notYet = conditions ? /: not current$/m : /no such key: status/;
+    const notYet = fields.status ? /: not current$/m : /no such key: status/;
     expect(stdout + stderr).toMatch(health === 'Healthy' ? /created/ : notYet);
   });
 });

@@ -1,11 +1,13 @@
 import { join } from 'node:path';
 import { KFLEET, node } from '../support/command';
-import { CA, cluster, config, configMap, secret, USES_CONFIG } from '../support/inventory';
+import { CA, cluster, config, configMap, secret, hostedOn, USES_CONFIG } from '../support/inventory';
 import { pemKey, PRIVATE_KEY } from '../support/mixed-fleet';
 import { kfleet, parseObjects, render, scratch } from '../support/workspace';
 import { startControlPlane } from './support/control-plane';
 import { eventually } from './support/sandbox';
 import { kubeconfigOf } from './support/live';
+
+const LOOPBACK = expect.objectContaining({ message: expect.stringContaining('loopback address') });
 
 // The tests share one hub, which each makes a little more like ACM on OpenShift.
 let hub, env;
@@ -82,7 +84,7 @@ test('a plain hub without the KlusterletConfig CRD gives an inventory that synth
   expect(stderr).toContain('KlusterletConfig that the hub does not have');
   expect(stdout + stderr).not.toContain('canary');
   const { find, warnings } = render(stdout);
-  expect(warnings).toEqual([]);
+  expect(warnings).toEqual([LOOPBACK]);
   expect(find('hub/locked', 'ManagedCluster').spec.hubAcceptsClient).toBe(false);
   expect(find('clusters/old', 'CustomResourceDefinition').apiVersion).toBe('apiextensions.k8s.io/v1beta1');
   expect((await imported()).stdout).toBe(stdout);
@@ -144,7 +146,7 @@ test("an ACM hub gives its configs, bundles and the import controller's images, 
   expect(stdout + stderr).not.toMatch(new RegExp(`canary|${PRIVATE_KEY}|uid|resourceVersion|managedFields`));
   expect(stderr).toContain('Secret store-proxy');
   const { find, warnings } = render(stdout);
-  expect(warnings).toEqual([]);
+  expect(warnings).toEqual([LOOPBACK]);
   const klusterlet = find('clusters/store', 'Klusterlet');
   expect(klusterlet.spec.imagePullSpec).toBe('r.io/o:2');
   expect(klusterlet.metadata.annotations['kfleet/proxy']).toBe('http://stores@proxy.example.com:3128');
@@ -200,4 +202,9 @@ test('reads more clusters than one page of a list holds', async () => {
   create(...names.map((name) => cluster(name, accepted)));
   const { files } = render((await imported()).stdout);
   expect(names.filter((name) => !files[`clusters/${name}/50-klusterlet.yaml`])).toEqual([]);
+});
+
+test('a hosted cluster on ACM gets a note with the remedy', async () => {
+  create(cluster('guest', { annotations: hostedOn('store'), ...accepted }));
+  expect((await imported()).stderr).toMatch(/ManagedCluster guest: .*two owners.*kfleet\/pending/);
 });

@@ -286,7 +286,6 @@ describe('the ManagedCluster', () => {
     expect(written.spec).toEqual({
       hubAcceptsClient: false,
       leaseDurationSeconds: 30,
-      taints: [{ key: 'mine', effect: 'NoSelect' }],
     });
   });
 

@@ -7,7 +7,10 @@ const server = (fields) => ({ hubKubeAPIServerConfig: fields });
 const mirror = (source) => ({ registries: [{ source, mirror: 'm.io' }] });
 const guestOf = (host) => ({ ...hostedOn(host), 'kfleet/external-managed-kubeconfig': 'a/b' });
 const hosted = { annotations: guestOf('host'), more: [cluster('host')] };
-const twin = (end) => cluster(`${'a'.repeat(40)}-${end}`, { annotations: guestOf('edge') });
+const twin = (end) =>
+  cluster(`${'a'.repeat(40)}-${end}`, {
+    annotations: { ...guestOf('edge'), 'kfleet/external-managed-kubeconfig': `a/${end}` },
+  });
 
 test.each([
   [
@@ -65,7 +68,7 @@ test.each([
   ['namespaces that clash after cutting', { more: [twin('one'), twin('two')] }, /clashes/],
   ['a misspelt annotation', { annotations: { 'open-cluster-management/toleration': '[]' } }, /Did you mean/],
   ['a label that the hub rewrites', { labels: { cloud: 'auto-detect' } }, /real value/],
-  ["a user's taint", { spec: { taints: [{ key: 'a', effect: 'NoSelect' }] } }, /overwrite each other/],
+  ["a user's taint", { spec: { taints: [{ key: 'a', effect: 'NoSelect' }] } }, /refuses a second apply/],
   ['label sync', { settings: { klusterlet: { enableSyncLabels: true } } }, /tracking label/],
   [
     'an override that matches nothing',
@@ -142,7 +145,7 @@ describe('there is no warning', () => {
       { ...config('global', spec), status: {} },
       configMap('certs', 'corp', { 'ca.crt': CA.corp }),
     ].map(exported);
-    expect(warningsOf([fleet(), { apiVersion: 'v1', kind: 'List', items }])).toEqual([]);
+    expect(warningsOf([fleet({ hub: { kind: 'acm' } }), { apiVersion: 'v1', kind: 'List', items }])).toEqual([]);
   });
 });
 

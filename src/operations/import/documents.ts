@@ -17,7 +17,7 @@ import { type KlusterletConfigDocument, klusterletConfigSchema } from '../../inv
 import { type ManagedClusterDocument, managedClusterSchema } from '../../inventory/schema/managed-cluster';
 import type { KubeObject } from '../../kube';
 import { CLUSTER_ANNOTATIONS, PROXY_PASSWORD_ANNOTATION, LAST_APPLIED } from '../../ocm/annotations';
-import { ADDED_TO, LAST_MARKS } from '../../ocm/marks';
+import { ADDED_TO, LAST_MARKS, TRACKING } from '../../ocm/marks';
 import { HUB_LABEL_PREFIX, HUB_TAINTS } from '../../plan/registration';
 import { BUNDLE_KEYS } from '../../plan/trust';
 import type { Note } from './fleet';
@@ -25,8 +25,8 @@ import type { Note } from './fleet';
 // Those that the previous GitOps tool wrote would make it claim the objects again.
 const NOT_THE_USERS = new Set([
   ...Object.keys(LAST_MARKS),
-  ...[ADDED_TO, LAST_APPLIED, CLUSTER_ANNOTATIONS.declared, 'argocd.argoproj.io/tracking-id'],
-  ...['kustomize.toolkit.fluxcd.io/name', 'kustomize.toolkit.fluxcd.io/namespace'],
+  ...[ADDED_TO, LAST_APPLIED, CLUSTER_ANNOTATIONS.declared],
+  ...Object.values(TRACKING).flat(),
 ]);
 
 const HOLDS_CREDENTIAL = /eyJ[-\w]{10,}\.|sha256~|:\/\/[^\s/:@]*:[^\s@]+@/;

@@ -1,5 +1,8 @@
 import { compareText } from '../../formats/text';
+import { textAt } from '../../formats/values';
 import type { KubeClient } from '../../kube';
+import { HOSTED_BY_ACM } from '../../ocm/acm';
+import { CLUSTER_ANNOTATIONS } from '../../ocm/annotations';
 import { toYaml } from '../../output/yaml';
 import { listOf, ref, requireHub } from '../kinds';
 import { importBundle, importCluster, importConfig } from './documents';
@@ -45,6 +48,10 @@ export async function importInventory(
     configs.some(({ spec }) => spec?.registrationDriver?.authType === 'grpc'),
     note,
   );
+  for (const { metadata } of textAt(fleet, 'spec', 'hub', 'kind') === 'acm' ? clusters : []) {
+    if (/hosted$/i.test(metadata.annotations?.[CLUSTER_ANNOTATIONS.mode] ?? ''))
+      note(`ManagedCluster ${metadata.name}: ${HOSTED_BY_ACM.message} ${HOSTED_BY_ACM.remedy}`);
+  }
   const objects = hubObjects ? await importHubObjects(hub, note) : [];
   return { inventory: toYaml([fleet, ...configs, ...bundles, ...clusters, ...objects]), notes };
 }
