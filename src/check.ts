@@ -20,6 +20,14 @@ export interface CheckOptions {
   readonly isColoured?: boolean;
 }
 
+/** The rendered output does not outlive this function. Until then, it stands in for the files that equal it. */
+function compareWithInventory(inventory: readonly string[], output: string, isReviewed: boolean) {
+  const { result, policy, onDisk } = synthWithPolicy({ inventory, output, check: true });
+  // Git keeps no empty folder, so the output of a fleet without clusters may be missing.
+  const now = isReviewed && existsSync(output) ? readFolder(output, undefined, onDisk) : EMPTY_SNAPSHOT;
+  return { result, policy, now };
+}
+
 /** The work of `kfleet check`. It writes nothing. */
 export function check({ inventory = [DEFAULT_INVENTORY], output, base, allow = [], format, ...style }: CheckOptions): {
   report: string;
@@ -27,7 +35,7 @@ export function check({ inventory = [DEFAULT_INVENTORY], output, base, allow = [
   warnings: readonly Problem[];
 } {
   refuseUnknownExceptions(allow);
-  const { result, policy } = synthWithPolicy({ inventory, output, check: true });
+  const { result, policy, now } = compareWithInventory(inventory, output, base !== undefined);
   const { added, changed, removed, warnings } = result;
   const stale = [...added, ...changed, ...removed].sort().map((path) => join(output, path));
   const byHand = result.byHand.map((path) => join(output, path));
@@ -37,8 +45,6 @@ export function check({ inventory = [DEFAULT_INVENTORY], output, base, allow = [
   }
   // The rendered output is garbage now, and the review needs its room.
   limitHeapGrowth();
-  // Git keeps no empty folder, so the output of a fleet without clusters may be missing.
-  const now = existsSync(output) ? readFolder(output) : EMPTY_SNAPSHOT;
   const old = readRevision(base, output, now);
   const hasOutput = old.files.size > 0;
   const fleets = readBaseFleets(base, [...inventory, policy.file], output, hasOutput);

@@ -3,6 +3,7 @@ import type { Progress } from './formats/progress';
 import { codeOf, messageOf } from './formats/text';
 import { InventoryError, type Problem, Problems } from './inventory/problems';
 import { findChanges } from './output/changes';
+import { type KnownTexts, textsBut } from './output/output-files';
 import { renderInventory } from './output/render';
 import { refuseObstacles, type WriteOptions, writeOutput } from './output/write';
 import { DEFAULT_INVENTORY, DEFAULT_OUTPUT } from './paths';
@@ -73,7 +74,7 @@ export function synthWithPolicy({
   strict,
   onProgress,
   ...options
-}: SynthOptions): { result: SynthResult; policy: PolicyPlan } {
+}: SynthOptions): { result: SynthResult; policy: PolicyPlan; onDisk: KnownTexts } {
   refuseOverlap(inventory, output);
   const { fleet, files, warnings } = renderInventory(inventory, onProgress);
   try {
@@ -94,7 +95,8 @@ export function synthWithPolicy({
       byHand,
       warnings: withByHand(byHand),
     };
-    return { result, policy: fleet.policy };
+    const differing = new Set(check ? [...added, ...changed, ...changes.withCrlf] : []);
+    return { result, policy: fleet.policy, onDisk: textsBut(files, differing) };
   } catch (cause) {
     if (codeOf(cause) === undefined) throw cause;
     throw new Error(`The output folder ${output} cannot be ${check ? 'read' : 'written'}: ${messageOf(cause)}`, {

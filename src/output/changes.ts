@@ -70,7 +70,7 @@ export function findChanges(root: string, files: OutputFiles): Changes {
     const wanted = files.get(path);
     if (entry.isDirectory()) folders.add(path);
     // A backup such as `x.yaml.orig` has our header, but we did not write it.
-    const text = entry.isFile() && path.endsWith('.yaml') ? readFileSync(join(root, path), 'utf8') : '';
+    const text = entry.isFile() && path.endsWith('.yaml') ? readFileSync(`${root}/${path}`, 'utf8') : '';
     if (!hasHeader(text)) {
       if (wanted !== undefined || (neededFolders.has(path) && !entry.isDirectory())) lists.obstacles.push(path);
       else if (isBesideOurs(path, neededFolders)) lists.byHand.push(...readByTools(root, path, entry));

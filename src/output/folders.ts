@@ -56,8 +56,9 @@ const BY_PATH = new Map<string, Folder>(Object.values(FOLDERS).map((folder) => [
 export function locate(whole: string): Location | undefined {
   const [hubName, path] = splitHub(whole);
   const cut = path.lastIndexOf('/') + 1;
-  const [single, many] = [BY_PATH.get(path), BY_PATH.get(`${path.slice(0, cut)}*`)];
-  const location = many ? { folder: many, name: path.slice(cut) } : single && { folder: single };
+  const many = BY_PATH.get(`${path.slice(0, cut)}*`);
+  const folder = many ?? BY_PATH.get(path);
+  const location = folder && (many ? { folder, name: path.slice(cut) } : { folder });
   if (hubName === undefined) return location;
   return location?.folder.appliedTo === 'hub' ? { ...location, hubName } : undefined;
 }
@@ -81,7 +82,12 @@ export function isInLayout(path: string): boolean {
 }
 
 /** The innermost of the folders above that holds this file, at any depth. */
-export const locateFile = (path: string): Location | undefined => parentsOf(path).map(locate).findLast(Boolean);
+export function locateFile(path: string): Location | undefined {
+  const cut = path.lastIndexOf('/');
+  if (cut < 0) return undefined;
+  const parent = path.slice(0, cut);
+  return locate(parent) ?? locateFile(parent);
+}
 
 /** The hub whose folders hold this file. A shared one counts as the first hub's. */
 export const hubNameOf = (path: string): string => locateFile(path)?.hubName ?? DEFAULT_HUB;

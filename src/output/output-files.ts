@@ -18,3 +18,11 @@ export function outputFiles(texts: ReadonlyMap<string, string | readonly string[
     },
   };
 }
+
+/** The text of a file in the output folder, if it is known without reading the file. */
+export type KnownTexts = (path: string) => string | undefined;
+
+export const textsBut =
+  (files: OutputFiles, leftOut: ReadonlySet<string>): KnownTexts =>
+  (path) =>
+    leftOut.has(path) ? undefined : files.get(path);

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { readText } from '../inventory/files';
-import { type OutputFiles, outputFiles } from '../output/output-files';
+import { type KnownTexts, type OutputFiles, outputFiles } from '../output/output-files';
 import { isReadByTools } from '../output/tool-files';
 import { isInWorkspace } from '../output/workspace';
 import type { Phrase } from './finding';
@@ -33,8 +33,11 @@ function submodulesAmong(root: string, emptyFolders: readonly string[]): string[
   return emptyFolders.filter((path) => submodules.has(path));
 }
 
-/** @param other lends its texts, so that the files that are the same in both are held once */
-export function readFolder(folder: string, other?: Snapshot): Snapshot {
+/**
+ * @param other lends its texts, so that the files that are the same in both are held once
+ * @param known spares reading again what the caller has just read
+ */
+export function readFolder(folder: string, other?: Snapshot, known?: KnownTexts): Snapshot {
   if (!existsSync(folder) || !statSync(folder).isDirectory())
     throw new Error(`${folder} is not a folder. Run synth first.`);
   const [files, texts] = [new Map<string, StoredText>(), other?.texts ?? new Texts()];
@@ -48,7 +51,8 @@ export function readFolder(folder: string, other?: Snapshot): Snapshot {
       if (entry.name === '.git' || isInWorkspace(path)) continue;
       if (entry.isSymbolicLink()) links.set(path, 'symbolic link');
       else if (entry.isDirectory()) visit(path);
-      else if (entry.isFile() && isReadByTools(path)) files.set(path, texts.store(path, readText(`${folder}/${path}`)));
+      else if (entry.isFile() && isReadByTools(path))
+        files.set(path, texts.store(path, known?.(path) ?? readText(`${folder}/${path}`)));
     }
   };
   visit();
