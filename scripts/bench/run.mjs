@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import '../build.mjs';
 import { measure, summarize } from './measure.mjs';
-import { cdk8sSynth, kfleetCheck, kfleetSynth, plainCdk8s } from './subjects.mjs';
+import { cdk8sSynth, kfleetCheck, kfleetSynth, kfleetSynthAgain, plainCdk8s } from './subjects.mjs';
 
 const { values } = parseArgs({
   options: { runs: { type: 'string', default: '5' }, clusters: { type: 'string', default: '1,100,1000,10000' } },
@@ -36,6 +36,7 @@ const CHECKED = [
 // After this much time in all, a subject has no more runs: each of the largest writes 100,000 files.
 const ENOUGH_SECONDS = 30;
 const BASELINE = 'plain cdk8s';
+const UNCHANGED = 'kfleet synth, plain, nothing changed';
 const EMPTY_APP = 'cdk8s synth, empty app';
 const nameOf = ({ provider, tool, mode, custom, layout }, command = 'synth') =>
   [`kfleet ${command}`, provider, tool, mode, custom, layout].filter(Boolean).join(', ');
@@ -67,6 +68,7 @@ for (const clusters of sizes) {
   const results = race({
     [BASELINE]: plainCdk8s(clusters),
     ...Object.fromEntries(VARIANTS.map((variant) => [nameOf(variant), kfleetSynth({ clusters, ...variant })])),
+    [UNCHANGED]: kfleetSynthAgain({ clusters, provider: 'plain' }),
     ...Object.fromEntries(CHECKED.map((variant) => [nameOf(variant, 'check'), kfleetCheck({ clusters, ...variant })])),
     'cdk8s synth, plain': cdk8sSynth({ clusters, provider: 'plain' }),
     [EMPTY_APP]: cdk8sSynth(),
@@ -90,6 +92,8 @@ for (const clusters of sizes) {
       isFleet && smaller ? (seconds / smaller.results.get(name).seconds).toFixed(1) : '',
     );
   }
+  const [again, first] = [results.get(UNCHANGED), results.get(nameOf({ provider: 'plain' }))];
+  console.log(`${UNCHANGED}: ${(again.seconds / first.seconds).toFixed(2)} times a first run`);
   for (const variant of CHECKED) {
     const [check, synth] = [results.get(nameOf(variant, 'check')), results.get(nameOf(variant))];
     console.log(`${nameOf(variant, 'check')}: ${(check.seconds / synth.seconds).toFixed(1)} times its synth`);

@@ -46,6 +46,18 @@ export const kfleetSynth = (fleet) => (folder) => {
   return [[join(PROJECT, 'lib/cli/main.js'), 'synth', '-f', 'fleet.yaml'], folder];
 };
 
+/** A run that changes nothing. All its runs share the first one's folder. */
+export function kfleetSynthAgain(fleet) {
+  let command;
+  return (folder) => {
+    if (!command) {
+      command = kfleetSynth(fleet)(folder);
+      execFileSync(process.execPath, command[0], { cwd: folder, stdio: 'pipe' });
+    }
+    return command;
+  };
+}
+
 /** A change that upgrades every agent. `check` writes nothing, so all its runs share the first one's repository. */
 export function kfleetCheck(fleet) {
   let repository;

@@ -20,6 +20,7 @@ const isLiteral = (value: unknown): value is Record<string, unknown> =>
 
 /** Props as they are in YAML. It is a copy, so that the caller may go on changing its own maps and lists. */
 function copyProps(value: unknown, path: string, patches: JsonPatch[]): unknown {
+  if (typeof value !== 'object') return value;
   if (Array.isArray(value)) return value.map((item, index) => copyProps(item, `${path}/${index}`, patches));
   if (!isLiteral(value)) return value instanceof k8s.Quantity || value instanceof k8s.IntOrString ? value.value : value;
   if (Object.hasOwn(value, KEY)) patches.push(JsonPatch.move(`${path}/${ESCAPED_KEY}`, `${path}/${KEY}`));
@@ -128,13 +129,24 @@ export function objectIn(scope: Construct, id: string, kind: string): ApiObject 
 export const manifestOf = (object: ApiObject): object =>
   PatchableObject.plainManifest(object) ?? (object.toJson() as object);
 
+/** A fleet has several charts for each cluster, and an App is slow to make. It holds no chart between calls. */
+const APP = new App();
+
 /**
  * What `Chart.toJson` gives for a new chart that `build` fills, but for the order of keys. That method copies each value
  * several times in search of tokens, so it is skipped if the chart has only plain, untouched objects from `addObject`.
  */
 export function synthObjects(build: (chart: Chart) => void): object[] {
-  const chart = new Chart(new App(), 'chart');
-  build(chart);
+  const chart = new Chart(APP, 'chart');
+  try {
+    build(chart);
+    return manifestsIn(chart);
+  } finally {
+    APP.node.tryRemoveChild('chart');
+  }
+}
+
+function manifestsIn(chart: Chart): object[] {
   const constructs = chart.node.findAll();
   const isSimple = constructs.every(({ node }) => node.dependencies.length === 0 && node.validate().length === 0);
   const manifests = constructs

@@ -1,4 +1,4 @@
-import { type Certificate, mergeCertificates, parseCertificates } from '../formats/certificates';
+import { type Certificate, parseCertificates } from '../formats/certificates';
 import type { Labels } from '../formats/selector';
 import { withoutPassword } from '../formats/urls';
 import { DEFAULT_HUB_ID } from './defaults';
@@ -16,10 +16,10 @@ export const CONNECTION_ANNOTATIONS = {
 } as const;
 
 function certificateLines(caData: string): string {
-  const lines = parseCertificates(mergeCertificates(caData)).map(
+  const lines = parseCertificates(caData).map(
     ({ fingerprint, expires, subject }) => `sha256:${fingerprint} expires ${expires} ${subject}`,
   );
-  return lines.join('\n');
+  return [...new Set(lines)].join('\n');
 }
 
 /** The certificates that one of those annotations lists. */

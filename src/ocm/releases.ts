@@ -57,8 +57,10 @@ export const MINORS = Object.keys(RELEASES);
 
 export const minorOf = ({ major, minor }: Version): string => `v${major}.${minor}`;
 
-const isAfter = (minor: string, version: Version): boolean =>
-  minor.localeCompare(minorOf(version), 'en', { numeric: true }) > 0;
+const isAfter = (minor: string, version: Version): boolean => {
+  const first = parseVersion(`${minor}.0`);
+  return first !== undefined && compareVersions(first, version) > 0;
+};
 
 export const isTooOld = (version: Version): boolean => MINORS.every((minor) => isAfter(minor, version));
 
