@@ -26,16 +26,19 @@ export function onHub(part: Part, hubName: string): Part {
 const HUB_IN_PATH =
   /^( *(?:- )?(?:path|key|remoteKey|kfleet\/added-to): .*?)hubs(?:\/([-a-z0-9]+)\/|--([-a-z0-9]+?)--)/gm;
 
+/** A flat key that was altered to fit ends in a hash. That of a token covers the names of the hub and the cluster. */
+const HASH_OF_TOKEN_KEY = /(?<=--token)---[0-9a-f]{16}$/gm;
+
 /** The parts without their hub's name in paths and store keys, so that they read the same on every hub. */
 export const withoutHub = (parts: readonly Part[], hubName: string): Part[] =>
   parts.map((part) => {
-    const hasHub = [`hubs/${hubName}/`, `hubs--${hubName}--`].some((form) => part.text.includes(form));
+    const hasHub = [`hubs/${hubName}/`, `hubs--${hubName}--`, '--token---'].some((form) => part.text.includes(form));
     if (!part.isGenerated || !hasHub) return part;
     return {
       ...part,
-      text: part.text.replace(HUB_IN_PATH, (all, start: string, nested, flat) =>
-        [nested, flat].includes(hubName) ? start : all,
-      ),
+      text: part.text
+        .replace(HASH_OF_TOKEN_KEY, '')
+        .replace(HUB_IN_PATH, (all, start: string, nested, flat) => ([nested, flat].includes(hubName) ? start : all)),
     };
   });
 

@@ -3,6 +3,7 @@
 import { remember } from '../formats/memo';
 import { compareText } from '../formats/text';
 import { MASK } from '../formats/masking';
+import { applicationName } from '../gitops/layout';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
 import { bindingPrefix, isRevoked } from '../ocm/tokens';
 import { type Folder, FOLDERS } from '../output/folders';
@@ -169,7 +170,10 @@ export class Peers {
     const pairs = pairObjects(expected, objects);
     // The empty pull Secret gives way to another kind of the same name.
     const isReplaced = ({ name }: KubeObject): boolean => pairs.some((pair) => !pair.old && pair.new?.name === name);
-    const lacking = pairs.flatMap(({ old, new: now }) => (old && !now && !isReplaced(old) ? labelOf(old) : []));
+    // That the peer is provisioned is no reason for this cluster to be.
+    const isMissed = (object: KubeObject): boolean =>
+      !isReplaced(object) && object.name !== applicationName('provision', peer.cluster);
+    const lacking = pairs.flatMap(({ old, new: now }) => (old && !now && isMissed(old) ? labelOf(old) : []));
     return [
       ...pairs.flatMap((pair) =>
         (pair.new ? objectFindings(pair) : [])

@@ -47,8 +47,8 @@ describe.each(TOOLS)('under %s', (tool) => {
     expect([clusters.changed, clusters.removed]).toEqual([['a'], []]);
   });
 
-  test('a move with flat store keys is one line too', () => {
-    expect(move({ gitops: gitops(), secrets: { ...ESO, keyLayout: 'flat' } }).changes).toEqual(
+  test.each(['kfleet', 'Team_A'])('a move with flat store keys below %s is one line too', (keyPrefix) => {
+    expect(move({ gitops: gitops(), secrets: { ...ESO, keyLayout: 'flat', keyPrefix } }).changes).toEqual(
       oneLine('kfleet move a'),
     );
   });
@@ -81,6 +81,14 @@ describe.each(TOOLS)('under %s', (tool) => {
     };
     expect(risksWith(undefined)).toContain('new-cluster');
     expect(risksWith({ managementCluster: 'factory' })).toEqual([]);
+  });
+
+  test('a new cluster is like a peer that is provisioned, or whose store key ends in a hash', () => {
+    const made = parseObjects(readFileSync(join(PROJECT, 'charts/inventory/ocne.yaml'), 'utf8'));
+    const secrets = { ...ESO, keyLayout: 'flat', keyPrefix: 'Team_A' };
+    const documents = [fleet({ gitops: gitops(), secrets }), cluster(made[0].metadata.name), ...made.slice(1)];
+    const { changes } = diff(output(documents), output([...documents, cluster('plain')]));
+    expect(changes).toEqual([expect.stringMatching(/^new cluster, with agent/)]);
   });
 
   test("the hub's own cluster cannot move without a risk", () => {
