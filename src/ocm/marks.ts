@@ -15,6 +15,9 @@ const FLUX_PRUNE = 'kustomize.toolkit.fluxcd.io/prune';
 const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
 const SKIP_DRY_RUN = 'SkipDryRunOnMissingResource=true';
 
+/** Argo CD leaves out a file with these words anywhere in it, even in a comment, and so prunes its objects. */
+export const ARGO_SKIP_DIRECTIVE = '+argocd:skip-file-rendering';
+
 /** What the tools add to each object, to know it as theirs. */
 export const TRACKING = {
   labels: [

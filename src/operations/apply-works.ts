@@ -7,15 +7,15 @@ import { deliverCredentials } from './delivery/once';
 import { credentialsWorkOf } from './delivery/work';
 import { freeze, isFrozen, thaw } from './freeze-work';
 import { ref } from './kinds';
-import type { Patience } from './orphan-works';
+import type { WaitOptions } from './orphan-works';
 import type { Applier } from './steps';
 import { isApplied, isLive, manifestsOf, usesWorks, worksOfPlan } from './work-state';
 
 /** Freezes the pruning work of a cluster that leaves the mode `manifestwork`, and resumes that of one that stays. */
-async function freezeOrThaw(hub: Applier, plan: ClusterPlan, work: KubeObject, patience: Patience): Promise<void> {
+async function freezeOrThaw(hub: Applier, plan: ClusterPlan, work: KubeObject, wait: WaitOptions): Promise<void> {
   const isPlan = hub.mode.plan;
   if (!usesWorks(plan)) {
-    if (!isPlan) await freeze(hub.client, work, patience);
+    if (!isPlan) await freeze(hub.client, work, wait);
     hub.note(work, isFrozen(work) ? 'skipped' : 'changed', 'frozen: its objects stay when it is pruned');
   } else if (isFrozen(work)) {
     if (!isPlan) await thaw(hub.client, work);
@@ -28,12 +28,12 @@ export async function settleWorks(
   hub: Applier,
   plan: ClusterPlan,
   hubFiles: readonly RenderedFile[],
-  patience: Patience,
+  wait: WaitOptions,
 ): Promise<void> {
-  await completeLockOut(hub, plan, patience.signal);
+  await completeLockOut(hub, plan, wait.signal);
   const works = await worksOfPlan(hub.client, plan);
   const pruning = works.get('manifests');
-  if (isLive(pruning)) await freezeOrThaw(hub, plan, pruning, patience);
+  if (isLive(pruning)) await freezeOrThaw(hub, plan, pruning, wait);
   if (plan.secrets.provider === 'hub' || works.has('credentials')) await deliverCredentials(hub, plan, hubFiles);
 }
 

@@ -17,7 +17,7 @@ import { ensureSecret, type FirstSecretContext } from './first-secret';
 import type { HubReader } from './hub-lists';
 import { applyClusterManager } from './install-hub';
 import { ref, requireHub } from './kinds';
-import type { Patience } from './orphan-works';
+import type { WaitOptions } from './orphan-works';
 import type { WantedHub } from './status/cluster-manager';
 import { Applier, type ApplyMode, type Step } from './steps';
 import { addTaints, keepTaints } from './taints';
@@ -160,8 +160,8 @@ export class FleetApplier {
     if (plan.taints.length > 0) await addTaints(applier, await reader.get(ref('ManagedCluster', plan.name)), plan);
   }
 
-  settleWorks(plan: ClusterPlan, hub: KubeClient, steps: Step[], patience: Patience): Promise<void> {
-    return settleWorks(this.applierFor(hub, 'hub', steps), plan, this.filesOf(plan).hub, patience);
+  settleWorks(plan: ClusterPlan, hub: KubeClient, steps: Step[], wait: WaitOptions): Promise<void> {
+    return settleWorks(this.applierFor(hub, 'hub', steps), plan, this.filesOf(plan).hub, wait);
   }
 
   async applyClusterHalf(plan: ClusterPlan, hub: KubeClient, client: KubeClient, steps: Step[]): Promise<void> {

@@ -4,7 +4,7 @@ import type { KubeClient, KubeObject } from '../kube';
 import { hasStatus } from '../kube/errors';
 import { poll } from '../kube/waiting';
 import { conditionOf } from './kinds';
-import { orphanAndWait, type Patience } from './orphan-works';
+import { orphanAndWait, type WaitOptions } from './orphan-works';
 import { isSeen, outcomesOf } from './work-state';
 
 /*
@@ -20,8 +20,8 @@ export const isFrozen = (work: KubeObject | undefined): boolean =>
 export const thaw = (hub: KubeClient, work: KubeObject): Promise<unknown> =>
   hub.patch(work, { spec: { executor: null } });
 
-async function orphanThenFreeze(hub: KubeClient, work: KubeObject, patience: Patience): Promise<boolean> {
-  const [confirmed] = await orphanAndWait(hub, [work], patience);
+async function orphanThenFreeze(hub: KubeClient, work: KubeObject, wait: WaitOptions): Promise<boolean> {
+  const [confirmed] = await orphanAndWait(hub, [work], wait);
   if (!confirmed) return true;
   const patch = {
     // If the work has changed since the agent confirmed, the agent may own the objects again.
@@ -37,7 +37,7 @@ async function orphanThenFreeze(hub: KubeClient, work: KubeObject, patience: Pat
   );
 }
 
-async function awaitRefusal(hub: KubeClient, work: KubeObject, { timeoutMs, signal }: Patience): Promise<void> {
+async function awaitRefusal(hub: KubeClient, work: KubeObject, { timeoutMs, signal }: WaitOptions): Promise<void> {
   const answered = async (): Promise<KubeObject | undefined> => {
     const live = await hub.get(work);
     // An agent that has never applied the work owns nothing of it.
@@ -52,10 +52,10 @@ async function awaitRefusal(hub: KubeClient, work: KubeObject, { timeoutMs, sign
 }
 
 /** Makes it safe to delete a work, in a way that a GitOps tool's self-healing does not undo. */
-export async function freeze(hub: KubeClient, work: KubeObject, patience: Patience): Promise<void> {
+export async function freeze(hub: KubeClient, work: KubeObject, wait: WaitOptions): Promise<void> {
   try {
-    if (!isFrozen(work)) await poll(() => orphanThenFreeze(hub, work, patience), patience.timeoutMs, patience.signal);
-    await awaitRefusal(hub, work, patience);
+    if (!isFrozen(work)) await poll(() => orphanThenFreeze(hub, work, wait), wait.timeoutMs, wait.signal);
+    await awaitRefusal(hub, work, wait);
   } catch (error) {
     throw new Error(`Do not merge yet: pruning ${work.metadata.name} may delete its objects. ${messageOf(error)}`, {
       cause: error,

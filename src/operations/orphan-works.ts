@@ -7,7 +7,7 @@ import { WORK_FINALIZER } from '../ocm/works';
 import { conditionOf } from './kinds';
 import { describeFailure, isLive, isSeen, outcomesOf } from './work-state';
 
-export interface Patience {
+export interface WaitOptions {
   readonly timeoutMs: number;
   readonly signal?: AbortSignal;
 }
@@ -42,7 +42,7 @@ export function isBehind(work: KubeObject): boolean {
 export async function orphanAndWait(
   hub: KubeClient,
   works: readonly ObjectRef[],
-  { timeoutMs, signal }: Patience,
+  { timeoutMs, signal }: WaitOptions,
   isPointless?: () => Promise<boolean>,
 ): Promise<KubeObject[]> {
   let latest: KubeObject[] = [];

@@ -2,11 +2,16 @@ import { display } from '../formats/display';
 import { dig, listAt, textAt } from '../formats/values';
 import type { KubeClient, KubeObject, ObjectRef } from '../kube';
 import { hasStatus } from '../kube/errors';
-import { WORK_CLUSTER_LABEL, WORK_PART_LABEL, type WorkOwner } from '../ocm/works';
+import { WORK_CLUSTER_LABEL, WORK_PART_LABEL, WORK_TYPE, workOf, type WorkOwner, type WorkPart } from '../ocm/works';
 import type { ClusterPlan } from '../plan/cluster';
 import { conditionOf, holds, listOf } from './kinds';
 
 export const usesWorks = ({ destination }: Pick<ClusterPlan, 'destination'>): boolean => destination?.kind === 'work';
+
+export const workRef = (part: WorkPart, cluster: WorkOwner): ObjectRef => ({
+  ...WORK_TYPE,
+  metadata: workOf(part, cluster),
+});
 
 /** Our works for one cluster, by their part. Those of a hosted cluster lie in its host's namespace. */
 export async function ownWorks(

@@ -30,7 +30,7 @@ export function sealingRecipients(certFile: string): string[] {
 }
 
 /** Stands for a cluster's name in the store, for the hub's own Secrets. No cluster can have this name. */
-export const HUB_STORE = '_hub';
+const HUB_STORE = '_hub';
 
 /** The folder of a cluster's records, or of a hub's. A cluster's stay below its name, where the rules of `.sops.yaml` find them. */
 export function storeOf(fleet: FleetPlan, cluster?: ClusterPlan): string {

@@ -18,7 +18,7 @@ function checkNames({ inventory, problems }: FleetScope, names: readonly string[
 }
 
 /** Under two names, one hub would get two roots that undo each other, and a move would clear the cluster's only hub. */
-function refuseTwins({ problems }: FleetScope, hubs: readonly PlanContext[]): void {
+function refuseDuplicateHubs({ problems }: FleetScope, hubs: readonly PlanContext[]): void {
   for (const key of ['server', 'context'] as const) {
     const owners = new Map<string, string>();
     for (const { hubName, hub } of hubs) {
@@ -37,7 +37,7 @@ export function checkHubs(shared: FleetScope, hubs: readonly PlanContext[]): voi
     shared,
     hubs.map(({ hubName }) => hubName),
   );
-  refuseTwins(shared, hubs);
+  refuseDuplicateHubs(shared, hubs);
   warnOfStranding(shared, hubs);
   for (const { hub, clusters } of hubs) {
     // A hub is set up before its first cluster moves in, and stays until its last has moved out.

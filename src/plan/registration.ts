@@ -6,7 +6,7 @@ import { credentialWarnings, show } from '../inventory/wording';
 import { CREATED_VIA, IMPORT_FINALIZER, WRITTEN_BY_ACM } from '../ocm/acm';
 import { DISABLE_AUTO_IMPORT_ANNOTATION, LAST_APPLIED, PROXY_PASSWORD_ANNOTATION } from '../ocm/annotations';
 import { DEFAULT_TOKEN_GENERATION } from '../ocm/defaults';
-import { LAST_MARKS, TRACKING } from '../ocm/marks';
+import { ARGO_SKIP_DIRECTIVE, LAST_MARKS, TRACKING } from '../ocm/marks';
 import { SHARED_NAMESPACES } from '../ocm/names';
 import { type ClusterScope, nameOf } from './scope';
 
@@ -15,7 +15,6 @@ export const HUB_TAINTS = [
   'cluster.open-cluster-management.io/unreachable',
   'cluster.open-cluster-management.io/unavailable',
 ];
-const ARGO_SKIP_DIRECTIVE = '+argocd:skip-file-rendering';
 // However they are quoted, kustomize refuses these, or a tab at the start of several lines. It turns U+0085 into a space.
 const UNREADABLE_BY_KUSTOMIZE = /[\u007F-\u009F\uFFFE\uFFFF]|^\t.*\n/s;
 const MAX_ANNOTATION_BYTES = 250 * 1024;

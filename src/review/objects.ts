@@ -3,7 +3,7 @@ import { printable } from '../formats/display';
 import { remember } from '../formats/memo';
 import { isMap } from '../formats/text';
 import { dig, listAt, textAt } from '../formats/values';
-import { addedToOf } from '../ocm/marks';
+import { addedToOf, ARGO_SKIP_DIRECTIVE } from '../ocm/marks';
 import { isRevoked, TOKEN_TYPE } from '../ocm/tokens';
 import { isBuildFile } from '../output/tool-files';
 import { dropRevision, unpack } from './carried';
@@ -44,12 +44,9 @@ function toObjects(document: unknown, origin: Origin): (KubeObject | undefined)[
   return isList ? listAt(document, 'items').flatMap((item) => toObjects(item, origin)) : [undefined];
 }
 
-/** Argo CD leaves out a file with these words anywhere in it, even in a comment, and so prunes its objects. */
-const ARGO_SKIP = '+argocd:skip-file-rendering';
-
 function parse(part: Part, prefix: string): KubeObject[] | undefined {
   const { path, text, isGenerated, carrier } = part;
-  if (text.includes(ARGO_SKIP)) return undefined;
+  if (text.includes(ARGO_SKIP_DIRECTIVE)) return undefined;
   try {
     const documents = loadAll(text, undefined, { schema: CORE_SCHEMA });
     const objects = (carrier ? documents.flatMap(unpack) : documents).flatMap((each) => toObjects(each, part));

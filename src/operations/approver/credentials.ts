@@ -8,7 +8,7 @@ import { WORK_PART_LABEL, workOf } from '../../ocm/works';
 import { credentialId } from '../../secrets/secret';
 import { type CredentialTemplate, readTemplate, type Source, TEMPLATE_LABEL, templateOf } from '../../secrets/template';
 import { deliver, isServed, readSource } from '../delivery/deliver';
-import { credentialsWorkOf } from '../delivery/work';
+import { credentialsWorkOf, templateRef } from '../delivery/work';
 import { ref } from '../kinds';
 import { renewalTime } from '../tokens';
 import type { Context } from './context';
@@ -83,8 +83,7 @@ export class CredentialsController {
 
   private async reconcile(cluster: string): Promise<number | undefined> {
     const { hub, onWrite } = this.context;
-    const { name, namespace } = templateOf(cluster);
-    const stored = await hub.get(ref('ConfigMap', name, namespace));
+    const stored = await hub.get(templateRef(cluster));
     const template = readTemplate(stored);
     if (stored && !template)
       throw new Error(`${describeObject(stored)} cannot be read. Run an approver as new as the kfleet that wrote it.`);

@@ -2,11 +2,10 @@ import { listSome } from '../../formats/text';
 import { parseManifest } from '../../kube';
 import type { RenderedFile } from '../../output/fleet-files';
 import type { ClusterPlan } from '../../plan/cluster';
-import { type CredentialTemplate, readTemplate, TEMPLATE_FILE, templateOf } from '../../secrets/template';
-import { ref } from '../kinds';
+import { type CredentialTemplate, readTemplate, TEMPLATE_FILE } from '../../secrets/template';
 import type { Applier } from '../steps';
 import { deliver, isServed, readSource } from './deliver';
-import { credentialsWorkOf } from './work';
+import { credentialsWorkOf, templateRef } from './work';
 
 /** The template among a cluster's files for the hub, as patches have left it. Only the provider `hub` has one. */
 export const templateIn = (hubFiles: readonly RenderedFile[]): CredentialTemplate | undefined =>
@@ -16,8 +15,7 @@ export const templateIn = (hubFiles: readonly RenderedFile[]): CredentialTemplat
 
 /** Ends the delivery to a cluster, which keeps its Secrets. The template goes first, or the approver would write again. */
 async function withdrawCredentials(hub: Applier, cluster: Pick<ClusterPlan, 'name' | 'host'>): Promise<void> {
-  const { name, namespace } = templateOf(cluster.name);
-  for (const object of [ref('ConfigMap', name, namespace), credentialsWorkOf(cluster)]) {
+  for (const object of [templateRef(cluster.name), credentialsWorkOf(cluster)]) {
     const live = await hub.client.get(object);
     if (!live || live.metadata.deletionTimestamp) continue;
     if (!hub.mode.plan) await hub.client.delete(object);

@@ -1,15 +1,19 @@
 import { fromBase64, toBase64 } from '../../formats/certificates';
-import { dig, listAt, textAt } from '../../formats/values';
+import { dig, textAt } from '../../formats/values';
 import type { KubeObject, ObjectRef } from '../../kube';
-import { WORK_TYPE, workMetadata, workOf, type WorkOwner } from '../../ocm/works';
+import { WORK_TYPE, workMetadata, type WorkOwner } from '../../ocm/works';
 import { readBootstrapKubeconfig } from '../../secrets/kubeconfig';
 import { hasHole, type SecretDescription, type SecretText } from '../../secrets/secret';
-import type { CredentialTemplate } from '../../secrets/template';
+import { type CredentialTemplate, templateOf } from '../../secrets/template';
+import { ref } from '../kinds';
+import { manifestsOf, workRef } from '../work-state';
 
-export const credentialsWorkOf = (cluster: WorkOwner): ObjectRef => ({
-  ...WORK_TYPE,
-  metadata: workOf('credentials', cluster),
-});
+export const credentialsWorkOf = (cluster: WorkOwner): ObjectRef => workRef('credentials', cluster);
+
+export function templateRef(clusterName: string): ObjectRef {
+  const { name, namespace } = templateOf(clusterName);
+  return ref('ConfigMap', name, namespace);
+}
 
 export type SecretTexts = Readonly<Record<string, string>>;
 
@@ -30,7 +34,7 @@ export const credentialsWork = (cluster: WorkOwner, manifests: readonly object[]
 
 /** What a work has under each key of this Secret. The agent can edit its works, so this may be anything. */
 function textsIn(work: KubeObject | undefined, { metadata, data }: SecretDescription): SecretTexts {
-  const manifest = listAt(work, 'spec', 'workload', 'manifests').find(
+  const manifest = manifestsOf(work).find(
     (each) =>
       textAt(each, 'metadata', 'name') === metadata.name && dig(each, 'metadata', 'namespace') === metadata.namespace,
   );

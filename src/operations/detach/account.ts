@@ -1,7 +1,7 @@
 import type { KubeClient } from '../../kube';
 import { APPROVER_NAME, approverRoleNames, bootstrapAccountName, bootstrapRoleName } from '../../ocm/names';
 import { bindingPrefix } from '../../ocm/tokens';
-import { templateOf } from '../../secrets/template';
+import { templateRef } from '../delivery/work';
 import { listOf, ref } from '../kinds';
 import type { Remover } from './agent';
 
@@ -9,8 +9,7 @@ import type { Remover } from './agent';
 export async function removeAccount(hub: KubeClient, cluster: string, { remove }: Remover): Promise<void> {
   const account = bootstrapAccountName(cluster);
   // The approver would otherwise go on delivering credentials.
-  const template = templateOf(cluster);
-  await remove(hub, ref('ConfigMap', template.name, template.namespace));
+  await remove(hub, templateRef(cluster));
   await remove(hub, ref('PushSecret', account, cluster));
   await remove(hub, ref('ClusterRoleBinding', bootstrapRoleName(cluster)));
   await remove(hub, ref('ClusterRole', bootstrapRoleName(cluster)));

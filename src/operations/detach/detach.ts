@@ -13,7 +13,7 @@ import { whyShared } from './namespace';
 import type { Departure, DetachOptions } from './prepare';
 import { hostedOn, hostsOthers, uninstallSteps } from './remote';
 import { recordedSite, SITE_ANNOTATION } from './site';
-import { arm, fire, isUninstallWork, uninstallWork } from './uninstall-work';
+import { deliverUninstallWork, deleteUninstallWork, isUninstallWork, uninstallWork } from './uninstall-work';
 import { keepWorkloads, releaseAddOns, releaseWorks, worksOf } from './works';
 
 export async function detachOne(
@@ -24,7 +24,7 @@ export async function detachOne(
 ): Promise<void> {
   const { name, host, site, isOnHub, isCutOff } = departure;
   const { timeoutMs, hubOnly } = options;
-  const patience = { timeoutMs, signal: session.options.signal };
+  const wait = { timeoutMs, signal: session.options.signal };
   const hub = await session.hub(departure);
   const removerOn = (side: Step['side']): Remover => ({
     remove: async (client: KubeClient, object: ObjectRef) => {
@@ -41,13 +41,13 @@ export async function detachOne(
   const onHost = async (): Promise<KubeObject[]> =>
     host === undefined ? [] : [...(await ownWorks(hub, departure)).values()];
   if (namespace && options.keepWorkloads)
-    await keepWorkloads(hub, [...(await worksOf(hub, name)), ...(await onHost())], isCutOff ? undefined : patience);
+    await keepWorkloads(hub, [...(await worksOf(hub, name)), ...(await onHost())], isCutOff ? undefined : wait);
   const uninstall = site.remote && uninstallWork(departure, site.remote.klusterlet);
   // The note comes after the agent has taken the work, so a run that finds the note need not ask again.
   if (uninstall && !recordedSite(namespace)?.remote) {
     const guests = await hostedOn(hub, name);
     if (guests.length > 0) throw hostsOthers(guests);
-    await arm(hub, uninstall, patience);
+    await deliverUninstallWork(hub, uninstall, wait);
   }
   if (namespace) await note(JSON.stringify(site));
 
@@ -59,7 +59,7 @@ export async function detachOne(
   if (await hub.delete(managed)) steps.push({ side: 'hub', object: describeObject(managed), outcome: 'deleted' });
   if (uninstall && host === undefined) {
     for (const work of await worksOf(hub, name)) if (!isUninstallWork(work)) await remover.remove(hub, work);
-    await fire(hub, uninstall, patience);
+    await deleteUninstallWork(hub, uninstall, wait);
     await releaseWorks(hub, name);
   }
   if (namespace && isCutOff) await releaseAddOns(hub, name);

@@ -2,7 +2,7 @@ import type { KubeClient, KubeObject } from '../../kube';
 import { poll } from '../../kube/waiting';
 import { WORK_PART_LABEL, WORK_TYPE, workMetadata, type WorkOwner } from '../../ocm/works';
 import { holds, ref } from '../kinds';
-import { orphan, type Patience } from '../orphan-works';
+import { orphan, type WaitOptions } from '../orphan-works';
 import { describeFailure, isSeen, outcomesOf } from '../work-state';
 
 /** The hub deletes a departing cluster's works in rising order of this, each lot once the one before has gone. */
@@ -29,7 +29,11 @@ export const uninstallWork = (cluster: WorkOwner, klusterlet: string): KubeObjec
 const OFFLINE = 'Run it again when the site is online, or pass --hub-only.';
 
 /** Has the agent take the work. If it does not, the work is withdrawn, since it would uninstall the agent at some later time. */
-export async function arm(hub: KubeClient, work: KubeObject, { timeoutMs, signal }: Patience): Promise<void> {
+export async function deliverUninstallWork(
+  hub: KubeClient,
+  work: KubeObject,
+  { timeoutMs, signal }: WaitOptions,
+): Promise<void> {
   await hub.apply(work);
   const seen = async (): Promise<KubeObject | undefined> => {
     const live = await hub.get(work);
@@ -47,7 +51,11 @@ export async function arm(hub: KubeClient, work: KubeObject, { timeoutMs, signal
  * Deletes the work. An agent that removes itself may not live to take its finalizer off, but it says that it has begun,
  * and from there it needs the hub no more.
  */
-export async function fire(hub: KubeClient, work: KubeObject, { timeoutMs, signal }: Patience): Promise<void> {
+export async function deleteUninstallWork(
+  hub: KubeClient,
+  work: KubeObject,
+  { timeoutMs, signal }: WaitOptions,
+): Promise<void> {
   await hub.delete(work);
   const hasBegun = async (): Promise<boolean> => {
     const live = await hub.get(work);

@@ -3,16 +3,16 @@ import { unlessAbsent } from '../../kube/errors';
 import { WORK_FINALIZER } from '../../ocm/works';
 import { isFrozen } from '../freeze-work';
 import { listOf } from '../kinds';
-import { orphan, orphanAndWait, type Patience } from '../orphan-works';
+import { orphan, orphanAndWait, type WaitOptions } from '../orphan-works';
 import { isUninstallWork } from './uninstall-work';
 
 export const worksOf = (hub: KubeClient, cluster: string): Promise<KubeObject[]> =>
   listOf(hub, 'ManifestWork', { namespace: cluster });
 
-/** @param patience undefined when the agent is not waited for */
-export async function keepWorkloads(hub: KubeClient, works: readonly KubeObject[], patience?: Patience): Promise<void> {
+/** @param wait undefined when the agent is not waited for */
+export async function keepWorkloads(hub: KubeClient, works: readonly KubeObject[], wait?: WaitOptions): Promise<void> {
   const owners = works.filter((work) => !isFrozen(work) && !isUninstallWork(work));
-  if (patience) await orphanAndWait(hub, owners, patience);
+  if (wait) await orphanAndWait(hub, owners, wait);
   else for (const work of owners) await orphan(hub, work);
 }
 

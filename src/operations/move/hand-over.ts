@@ -1,24 +1,17 @@
 import { listSome } from '../../formats/text';
 import { dig } from '../../formats/values';
 import type { KubeClient, KubeObject, ObjectRef } from '../../kube';
-import { WORK_TYPE, workMetadata, workOf } from '../../ocm/works';
+import { WORK_TYPE, workMetadata } from '../../ocm/works';
 import type { ClusterPlan } from '../../plan/cluster';
-import {
-  adoptionAnnotations,
-  credentialId,
-  fillText,
-  hasHole,
-  mapData,
-  type SecretDescription,
-} from '../../secrets/secret';
+import { adoptionAnnotations, credentialId, fillData, hasHole, type SecretDescription } from '../../secrets/secret';
 import { sourcesOf } from '../../secrets/template';
 import { readSource } from '../delivery/deliver';
 import { credentialsWorkOf, deliveredTexts, secretManifest } from '../delivery/work';
 import type { FleetApplier } from '../fleet-applier';
 import { obtainToken, tokenOf } from '../tokens';
-import { manifestsOf } from '../work-state';
+import { manifestsOf, workRef } from '../work-state';
 
-export const handOverWorkOf = (plan: ClusterPlan): ObjectRef => ({ ...WORK_TYPE, metadata: workOf('move', plan) });
+export const handOverWorkOf = (plan: ClusterPlan): ObjectRef => workRef('move', plan);
 
 /** The bootstrap Secret as its provider would write it. Undefined where only the provider has all that goes into it. */
 async function fillSecret(
@@ -39,8 +32,7 @@ async function fillSecret(
   }
   values.set(credentialId({ kind: 'token', clusterName: plan.name }), await obtainToken(hub, tokenOf(plan), signal));
   const annotations = { ...secret.metadata.annotations, ...adoptionAnnotations(provider) };
-  const texts = mapData(secret, (text) => fillText(text, (credential) => values.get(credentialId(credential)) ?? ''));
-  return secretManifest({ ...secret, metadata: { ...secret.metadata, annotations } }, texts);
+  return secretManifest({ ...secret, metadata: { ...secret.metadata, annotations } }, fillData(secret, values));
 }
 
 /** The agent stops as soon as its bootstrap Secret changes, so that comes last, after what may make it. */

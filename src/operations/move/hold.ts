@@ -3,7 +3,7 @@ import { hasStatus, unlessAbsent } from '../../kube/errors';
 import { poll } from '../../kube/waiting';
 import { WORK_GROUP, WORK_TYPE } from '../../ocm/works';
 import { listOf, ref } from '../kinds';
-import type { Patience } from '../orphan-works';
+import type { WaitOptions } from '../orphan-works';
 
 /*
  * The add-on manager and the controller of ManifestWorkReplicaSets undo a change to their works at once, and the agent
@@ -49,7 +49,7 @@ export const markAsMoving = (hub: KubeClient, cluster: string, isMoving: boolean
   );
 
 /** Keeps the works of a marked cluster orphaning, once they are. Kubernetes before 1.30 cannot do that. */
-export async function holdWorks(hub: KubeClient, cluster: string, { timeoutMs, signal }: Patience): Promise<void> {
+export async function holdWorks(hub: KubeClient, cluster: string, { timeoutMs, signal }: WaitOptions): Promise<void> {
   if (!(await hub.serves(POLICY.apiVersion, POLICY.kind))) return;
   for (const object of [POLICY, BINDING]) await hub.apply(object);
   const probe = {

@@ -2,22 +2,22 @@ import { listSome } from '../../formats/text';
 import { describeObject, type KubeClient, type KubeObject, type ObjectRef } from '../../kube';
 import { poll } from '../../kube/waiting';
 import { INFINITE_EVICTION } from '../../ocm/defaults';
-import { WORK_CLUSTER_LABEL, WORK_TYPE, workOf } from '../../ocm/works';
+import { WORK_CLUSTER_LABEL } from '../../ocm/works';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
-import { templateOf } from '../../secrets/template';
 import { acceptOnce } from '../accept';
 import { refuseRevokedToken } from '../agent-check';
 import { failIfIncomplete } from '../apply';
+import { templateRef } from '../delivery/work';
 import { detachOne } from '../detach/detach';
 import { worksOf } from '../detach/works';
 import type { FleetApplier } from '../fleet-applier';
 import { isFrozen } from '../freeze-work';
 import { ref } from '../kinds';
-import { isBehind, isOrphaning, orphanAndWait, type Patience } from '../orphan-works';
+import { isBehind, isOrphaning, orphanAndWait, type WaitOptions } from '../orphan-works';
 import { hubContextOf, type Session } from '../session';
 import type { ApplyMode, Step } from '../steps';
-import { isLive, manifestsOf, usesWorks } from '../work-state';
+import { isLive, manifestsOf, usesWorks, workRef } from '../work-state';
 import { checkMove, requireAgent } from './checks';
 import { disown } from './disown';
 import { handOverWork, handOverWorkOf } from './hand-over';
@@ -40,7 +40,7 @@ export interface Move extends Hubs {
 
 /** The steps of one cluster's move. Each looks at what is there, so a second run goes on where the first has stopped. */
 export class Mover {
-  private readonly patience: Patience;
+  private readonly wait: WaitOptions;
   private readonly context: string;
   /** The cluster is handed over through its context. Once a work reaches an agent, only works write to it. */
   private readonly isDirect: boolean;
@@ -51,7 +51,7 @@ export class Mover {
     private readonly steps: Step[],
   ) {
     const { session, fleet, options } = move;
-    this.patience = { timeoutMs: options.timeoutMs, signal: session.options.signal };
+    this.wait = { timeoutMs: options.timeoutMs, signal: session.options.signal };
     this.context = fleet.agentContext(plan);
     this.isDirect = !usesWorks(plan) && session.hasContext(this.context);
   }
@@ -79,11 +79,11 @@ export class Mover {
     await markAsMoving(move.oldHub, name, true);
     try {
       if (works.some(({ metadata }) => metadata.labels?.[WORK_CLUSTER_LABEL] === undefined))
-        await holdWorks(move.oldHub, name, this.patience);
+        await holdWorks(move.oldHub, name, this.wait);
       // Once more, since a work may have come before the policy held.
-      await orphanAndWait(move.oldHub, await this.owningWorks(), this.patience, () => this.isOutOfEarshot());
+      await orphanAndWait(move.oldHub, await this.owningWorks(), this.wait, () => this.isCutOffFromOldHub());
     } catch (error) {
-      if (!this.patience.signal?.aborted) await markAsMoving(move.oldHub, name, false);
+      if (!this.wait.signal?.aborted) await markAsMoving(move.oldHub, name, false);
       throw error;
     }
     const owners = (await this.owningWorks()).filter(isBehind).map(({ metadata }) => metadata.name);
@@ -114,7 +114,7 @@ export class Mover {
     if (plan.host === undefined) await this.remove(move.newHub, 'hub', handOverWorkOf(plan));
     if (!move.options.plan) await markAsMoving(move.newHub, plan.name, false);
     await move.applier.applyHubHalf(plan, move.newHub, steps);
-    await move.applier.settleWorks(plan, move.newHub, steps, this.patience);
+    await move.applier.settleWorks(plan, move.newHub, steps, this.wait);
     failIfIncomplete(steps, move.options);
   }
 
@@ -135,7 +135,7 @@ export class Mover {
       this.note(side, handOverWorkOf(plan), 'created', detail);
       return;
     }
-    const work = await handOverWork(newHub, applier, plan, this.patience.signal);
+    const work = await handOverWork(newHub, applier, plan, this.wait.signal);
     if (manifestsOf(work).length > 0)
       this.note(side, work, (await carrier.apply(work, { force: true })).outcome, detail);
   }
@@ -144,7 +144,7 @@ export class Mover {
   async awaitArrival(): Promise<void> {
     const { move, name } = this;
     if (move.options.plan) return;
-    const { timeoutMs, signal } = this.patience;
+    const { timeoutMs, signal } = this.wait;
     let cause = 'Its agent has filed no request there: check that it can reach that hub.';
     const look = async (): Promise<boolean> => {
       if (await hasArrived(move, name)) return true;
@@ -190,7 +190,7 @@ export class Mover {
   }
 
   /** Waiting for the agent to answer the old hub is then of no use, or not needed. */
-  private async isOutOfEarshot(): Promise<boolean> {
+  private async isCutOffFromOldHub(): Promise<boolean> {
     const { move, plan } = this;
     if (!this.isDirect) return hasLeft(move, plan);
     if (!(await isAvailable(move.oldHub, plan.name))) return true;
@@ -203,16 +203,15 @@ export class Mover {
    */
   private async stopOldWriters(): Promise<void> {
     const { move, plan } = this;
-    const template = templateOf(plan.name);
-    await this.remove(move.oldHub, 'old hub', ref('ConfigMap', template.name, template.namespace));
+    await this.remove(move.oldHub, 'old hub', templateRef(plan.name));
     // A guest's old works reach nobody, since its host has left.
     if (plan.host !== undefined) return;
-    const works = (['agent', 'credentials'] as const).map((part) => ({ ...WORK_TYPE, metadata: workOf(part, plan) }));
+    const works = (['agent', 'credentials'] as const).map((part) => workRef(part, plan));
     const areGone = async (): Promise<boolean> => {
       const found = await Promise.all(works.map((work) => this.remove(move.oldHub, 'old hub', work)));
-      return !found.includes(true) || move.options.plan || this.isOutOfEarshot();
+      return !found.includes(true) || move.options.plan || this.isCutOffFromOldHub();
     };
-    if (await poll(areGone, this.patience.timeoutMs, this.patience.signal)) return;
+    if (await poll(areGone, this.wait.timeoutMs, this.wait.signal)) return;
     throw new Error('The agent has not given up its works on the old hub. Run the command again when it is online.');
   }
 
