@@ -84,6 +84,7 @@ function identifiersOf(scope: ClusterScope): Field<string | undefined>[] {
       .map((server) => server.get('url')),
     ...(driver.value?.authType === 'awsirsa' ? [driver.get('awsIrsa').get('managedClusterArn')] : []),
     scope.annotation('managedKubeconfig'),
+    scope.annotation('context'),
   ];
 }
 
@@ -120,9 +121,9 @@ export function checkNeighbours(shared: FleetScope, plans: Plans): void {
       );
     }
     const { externalServers, registration, managedKubeconfig, postfix } = plan.agent;
+    const hasIdentifier = externalServers?.length || registration?.driver || managedKubeconfig || plan.context !== name;
     // An agent with a postfix is a second one on some cluster, whose values it rightly shares.
-    if ((externalServers?.length || registration?.driver || managedKubeconfig) && postfix === undefined)
-      checkIdentifiers(scope(), identified);
+    if (hasIdentifier && postfix === undefined) checkIdentifiers(scope(), identified);
     if (plan.host === undefined) continue;
     checkHost(scope, plan, plan.host, plans);
     checkSameHub(scope, plan, plans.get(plan.host) ?? remember(firstGuests, plan.host, () => plan));

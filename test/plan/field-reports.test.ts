@@ -109,6 +109,7 @@ describe('a value that stands for one cluster', () => {
     ['externalServerURLs', [fleet({ klusterlet: { externalServerURLs: [{ url: 'https://a.example.com' }] } })], {}],
     ['managedClusterArn', [fleet(), config('global', irsa('a'))], {}],
     ['external-managed-kubeconfig', [fleet(), cluster('host')], guest],
+    ['kfleet/context', [fleet()], { 'kfleet/context': 'shop' }],
   ])('in %s gets a warning when a second has it', (field, documents, annotations) => {
     const [first, second] = ['a', 'b'].map((name) => cluster(name, { annotations }));
     expect(warnings(...documents, first)).toBe('');

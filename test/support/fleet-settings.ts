@@ -131,6 +131,5 @@ export const SETTINGS = {
   'labels vendor': ['OpenShift'],
   'spec hubAcceptsClient': [false],
   'spec leaseDurationSeconds': [120],
-  'spec taints': [[{ key: 'full', value: '~', effect: 'NoSelect' }]],
   'status version kubernetes': ['v1.13.0', 'v1.15.0'],
 };
