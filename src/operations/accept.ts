@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { printable } from '../formats/display';
 import { DNS_LABEL } from '../formats/syntax';
 import { messageOf } from '../formats/text';
-import { dig, listAt } from '../formats/values';
+import { listAt } from '../formats/values';
 import type { KubeClient, KubeObject } from '../kube';
 import { CLUSTER_ANNOTATIONS } from '../ocm/annotations';
-import { holds, ref } from './kinds';
+import { holds, hubAcceptsClient, ref } from './kinds';
 import {
   isForTheHub,
   isPending,
@@ -50,7 +50,7 @@ async function whyNotServed(hub: KubeClient, cluster: string, { clusters }: Acce
   const managed = DNS_LABEL.pattern.test(cluster) ? await hub.get(ref('ManagedCluster', cluster)) : undefined;
   if (!managed || managed.metadata.deletionTimestamp) return 'the hub has no such ManagedCluster';
   // A bootstrap account can create a ManagedCluster with any annotation, but the hub does not let it accept one.
-  if (dig(managed, 'spec', 'hubAcceptsClient') !== true) return 'its ManagedCluster is not accepted';
+  if (!hubAcceptsClient(managed)) return 'its ManagedCluster is not accepted';
   const isDeclared = managed.metadata.annotations?.[CLUSTER_ANNOTATIONS.declared] === 'true';
   return clusters || isDeclared ? undefined : 'its ManagedCluster was not declared in Git';
 }

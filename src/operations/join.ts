@@ -11,10 +11,9 @@ import { toYaml } from '../output/yaml';
 import type { ClusterPlan } from '../plan/cluster';
 import type { FleetPlan } from '../plan/fleet';
 import { adoptionAnnotations, credentialId, fillData, hasHole, type SecretDescription } from '../secrets/secret';
-import { sourcesOf } from '../secrets/template';
 import { replaceFiles } from './atomic-write';
 import { type FileCredentials, fromFile, refuseUnusedFiles, sourceName } from './credentials/sources';
-import { isAccepted, readSource } from './delivery/deliver';
+import { isAccepted, readSource, readSources } from './delivery/deliver';
 import { secretManifest } from './delivery/work';
 import { firstManager } from './field-managers';
 import { ref, requireHub } from './kinds';
@@ -94,13 +93,11 @@ export async function writeJoinFiles(
   const hub = await session.hub(cluster);
   await requireHubHalf(hub, cluster);
 
-  const values = new Map<string, string | undefined>();
-  for (const source of sourcesOf(secrets)) {
+  const { values, missing } = await readSources(secrets, async (source) => {
     const file = files.get(sourceName(source));
     const value = file ? fromFile(file, source) : provider === 'plain' ? fleet.lookUp(source) : undefined;
-    values.set(credentialId(source), value ?? (await readSource(hub, source)));
-  }
-  const missing = [...values].flatMap(([id, value]) => (value ? [] : id));
+    return value ?? (await readSource(hub, source));
+  });
   if (missing.length > 0)
     throw new Error(`The hub does not have ${listSome(missing)}. Create it there, or pass it with --from-file.`);
 

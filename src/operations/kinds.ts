@@ -1,5 +1,5 @@
 import { fromBase64 } from '../formats/certificates';
-import { listAt, textAt } from '../formats/values';
+import { dig, listAt, textAt } from '../formats/values';
 import type { KubeClient, KubeObject, ObjectRef } from '../kube';
 import { DEFAULT_HUB_NAMESPACE } from '../ocm/defaults';
 
@@ -58,6 +58,9 @@ export const conditionOf = (object: KubeObject | undefined, type: string): unkno
 
 export const holds = (object: KubeObject | undefined, type: string): boolean =>
   textAt(conditionOf(object, type), 'status') === 'True';
+
+export const hubAcceptsClient = (managed: KubeObject | undefined): boolean =>
+  dig(managed, 'spec', 'hubAcceptsClient') === true;
 
 /** The text under one key of a Secret. */
 export function secretText(secret: KubeObject | undefined, key: string): string | undefined {

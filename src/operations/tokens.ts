@@ -57,7 +57,9 @@ export function renewalTime({ issued, expires }: TokenFacts): number {
   return end - (issued === undefined ? 0 : (end - Date.parse(issued)) / 5);
 }
 
-export const isTokenDue = (facts: TokenFacts, now: Date): boolean => now.getTime() >= renewalTime(facts);
+export function isTokenDue(facts: TokenFacts, now: Date): boolean {
+  return now.getTime() >= renewalTime(facts);
+}
 
 /** A token from before there were generations counts as the first. A generated suffix has five characters. */
 function generationOf(secretName: string | undefined, clusterName: string): number {

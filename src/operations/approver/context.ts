@@ -8,7 +8,7 @@ export interface Write {
 }
 
 /** What each of the approver's loops is given. They all end with the signal. */
-export interface Context {
+export interface ApproverContext {
   readonly hub: KubeClient;
   readonly onWrite: (write: Write) => void;
   readonly onError: (error: unknown) => void;

@@ -11,7 +11,7 @@ import { deliver, isServed, readSource } from '../delivery/deliver';
 import { credentialsWorkOf, templateRef } from '../delivery/work';
 import { ref } from '../kinds';
 import { renewalTime } from '../tokens';
-import type { Context } from './context';
+import type { ApproverContext } from './context';
 import { follow, specVersion } from './follow';
 import { FORBIDDEN_RETRY_MS, WorkQueue } from './queue';
 
@@ -39,7 +39,7 @@ export class CredentialsController {
   /** Each source as it was last read, and the clusters that got that value. */
   private readonly sources = new Map<string, { source: Source; value?: string; clusters: Set<string> }>();
 
-  constructor(private readonly context: Context) {
+  constructor(private readonly context: ApproverContext) {
     this.queue = new WorkQueue(context, (cluster) => this.reconcile(cluster));
   }
 

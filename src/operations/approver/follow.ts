@@ -3,7 +3,7 @@ import { dig } from '../../formats/values';
 import type { KubeObject, ListOptions, ObjectRef } from '../../kube';
 import { pause } from '../../kube/waiting';
 import { type KnownKind, ref } from '../kinds';
-import type { Context } from './context';
+import type { ApproverContext } from './context';
 
 const RELIST_MS = { soon: 1000, afterFailure: 10_000 };
 
@@ -29,7 +29,7 @@ export const specVersion = ({ metadata }: KubeObject): unknown[] => [
  * server and a 410 need no handling of their own.
  */
 export async function follow(
-  { hub, onError, signal }: Context,
+  { hub, onError, signal }: ApproverContext,
   { kind, versionOf, onChange, onFailure, ...filter }: Following,
 ): Promise<void> {
   const known = new Map<string, { object: ObjectRef; version: string }>();

@@ -1,6 +1,6 @@
 import { messageOf } from '../../formats/text';
 import { backOff } from '../../kube/transport';
-import type { Context } from './context';
+import type { ApproverContext } from './context';
 
 const WORKERS = 8;
 
@@ -18,7 +18,7 @@ export class WorkQueue {
   private readonly failures = new Map<string, { count: number; message: string }>();
 
   constructor(
-    private readonly context: Context,
+    private readonly context: ApproverContext,
     private readonly reconcile: Reconcile,
   ) {}
 

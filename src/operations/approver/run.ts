@@ -5,7 +5,7 @@ import { CLUSTER_LABEL } from '../../ocm/names';
 import { acceptRepeatedly, type AcceptPolicy, type Watcher } from '../accept';
 import { isLockedOut, releaseWorkBinding, workBindingOf } from '../delivery/lock-out';
 import { ref } from '../kinds';
-import type { Context } from './context';
+import type { ApproverContext } from './context';
 import { CredentialsController } from './credentials';
 import { follow, specVersion } from './follow';
 import { FORBIDDEN_RETRY_MS, WorkQueue } from './queue';
@@ -16,7 +16,7 @@ const LOCK_OUT_RETRY_MS = 2000;
  * Git grants the right to release a binding only where it puts works, and that right alone says whose binding to release.
  * A label or an annotation could be removed by the very agent that is to be locked out.
  */
-async function completeLockOut({ hub, onWrite }: Context, cluster: string): Promise<number | undefined> {
+async function completeLockOut({ hub, onWrite }: ApproverContext, cluster: string): Promise<number | undefined> {
   if (!isLockedOut(await hub.get(ref('ManagedCluster', cluster)))) return undefined;
   try {
     const state = await releaseWorkBinding(hub, cluster);
@@ -28,7 +28,7 @@ async function completeLockOut({ hub, onWrite }: Context, cluster: string): Prom
   }
 }
 
-export type ApproverOptions = Omit<Context, 'hub'> & Pick<AcceptPolicy, 'clean'> & Pick<Watcher, 'onRound'>;
+export type ApproverOptions = Omit<ApproverContext, 'hub'> & Pick<AcceptPolicy, 'clean'> & Pick<Watcher, 'onRound'>;
 
 /** Approves requests, delivers credentials and completes lock-outs, until the signal ends it. */
 export async function runApprover(hub: KubeClient, { clean, onRound, ...options }: ApproverOptions): Promise<void> {

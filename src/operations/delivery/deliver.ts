@@ -1,20 +1,27 @@
 import { canonicalJson } from '../../formats/display';
-import { dig, textAt } from '../../formats/values';
+import { textAt } from '../../formats/values';
 import type { KubeClient, KubeObject } from '../../kube';
 import { bootstrapUser } from '../../ocm/names';
 import { bindingName } from '../../ocm/tokens';
-import { credentialId, fillData, hasHole } from '../../secrets/secret';
+import { credentialId, fillData, hasHole, type SecretDescription } from '../../secrets/secret';
 import { type CredentialTemplate, type Source, sourcesOf } from '../../secrets/template';
-import { ref, secretText } from '../kinds';
+import { hubAcceptsClient, ref, secretText } from '../kinds';
 import { isTokenDue, readToken, requestBoundToken, TOKEN_TO_COME, type TokenFacts } from '../tokens';
 import { credentialsWork, credentialsWorkOf, deliveredTexts, deliveredToken, secretManifest } from './work';
 
 export const readSource = async (hub: KubeClient, { name, namespace, key }: Source): Promise<string | undefined> =>
   secretText(await hub.get(ref('Secret', name, namespace)), key);
 
+/** The values of the sources that go into these Secrets, by their `credentialId`, and the ids of those that have none. */
+export async function readSources(secrets: readonly SecretDescription[], read: DeliveryOptions['read']) {
+  const values = new Map<string, string | undefined>();
+  for (const source of sourcesOf(secrets)) values.set(credentialId(source), await read(source));
+  return { values, missing: [...values].flatMap(([id, value]) => (value ? [] : id)) };
+}
+
 /** The hub does not let an agent change `hubAcceptsClient`. */
 export const isAccepted = (managed: KubeObject | undefined): boolean =>
-  dig(managed, 'spec', 'hubAcceptsClient') === true && !managed?.metadata.deletionTimestamp;
+  hubAcceptsClient(managed) && !managed?.metadata.deletionTimestamp;
 
 /** Whether a template may be filled. A host's agent reads the works of the clusters that it hosts, so it must be accepted too. */
 export async function isServed(
@@ -62,9 +69,7 @@ export async function deliver(
 ): Promise<Delivery> {
   const live = await hub.get(credentialsWorkOf(template));
   if (live?.metadata.deletionTimestamp) return { outcome: 'skipped', work: live, missing: [] };
-  const values = new Map<string, string | undefined>();
-  for (const source of sourcesOf(template.secrets)) values.set(credentialId(source), await read(source));
-  const missing = [...values].flatMap(([id, value]) => (value === undefined ? id : []));
+  const { values, missing } = await readSources(template.secrets, read);
   const fillable = template.secrets.filter((secret) =>
     sourcesOf([secret]).every((source) => values.get(credentialId(source))),
   );

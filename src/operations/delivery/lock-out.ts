@@ -1,10 +1,9 @@
-import { dig } from '../../formats/values';
 import type { KubeClient, KubeObject, ObjectRef } from '../../kube';
 import { poll } from '../../kube/waiting';
 import { workBindingName } from '../../ocm/names';
 import { WORK_FINALIZER } from '../../ocm/works';
 import type { ClusterPlan } from '../../plan/cluster';
-import { ref } from '../kinds';
+import { hubAcceptsClient, ref } from '../kinds';
 import type { Applier } from '../steps';
 
 export const workBindingOf = (clusterName: string): ObjectRef =>
@@ -12,7 +11,7 @@ export const workBindingOf = (clusterName: string): ObjectRef =>
 
 /** A cluster that is only being deleted keeps its access, since its agent still has works to clean up. */
 export const isLockedOut = (managed: KubeObject | undefined): boolean =>
-  managed !== undefined && dig(managed, 'spec', 'hubAcceptsClient') !== true;
+  managed !== undefined && !hubAcceptsClient(managed);
 
 /**
  * OCM deletes a locked-out cluster's work RoleBinding, but holds it with a finalizer for as long as the cluster has

@@ -1,10 +1,9 @@
 import { listSome } from '../../formats/text';
-import { dig } from '../../formats/values';
 import { describeObject, type KubeClient, type KubeObject } from '../../kube';
 import { agentNames } from '../../ocm/names';
 import { WORK_AGENT, WORK_CLUSTER_LABEL, type WorkOwner } from '../../ocm/works';
 import { namespaceOf } from '../agent-hub';
-import { holds, listOf, ref } from '../kinds';
+import { holds, hubAcceptsClient, listOf, ref } from '../kinds';
 import type { Step } from '../steps';
 import { manifestsOf, ownWorks } from '../work-state';
 import { refuseLossOf } from './added';
@@ -21,8 +20,7 @@ export function remoteOf(namespace: KubeObject | undefined): Remote | undefined 
 export async function channelOf(hub: KubeClient, { name, host }: WorkOwner): Promise<'open' | 'closed' | 'never'> {
   const managed = await hub.get(ref('ManagedCluster', host ?? name));
   if (!holds(managed, 'ManagedClusterJoined')) return 'never';
-  const isAccepted = dig(managed, 'spec', 'hubAcceptsClient') === true;
-  return isAccepted && holds(managed, 'ManagedClusterConditionAvailable') ? 'open' : 'closed';
+  return hubAcceptsClient(managed) && holds(managed, 'ManagedClusterConditionAvailable') ? 'open' : 'closed';
 }
 
 /** Refuses what uninstalling would take along: volumes in the agent's namespace, and the operator of hosted agents. */

@@ -4,8 +4,7 @@ import type { KubeClient, KubeObject, ObjectRef } from '../../kube';
 import { WORK_TYPE, workMetadata } from '../../ocm/works';
 import type { ClusterPlan } from '../../plan/cluster';
 import { adoptionAnnotations, credentialId, fillData, hasHole, type SecretDescription } from '../../secrets/secret';
-import { sourcesOf } from '../../secrets/template';
-import { readSource } from '../delivery/deliver';
+import { readSource, readSources } from '../delivery/deliver';
 import { credentialsWorkOf, deliveredTexts, secretManifest } from '../delivery/work';
 import type { FleetApplier } from '../fleet-applier';
 import { obtainToken, tokenOf } from '../tokens';
@@ -23,9 +22,7 @@ async function fillSecret(
   const { provider } = plan.secrets;
   const delivered = provider === 'hub' && deliveredTexts(await hub.get(credentialsWorkOf(plan)), secret);
   if (delivered) return secretManifest(secret, delivered);
-  const values = new Map<string, string | undefined>();
-  for (const source of sourcesOf([secret])) values.set(credentialId(source), await readSource(hub, source));
-  const missing = [...values].flatMap(([id, value]) => (value ? [] : id));
+  const { values, missing } = await readSources([secret], (source) => readSource(hub, source));
   if (missing.length > 0) {
     if (provider !== 'none') return undefined;
     throw new Error(`The new hub does not have ${listSome(missing)}. Create it there.`);

@@ -1,10 +1,10 @@
 import { printable } from '../../formats/display';
-import { dig, textAt } from '../../formats/values';
+import { textAt } from '../../formats/values';
 import type { KubeClient, KubeObject } from '../../kube';
 import type { ClusterPlan } from '../../plan/cluster';
 import { clustersWithWorkBinding } from '../delivery/status';
 import { type HubReader, readerFor } from '../hub-lists';
-import { holds, listOf, requireHub } from '../kinds';
+import { holds, hubAcceptsClient, listOf, requireHub } from '../kinds';
 import { isIssued, isPending, latestOwnRequest, requesterOf, requestsByCluster } from '../requests';
 import { liveEarlierTokens, tokenOf } from '../tokens';
 import { usesWorks } from '../work-state';
@@ -47,7 +47,7 @@ export async function inspectOnHub(view: HubView, plan: ClusterPlan): Promise<Pa
   const object = view.managed.get(plan.name);
   const requests = view.requests.get(plan.name) ?? [];
   const stages = {
-    accepted: dig(object, 'spec', 'hubAcceptsClient') === true,
+    accepted: hubAcceptsClient(object),
     joined: holds(object, 'ManagedClusterJoined'),
     available: holds(object, 'ManagedClusterConditionAvailable'),
   };
