@@ -11,6 +11,7 @@ register({ transpileOnly: true });
 const load = createRequire(import.meta.url);
 const { KubeClient } = load('../../lib/kube');
 const { startControlPlane } = load('../../test/integration/support/control-plane');
+export const { run, tool } = load('../../test/integration/support/tools');
 export const { reportAsAgents, requestCounts } = load('../../test/integration/support/work-agent');
 
 export const KFLEET = join(import.meta.dirname, '../../lib/cli/main.js');
@@ -27,8 +28,15 @@ const SETTINGS = `  gitops: { tool: argocd, repo: 'https://git.example.com/fleet
     approver: { image: 'registry.example.com/kfleet:1.0.0' }
 `;
 
-/** A real API server with a fleet in the mode `manifestwork`, under the provider `hub`. No agent runs, but all look healthy. */
-export async function startHub(clusters) {
+/** The benchmark's inventory. `settings` take the place of the line that starts the Fleet's `hub`. */
+export function benchInventory(clusters, provider, settings) {
+  const generator = [join(import.meta.dirname, '../../../shared/bench/fleet.mjs'), String(clusters), provider];
+  const text = execFileSync(process.execPath, generator, { encoding: 'utf8', maxBuffer: Infinity });
+  return text.replace('  hub:\n', settings);
+}
+
+/** A real API server with OCM's CRDs, and a scratch folder. */
+export async function startEmptyHub() {
   const folder = mkdtempSync(join(tmpdir(), 'kfleet-bench-'));
   // These are Go's defaults. Under the tests' memory limit, a server with this many objects does little but collect garbage.
   const plane = await startControlPlane({ controllerManager: false, apiServerEnv: { GOGC: '100', GOMEMLIMIT: 'off' } });
@@ -38,10 +46,19 @@ export async function startHub(clusters) {
   };
   try {
     plane.installCrds('ocm/managedclusters.yaml', 'ocm-hub/manifestworks.yaml');
-    const generator = [join(import.meta.dirname, '../../../shared/bench/fleet.mjs'), String(clusters), 'hub'];
-    const text = execFileSync(process.execPath, generator, { encoding: 'utf8', maxBuffer: Infinity });
+    return { plane, folder, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+/** A real API server with a fleet in the mode `manifestwork`, under the provider `hub`. No agent runs, but all look healthy. */
+export async function startHub(clusters) {
+  const { plane, folder, stop } = await startEmptyHub();
+  try {
     const [inventory, env] = [join(folder, 'fleet.yaml'), { KUBECONFIG: plane.kubeconfig }];
-    writeFileSync(inventory, text.replace('  hub:\n', SETTINGS));
+    writeFileSync(inventory, benchInventory(clusters, 'hub', SETTINGS));
     console.error(`Applying ${clusters} clusters`);
     execFileSync(process.execPath, [KFLEET, 'apply', '-f', inventory], { env, stdio: 'pipe', maxBuffer: Infinity });
     const client = await KubeClient.forContext('test', { env });

@@ -75,7 +75,7 @@ const isCurrent = (secretName: string | undefined, wanted: HubToken): boolean =>
 
 /** Why a token must be replaced, or undefined while it is good. It only reads from the hub. */
 export async function whyTokenIsDue(
-  hub: KubeClient,
+  hub: Pick<KubeClient, 'get'>,
   facts: TokenFacts | undefined,
   wanted: HubToken,
   now: Date,

@@ -228,6 +228,18 @@ test('clusters that pull are warned of until each has a key of its own', async (
   expect(await warned(rule('one', key, thirdKey), rule('two', otherKey, thirdKey))).toEqual([undefined, undefined]);
 });
 
+test('with nothing due, a larger fleet needs sops only for rules that it alone can read', async () => {
+  const names = Array.from({ length: 11 }, (_, index) => `many-${index}`);
+  const repo = await synced(names.map((name) => cluster(name)));
+  hub.kubectl(['delete', 'serviceaccount', '-n', 'many-3', 'many-3-bootstrap-sa']);
+  expect(await repo.update()).toEqual([bootstrapOf('many-3'), recordOf('many-3')]);
+  expect(await repo.update([], { PATH: scratch() })).toEqual([]);
+
+  const own = { path_regex: '/many-[[:digit:]]{2}/', age: otherKey.recipient };
+  repo.write({ '.sops.yaml': sopsRules(own, { age: key.recipient }) });
+  expect(await repo.update()).toEqual([bootstrapOf('many-10'), recordOf('many-10')]);
+});
+
 test('Flux is told to decrypt, and builds the folder', async () => {
   const secrets = { provider: 'sops', decryptionSecret: 'age-{cluster}' };
   const repo = await synced([cluster('one')], { gitops: FLUX, secrets });

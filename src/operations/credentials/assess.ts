@@ -9,7 +9,7 @@ import { type FilePolicy, sourceName, whySourceIsStale } from './sources';
 export interface Assessor extends FilePolicy {
   readonly cipher: Cipher;
   /** Without it, only files and the clock are asked. */
-  readonly hub?: KubeClient;
+  readonly hub?: Pick<KubeClient, 'get'>;
   readonly now: Date;
 }
 

@@ -3,6 +3,7 @@ import { devNull } from 'node:os';
 import { dirname, relative, resolve } from 'node:path';
 import { CORE_SCHEMA, load } from 'js-yaml-4';
 import { toBase64 } from '../../formats/certificates';
+import { remember } from '../../formats/memo';
 import { compareText, isMap } from '../../formats/text';
 import { dig, listAt } from '../../formats/values';
 import { sealingRecipients, type SecretToStore } from '../../output/ciphertext';
@@ -11,11 +12,12 @@ import type { FleetPlan } from '../../plan/fleet';
 import { carrierMetadata } from '../../secrets/secret';
 import type { StoredRecord } from '../../secrets/stored';
 import { type ProgramOptions, runProgram } from './programs';
+import { ageRecipients, sopsRules } from './sops-rules';
 
 type Encrypted = Pick<StoredRecord, 'provider' | 'recipients' | 'manifest'>;
 
 /** All that a cipher reads of a Secret. */
-type Place = Pick<SecretToStore, 'path' | 'secret' | 'secrets'>;
+type Place = Pick<SecretToStore, 'path' | 'secret' | 'secrets' | 'record'>;
 
 export interface Cipher {
   /** Who could read what is encrypted for this Secret now. */
@@ -53,9 +55,9 @@ function sops(given: ProgramOptions): Cipher {
   const cwd = realpathSync(given.cwd);
   const env = Object.fromEntries(Object.entries(given.env).filter(([name]) => !RECIPIENT_VARIABLE.test(name)));
   const options = { ...given, cwd, env: { ...env, PWD: cwd } };
+  const nameOf = (path: string): string => resolve(cwd, relative(given.cwd, path));
   const encrypt: Cipher['encrypt'] = async ({ path, secret: { metadata, type } }, stringData, credentials) => {
-    const name = resolve(cwd, relative(given.cwd, path));
-    const args = ['encrypt', '--filename-override', name, '--encrypted-regex', '^(data|stringData)$'];
+    const args = ['encrypt', '--filename-override', nameOf(path), '--encrypted-regex', '^(data|stringData)$'];
     const plain = toYaml([{ apiVersion: 'v1', kind: 'Secret', metadata, type, stringData }]);
     const text = await runProgram('sops', args, plain, credentials, options);
     const encrypted = load(text, { schema: CORE_SCHEMA });
@@ -65,8 +67,18 @@ function sops(given: ProgramOptions): Cipher {
     // The marker keeps our header out of the document, whose comments the checksum could cover.
     return { provider: 'sops', manifest: `---\n${text}`, recipients: sopsRecipients(dig(encrypted, 'sops')) };
   };
-  // Only sops knows how its rules apply to a path.
-  return { encrypt, recipients: async (wanted) => (await encrypt(wanted, PROBE, [])).recipients };
+  const [ruleFor, byRule] = [sopsRules(cwd, env), new Map<string, Promise<string[]>>()];
+  // Starting sops is most of the cost of a run in which nothing is due, so it is asked once for each distinct rule.
+  const recipients: Cipher['recipients'] = async (wanted) => {
+    const ask = async (): Promise<string[]> => (await encrypt(wanted, PROBE, [])).recipients;
+    const rule = ruleFor(nameOf(wanted.path));
+    if (!rule) return ask();
+    // Clusters that pull have a rule each.
+    const listed = ageRecipients(rule);
+    if (listed && listed.join() === wanted.record?.recipients.join()) return listed;
+    return remember(byRule, JSON.stringify(rule), ask);
+  };
+  return { encrypt, recipients };
 }
 
 function kubeseal(certFile: string, options: ProgramOptions): Cipher {
@@ -98,8 +110,9 @@ function kubeseal(certFile: string, options: ProgramOptions): Cipher {
 /** Uses each Secret's own provider. sops looks for `.sops.yaml` from the Fleet's folder upwards. */
 export function cipherFor(fleet: FleetPlan, { env, signal }: Omit<ProgramOptions, 'cwd'>): Cipher {
   const options = { cwd: dirname(fleet.storeFolder), env, signal };
+  let withSops: Cipher | undefined;
   const cipherOf = ({ secrets }: Place): Cipher =>
-    secrets.provider === 'sealed-secrets' ? kubeseal(secrets.certFile, options) : sops(options);
+    secrets.provider === 'sealed-secrets' ? kubeseal(secrets.certFile, options) : (withSops ??= sops(options));
   return {
     recipients: (wanted) => cipherOf(wanted).recipients(wanted),
     encrypt: (wanted, ...rest) => cipherOf(wanted).encrypt(wanted, ...rest),

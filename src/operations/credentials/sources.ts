@@ -49,7 +49,7 @@ export function refuseUnusedFiles(secrets: readonly SecretDescription[], files: 
 }
 
 async function fromHub(
-  hub: KubeClient,
+  hub: Pick<KubeClient, 'get'>,
   credential: NamedCredential,
 ): Promise<{ value: string; source: Source } | undefined> {
   const secret = await hub.get(ref('Secret', credential.name, credential.namespace));
@@ -98,7 +98,7 @@ export async function fetchCredential(
 }
 
 export async function whySourceIsStale(
-  hub: KubeClient,
+  hub: Pick<KubeClient, 'get'>,
   recorded: Source | undefined,
   credential: NamedCredential,
   policy: FilePolicy,

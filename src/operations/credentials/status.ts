@@ -103,13 +103,14 @@ export async function credentialStatus(
   const { reached, failures } = await withoutHubsDown(session, fleet, [...asking], ({ plan }) => plan);
   const answered = new Set(reached);
   const checked = rows.filter((each) => answered.has(each) || !asking.has(each));
+  const cipher = cipherFor(fleet, session.options);
   const ofRecords = await session.forEach(
     checked.filter(({ toStore }) => toStore.length > 0),
     async ({ plan, row, toStore }) => {
       const token = toStore.map(({ record }) => record?.token).find(Boolean);
       row.tokenExpires = token && (token.expires ?? 'never');
       const assessor = {
-        cipher: cipherFor(fleet, session.options),
+        cipher,
         hub: await hubOf(plan),
         now,
         files: new Map<string, string>(),

@@ -1,15 +1,17 @@
 import { join } from 'node:path';
 import { BootstrapAccount } from '../../constructs/hub-registration';
 import { constructSpec } from '../../constructs/manifest-file';
+import { remember } from '../../formats/memo';
 import { count, listSome } from '../../formats/text';
-import { type KubeClient, parseManifest } from '../../kube';
+import type { KubeClient } from '../../kube';
 import { type SecretToStore, secretsToStore, storeOf } from '../../output/ciphertext';
 import { storesCiphertext } from '../../plan/provider';
-import { Renderer } from '../../output/renderer';
+import { objectsOf } from '../../output/renderer';
 import type { ClusterPlan } from '../../plan/cluster';
 import type { FleetPlan } from '../../plan/fleet';
 import { credentialId, fillText, holesOf, mapData, type SecretText } from '../../secrets/secret';
 import { outlineOf, RECORD_VERSION, type StoredRecord } from '../../secrets/stored';
+import { readerFor } from '../hub-lists';
 import { withoutHubsDown } from '../hubs';
 import { requireHub } from '../kinds';
 import { choosesAll, selectClusters, type Selection } from '../selection';
@@ -73,6 +75,15 @@ async function encryptSecret(
   return { version: RECORD_VERSION, secret: outlineOf(wanted.secret), token, sources, ...encrypted };
 }
 
+/** Reads the accounts of many clusters from a few lists, where that is allowed. The hub's Secrets are never listed. */
+function accountReader(hub: KubeClient, clusters: number): Pick<KubeClient, 'get'> {
+  const lists = readerFor(hub, clusters);
+  return {
+    get: (object) =>
+      lists === hub || object.kind === 'Secret' ? hub.get(object) : lists.get(object).catch(() => hub.get(object)),
+  };
+}
+
 /** Brings the stored ciphertext up to date. Each Secret is stored as soon as it is encrypted, so a failure loses nothing. */
 export async function syncCredentials(
   session: Session,
@@ -96,16 +107,18 @@ export async function syncCredentials(
   for (const { owner } of reached) hubContextOf(owner);
   const report: SyncReport = { stored: [], revoked: [], removed: [], warnings: [], failures };
   const unread = new Set<string>();
-  const renderer = new Renderer();
+  const cipher = cipherFor(fleet, session.options);
+  const readers = new Map<KubeClient, Pick<KubeClient, 'get'>>();
+  const readerOf = (hub: KubeClient) => remember(readers, hub, () => accountReader(hub, reached.length));
 
   const prepareAccount = async (hub: KubeClient, plan: ClusterPlan): Promise<void> => {
     const { name } = plan;
     const onHub = new Applier(hub, 'hub', { plan: false, force: false }, [], fleet.gitops?.tool);
-    const account = renderer.render({
-      id: 'account',
-      constructs: [constructSpec(BootstrapAccount, { clusterName: name })],
-    });
-    for (const object of parseManifest(account.text ?? '')) if (!(await hub.get(object))) await onHub.apply(object);
+    const account = objectsOf([constructSpec(BootstrapAccount, { clusterName: name })]);
+    for (const object of account) {
+      // What a list lacks may have been made since.
+      if (!(await readerOf(hub).get(object)) && !(await hub.get(object))) await onHub.apply(object);
+    }
     // First, so that no trouble with another credential leaves a leaked token valid.
     for (const secret of await outdatedTokenSecrets(hub, tokenOf(plan))) {
       await revokeToken(hub, secret);
@@ -114,12 +127,12 @@ export async function syncCredentials(
   };
 
   const syncOne = async ({ name, owner, plan, toStore }: (typeof chosen)[number]): Promise<string> => {
-    const [hub, cipher] = [await session.hub(owner), cipherFor(fleet, session.options)];
+    const hub = await session.hub(owner);
     // The hub's own Secrets are needed to install it.
     if (plan) await requireHub(hub);
     const due: { wanted: SecretToStore; reasons: string[] }[] = [];
     for (const wanted of toStore) {
-      const reasons = await whyDue(wanted, { ...policy, cipher, hub, now: new Date() });
+      const reasons = await whyDue(wanted, { ...policy, cipher, hub: readerOf(hub), now: new Date() });
       if (reasons.length > 0) due.push({ wanted, reasons });
       else
         for (const source of Object.keys(wanted.record?.sources ?? {}))
