@@ -14,9 +14,9 @@ interface ApplyFlags extends LiveFlags {
 
 export function addApply(program: Command, io: Io, finish: (code: ExitCode) => void): void {
   liveCommand(program, 'apply')
-    .summary('apply both halves of each cluster, for its first join')
+    .summary('apply the output to the hub and the clusters, without Argo CD or Flux')
     .description(
-      "Installs the hub if the Fleet has hub.install. Applies a cluster's half on the hub, then its own, and makes the Secrets that its provider cannot deliver yet.",
+      "Installs the hub if the Fleet has hub.install. Then applies each cluster's objects, first on the hub and then on the cluster, and creates the Secrets that its provider cannot deliver yet.",
     )
     .option('--plan', 'write nothing; list what would change, and exit 1 if anything would')
     .option('--force-conflicts', 'take over fields that another manager owns')

@@ -15,8 +15,10 @@ export const addCheck: AddCommand = (program, io, finish) => {
   program
     .command('check')
     .summary('check that the output is current and that a change keeps the policy')
-    .description('The one command of CI. Exits 1 if the output is out of date, or if the change breaks spec.policy.')
-    .option('--base <REF>', 'sum up and judge the change since this Git revision')
+    .description(
+      'Writes nothing, and is meant for CI. Exits 1 if the output is out of date, or if the change breaks spec.policy.',
+    )
+    .option('--base <REF>', 'also summarize the change since this Git revision, and check it against the policy')
     .option('--allow <RULE>', 'make an exception for a rule or a kind of risk; may be repeated', collect)
     .option('--group-by <LABEL>', 'with --base, also count the clusters for each value of this label')
     .addOption(inventoryOption())

@@ -12,8 +12,10 @@ interface Flags {
 export function addDiff(program: Command, io: Io, finish: (code: ExitCode) => void): void {
   program
     .command('diff')
-    .summary('sum up what differs between two outputs, risks first')
-    .description('Compares two output folders by meaning, and groups equal changes. Exits 1 if they differ.')
+    .summary('summarize a change to the output, with its risks first')
+    .description(
+      'Compares the objects in two output folders, and exits 1 if they differ. It does not read the inventory, so run synth first.',
+    )
     .argument('[OLD]', 'the earlier output folder')
     .argument('[NEW]', 'the later one')
     .option('--base <REF>', 'compare the output folder with what it held at this Git revision')

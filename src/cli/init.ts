@@ -6,7 +6,7 @@ import type { Io } from './io';
 import { examples } from './options';
 
 const FIRST_JOIN =
-  'Then apply the output to the hub, and run npx kfleet join <cluster> -o <a folder outside Git> for each cluster.\n';
+  'Then install the output on the hub with npx kfleet apply, and run npx kfleet join <cluster> -o <a folder outside Git> for each cluster.\n';
 
 export function addInit(program: Command, io: Io): void {
   program
@@ -52,12 +52,14 @@ export function addInit(program: Command, io: Io): void {
       io.out(written.map((path) => `${join(folder, path)}\n`).join(''));
       if (kept.length > 0)
         io.err(
-          `Kept your own ${kept.join(', ')}. Have Git ignore node_modules and .cdk8s-staging but not vendor, and keep LF in dist.\n`,
+          `Kept your own ${kept.join(', ')}. Git must ignore node_modules and .cdk8s-staging, but not vendor. It must also keep LF line endings in dist.\n`,
         );
       for (const warning of warnings) io.err(`warning: ${warning}\n`);
-      io.err('Next, in that folder: edit charts/inventory, run npm install && npm run synth, and commit it all.\n');
+      io.err('Next, in that folder: edit charts/inventory, run npm install && npx kfleet synth, and commit it all.\n');
       if (options.provider === 'hub' && !options.approverImage)
-        io.err('Name your own image in spec.hub.approver: the one there is a placeholder.\n');
+        io.err(
+          'spec.hub.approver.image is a placeholder. Build the Dockerfile of cdk8s-klusterlet, and name that image.\n',
+        );
       if (options.provider === 'hub' || options.mode === 'manifestwork') io.err(FIRST_JOIN);
     });
 }

@@ -15,7 +15,7 @@ export function addList(program: Command, io: Io): void {
     .command('list')
     .summary('show the clusters of the inventory as a table')
     .description(
-      "Shows each cluster's agent version, hub, GitOps mode, secrets provider and labels. It asks no cluster.",
+      "Shows each cluster's agent version, hub, GitOps mode, secrets provider and labels. It contacts no cluster.",
     )
     .argument('[CLUSTER...]', 'the names of ManagedClusters (default: all)')
     .addOption(selectorOption())

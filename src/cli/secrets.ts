@@ -8,7 +8,10 @@ import { examples } from './options';
 export function addSecrets(program: Command, io: Io, finish: (code: ExitCode) => void): void {
   const help = examples('kfleet secrets refresh store-berlin', 'kfleet secrets refresh -l region=eu --plan');
   liveCommand(
-    program.command('secrets').summary("work on a cluster's own Secrets").addHelpText('after', help),
+    program
+      .command('secrets')
+      .summary("encrypt a cluster's Secrets again after a change of key")
+      .addHelpText('after', help),
     'refresh',
     'the clusters whose key has changed',
   )

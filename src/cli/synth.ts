@@ -22,7 +22,7 @@ export function addSynth(program: Command, io: Io, finish: (code: ExitCode) => v
     .addOption(inventoryOption())
     .addOption(outputOption())
     .option('--check', 'write nothing; exit 1 if the output is not current')
-    .option('--strict', 'take warnings for errors: write nothing, and exit 2')
+    .option('--strict', 'treat warnings as errors: write nothing, and exit 2')
     .option('--allow-removal', 'allow removing more than one cluster and more than a tenth of them')
     .addOption(formatOption())
     .addHelpText(

@@ -121,7 +121,7 @@ export class Ciphertext {
         const [reasons, secret] = [whyStale(wanted.record, { ...wanted, recipients }), wanted.secret.metadata.name];
         if (!wanted.record) {
           const remedy = cluster
-            ? 'Run kfleet credentials sync. To merge its half on the hub first, annotate a new cluster kfleet/pending: "true".'
+            ? 'Run kfleet credentials sync. To merge only a new cluster\'s objects on the hub first, annotate it kfleet/pending: "true".'
             : 'Run kfleet credentials sync.';
           refuse(`No ciphertext of Secret ${secret} is stored, or its file is damaged.`, remedy);
         } else if (reasons.length > 0) {

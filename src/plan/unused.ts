@@ -141,7 +141,12 @@ function reportFeatureDocuments({ inventory, problems }: FleetScope): void {
 export function reportUnused(shared: FleetScope): void {
   const { inventory, problems } = shared;
   if (inventory.documents.ManagedCluster.size === 0) {
-    warn(problems, inventory.fleet, 'The inventory has no ManagedCluster.', 'Add one for each cluster.');
+    warn(
+      problems,
+      inventory.fleet,
+      'The inventory has no ManagedCluster.',
+      'Add one for each cluster, or name a CSV table in spec.tables.',
+    );
   } else {
     reportFleet(shared);
   }

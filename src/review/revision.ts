@@ -55,7 +55,9 @@ export function commitOf(git: Git, revision: string): string {
   const commit = git.ask(['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`]) ?? '';
   // For ^HEAD, Git succeeds and prints no commit's name.
   if (/^[0-9a-f]+$/.test(commit)) return commit;
-  throw new Error(`Git does not know the revision ${JSON.stringify(revision)}. In a shallow clone, fetch it first.`);
+  throw new Error(
+    `Git does not know the revision ${JSON.stringify(revision)}. Check its spelling. In a shallow clone, fetch it first.`,
+  );
 }
 
 /**

@@ -58,7 +58,7 @@ test.each(['hub', 'none'])('--approver-image runs that image under the provider 
 test('a fleet that needs only a bare hub synthesizes without a warning, and init says what is left to do', async () => {
   const folder = scratch();
   const { stderr } = await kfleet(['init', folder, '--install-hub', '--mode', 'manifestwork', '--provider', 'hub']);
-  expect(stderr).toMatch(/npm run synth[^]*spec\.hub\.approver[^]*kfleet join/);
+  expect(stderr).toMatch(/kfleet synth[^]*spec\.hub\.approver[^]*kfleet join/);
   expect(await synth(folder)).toMatchObject({ status: 0, stderr: expect.not.stringMatching(/error|warning/) });
   const files = readTree(join(folder, 'dist'));
   expect(files['fleet/10-approver.yaml']).toContain('kind: Deployment');

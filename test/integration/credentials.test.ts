@@ -77,7 +77,7 @@ describe('a fleet under sops', () => {
     expect(await repo.status(['--offline'], dead)).toMatchObject({ status: 0 });
     expect(await repo.status([], dead)).toMatchObject({ status: 2, stdout: expect.stringMatching(/one .* unknown\n/) });
     const elsewhere = await repo.status([], { KUBECONFIG: kubeconfigOf({}) });
-    expect(elsewhere).toMatchObject({ status: 0, stderr: expect.stringContaining('The hub is not asked') });
+    expect(elsewhere).toMatchObject({ status: 0, stderr: expect.stringContaining('The hub was not contacted') });
   });
 });
 

@@ -93,7 +93,9 @@ export async function credentialStatus(
     try {
       return offline ? undefined : await session.hub(plan);
     } catch (error) {
-      warnings.add(`The hub is not asked, so a revoked token or a changed source goes unnoticed. ${messageOf(error)}`);
+      warnings.add(
+        `The hub was not contacted, so a revoked token or a changed Secret there would go unnoticed. ${messageOf(error)}`,
+      );
       return undefined;
     }
   };

@@ -16,7 +16,7 @@ export function addProvision(
 ): void {
   const parent = program
     .command('provision')
-    .summary('follow the making of new clusters')
+    .summary('show the progress of clusters that Cluster API creates')
     .addHelpText('after', examples('kfleet provision status', 'kfleet provision status lab-oci'));
   liveCommand(parent, 'status', 'the clusters to look at (default: all that are provisioned)')
     .summary('show what each new cluster waits for')
