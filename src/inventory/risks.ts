@@ -12,7 +12,7 @@ export const RISKS = {
   'no-old-ca': 'No old CA is kept. The agent is cut off unless the hub already serves a certificate from a new one',
   'ca-swapped': "A CA is replaced in one step. If it is the hub's, the agent is cut off until the hub has switched too",
   'only-channel':
-    'The agent gets its changes over this very connection. If the new one fails, a revert cannot reach the cluster',
+    'The agent gets its changes over its connection to the hub. If the new connection fails, a revert cannot reach the cluster',
   'apply-first': 'The merge alone cannot make this switch safely. Run the command first',
   'registers-again': 'The agent must register again, and is cut off until its new request is approved',
   'locked-out': 'The hub stops accepting the agent',
