@@ -23,8 +23,11 @@ export interface CheckOptions {
 /** The rendered output does not outlive this function. Until then, it stands in for the files that equal it. */
 function compareWithInventory(inventory: readonly string[], output: string, isReviewed: boolean) {
   const { result, policy, onDisk } = synthWithPolicy({ inventory, output, check: true });
+  if (!isReviewed) return { result, policy, now: EMPTY_SNAPSHOT };
+  // The plan is garbage now, and the review needs its room.
+  limitHeapGrowth();
   // Git keeps no empty folder, so the output of a fleet without clusters may be missing.
-  const now = isReviewed && existsSync(output) ? readFolder(output, undefined, onDisk) : EMPTY_SNAPSHOT;
+  const now = existsSync(output) ? readFolder(output, undefined, onDisk) : EMPTY_SNAPSHOT;
   return { result, policy, now };
 }
 
@@ -43,8 +46,6 @@ export function check({ inventory = [DEFAULT_INVENTORY], output, base, allow = [
     const verdict = verdictOf({ stale, byHand, violations: [], allow });
     return { report: formatVerdict(verdict, format, style.isColoured), isPassed: verdict.isPassed, warnings };
   }
-  // The rendered output is garbage now, and the review needs its room.
-  limitHeapGrowth();
   const old = readRevision(base, output, now);
   const hasOutput = old.files.size > 0;
   const fleets = readBaseFleets(base, [...inventory, policy.file], output, hasOutput);

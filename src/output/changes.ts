@@ -25,14 +25,15 @@ export interface Changes {
 }
 
 /** The entries of our folders, parents first. Links are listed, and never followed. What lies deeper is a copy, or another fleet's. */
-function* walkOutput(root: string, folder = ''): Generator<[string, Dirent]> {
-  if (folder === '' && !existsSync(root)) return;
+function walkOutput(root: string, folder = '', found = new Map<string, Dirent>()): Map<string, Dirent> {
+  if (folder === '' && !existsSync(root)) return found;
   for (const entry of readdirSync(join(root, folder), { withFileTypes: true })) {
     const path = folder === '' ? entry.name : `${folder}/${entry.name}`;
     if (folder === '' && !isInLayout(path)) continue;
-    yield [path, entry];
-    if (entry.isDirectory() && isInLayout(path)) yield* walkOutput(root, path);
+    found.set(path, entry);
+    if (entry.isDirectory() && isInLayout(path)) walkOutput(root, path, found);
   }
+  return found;
 }
 
 function isBesideOurs(path: string, neededFolders: ReadonlySet<string>): boolean {
@@ -57,7 +58,8 @@ function clustersOnHubs(folders: ReadonlySet<string>): Set<string | undefined> {
 }
 
 export function findChanges(root: string, files: OutputFiles): Changes {
-  const neededFolders = new Set([...files.keys()].flatMap(parentsOf));
+  const neededFolders = new Set<string>();
+  for (const path of files.keys()) for (const parent of parentsOf(path)) neededFolders.add(parent);
   const lists = {
     changed: [] as string[],
     removed: [] as string[],
@@ -70,7 +72,7 @@ export function findChanges(root: string, files: OutputFiles): Changes {
     const wanted = files.get(path);
     if (entry.isDirectory()) folders.add(path);
     // A backup such as `x.yaml.orig` has our header, but we did not write it.
-    const text = entry.isFile() && path.endsWith('.yaml') ? readFileSync(`${root}/${path}`, 'utf8') : '';
+    const text = entry.isFile() && path.endsWith('.yaml') ? readFileSync(`${root}/${path}`, { encoding: 'utf8' }) : '';
     if (!hasHeader(text)) {
       if (wanted !== undefined || (neededFolders.has(path) && !entry.isDirectory())) lists.obstacles.push(path);
       else if (isBesideOurs(path, neededFolders)) lists.byHand.push(...readByTools(root, path, entry));

@@ -5,5 +5,5 @@ export const HEADER = `${MARK} Do not edit: change the inventory and run synth.\
 
 /** An editor may have added a byte order mark, and Git the first line of a conflict, or of one inside another. */
 export function hasHeader(text: string): boolean {
-  return text.replace(/^\uFEFF?(<{7,} .*\r?\n)*/, '').startsWith(MARK);
+  return text.startsWith(MARK) || text.replace(/^\uFEFF?(<{7,} .*\r?\n)*/, '').startsWith(MARK);
 }

@@ -49,7 +49,7 @@ const OPTIONS: DumpOptions = {
 /** Objects as YAML documents, each after its own `---`. Every string in them reaches kubectl as that string. */
 export function toYaml(objects: readonly object[], header = ''): string {
   // One join gives one string. Concatenation would keep the emitter's hundreds of pieces alive, for every file.
-  return [header, ...objects.flatMap((object) => ['---\n', dump(object, OPTIONS)])].join('');
+  return [header, ...objects.map((object) => dump(object, OPTIONS))].join('---\n');
 }
 
 /** The objects in a text that a program wrote, such as kubeseal. */

@@ -78,8 +78,9 @@ const inOrder = (plans: ReadonlyMap<string, ClusterPlan>): ClusterPlan[] =>
 
 function planExtension({ inventory: { fleet }, record }: FleetScope): ExtensionPlan | undefined {
   const field = fleet.get('spec').get('extension');
-  const [path, { file = '', line } = {}] = [field.use(), field.place];
+  const path = field.use();
   if (path === undefined) return undefined;
+  const { file = '', line } = field.place ?? {};
   record?.({ name: 'extension', value: path, origins: field.origins });
   return { file: besideFleet(fleet, path), place: { file, line } };
 }
