@@ -23,7 +23,9 @@ const { metafile } = buildSync({
   bundle: true,
   platform: 'node',
   target: 'node20',
+  // Names stay, since errors show them.
   minifyWhitespace: true,
+  minifySyntax: true,
   // Node prints the line of an uncaught error.
   lineLimit: 200,
   // lib/package.js finds the package's root from its own place.
