@@ -3,6 +3,7 @@ import { App, Chart } from 'cdk8s';
 import fc from 'fast-check';
 import { ExternalSecrets, HubRegistration, KlusterletAgent, NoSecrets, PlainSecrets } from '../../src';
 import { compareText } from '../../src/formats/text';
+import { prunableBinding } from '../../src/ocm/tokens';
 import { secretsToStore } from '../../src/output/ciphertext';
 import { planFleet } from '../../src/plan/fleet';
 import { MODE, PROXY } from '../support/fleet-settings';
@@ -30,7 +31,17 @@ function plainApp(fleet, plan) {
   if (!plan.isPending) new KlusterletAgent(agent, 'it', { ...plan.agent, secrets });
   new HubRegistration(hub, 'it', { ...plan.registration, secrets: plan.agent.hub && secrets });
   const stored = plan.isPending ? [] : secretsToStore(fleet, plan).map(({ secret }) => storedObject(plan.name, secret));
-  return { name: plan.name, agent: inOrder(agent.toJson()), hub: hub.toJson(), stored: new Set(stored) };
+  const onHub = hub.toJson();
+  // With a GitOps tool, the fleet adds the Secret to which the token of `join` is bound.
+  if (fleet.gitops && plan.agent.hub && plan.secrets.provider === 'external-secrets') {
+    const binding = JSON.parse(JSON.stringify(prunableBinding(plan.name, plan.registration.tokenGeneration)));
+    onHub.splice(
+      onHub.findIndex(({ kind }) => kind === 'ManagedCluster'),
+      0,
+      binding,
+    );
+  }
+  return { name: plan.name, agent: inOrder(agent.toJson()), hub: onHub, stored: new Set(stored) };
 }
 
 function fastPath(files, { name }) {
