@@ -1,12 +1,12 @@
 import { createColors } from 'picocolors';
 import { withShortDigests } from '../ocm/images';
-import { joinPhrase, type Phrase } from './finding';
+import { joinPhrase, Phrase } from './finding';
 import type { Summary } from './summary';
 
 /** Digests stay whole where they differ only further on, as after a typing error. */
 function shortenDigests(phrase: Phrase): Phrase {
   const values = phrase.values.map(withShortDigests);
-  return new Set(values).size === new Set(phrase.values).size ? { ...phrase, values } : phrase;
+  return new Set(values).size === new Set(phrase.values).size ? new Phrase(phrase.words, values) : phrase;
 }
 
 export function toText(

@@ -37,7 +37,8 @@ test.each(['1.25.7', '1.25.11', '1.26.6'])('writes %s with its v', (version) => 
 
 test.each(Object.entries(VARIANTS))('%s uses every value, and the construct gives the same objects', (name, spec) => {
   const warnings = render(inventory(ocne(spec))).warnings.map(({ message }) => message);
-  expect(warnings).toEqual(name === 'external-etcd' ? [expect.stringContaining('local etcd')] : []);
+  const ofEtcd = expect.stringContaining('local etcd');
+  expect(warnings).toEqual(name === 'external-etcd' ? [ofEtcd] : []);
   expect(new Set(synth(spec))).toEqual(new Set(objectsOf(spec)));
 });
 

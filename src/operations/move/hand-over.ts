@@ -49,7 +49,7 @@ export async function handOverWork(
   const file = applier.filesOf(plan).cluster.find(({ secret }) => secret && hasHole(secret, 'token'));
   const bootstrap =
     plan.secrets.provider === 'plain'
-      ? (file?.objects?.[0] as KubeObject | undefined)
+      ? file?.objects?.[0]
       : file?.secret && (await fillSecret(newHub, plan, file.secret, signal));
   const others = manifestsOf(agentWork)
     .filter(({ kind, metadata }) => kind !== 'Secret' || metadata.name !== bootstrap?.metadata.name)
