@@ -39,7 +39,7 @@ export interface ExternalSecretsProps {
    */
   readonly keyPrefix?: string;
   /**
-   * Vault and AWS Secrets Manager take `nested` keys. Azure Key Vault and GCP Secret Manager need `flat` ones, which have
+   * Vault and AWS Secrets Manager take `nested` keys. Azure Key Vault and Google Secret Manager need `flat` ones, which have
    * neither slashes nor properties, such as `kfleet--clusters--edge--token`.
    * @default 'nested'
    */

@@ -80,5 +80,9 @@ export async function kfleet(args, env = {}) {
     err: (text) => (result.stderr += text),
     env,
   });
-  return { ...result, status };
+  return { ...result, stderr: withoutLoopbackWarning(result.stderr), status };
 }
+
+/** Every hub of the tests listens on loopback, which rightly earns a warning. `test/plan` tests that warning. */
+export const withoutLoopbackWarning = (stderr) =>
+  stderr.replace(/^.*: warning: .*hub\.server has the loopback address 127\.0\.0\.1,.*\n.*\n/m, '');

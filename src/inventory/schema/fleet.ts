@@ -131,7 +131,7 @@ const secrets = {
   keyLayout: z
     .enum(['nested', 'flat'])
     .optional()
-    .describe('nested for Vault and AWS Secrets Manager, flat for Azure Key Vault and GCP Secret Manager.'),
+    .describe('nested for Vault and AWS Secrets Manager, flat for Azure Key Vault and Google Secret Manager.'),
   decryptionSecret: z
     .union([z.literal(''), perClusterName], `the name of a Secret, or ""`)
     .optional()

@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { KFLEET } from '../../support/command';
+import { withoutLoopbackWarning } from '../../support/workspace';
 
 const children = [];
 afterAll(() => children.forEach((child) => child.kill('SIGKILL')));
@@ -19,6 +20,7 @@ export function startKfleet(args, env) {
       return ended;
     },
   };
-  for (const name of ['stdout', 'stderr']) child[name].on('data', (text) => (running[name] += text));
+  child.stdout.on('data', (text) => (running.stdout += text));
+  child.stderr.on('data', (text) => (running.stderr = withoutLoopbackWarning(running.stderr + text)));
   return running;
 }
