@@ -72,6 +72,10 @@ describe('on a current server', () => {
   });
 
   test("the hub's folders apply, and do not drift", () => {
+    // The approver's templates go into namespaces that these two folders bring.
+    const { manager, fleet: ofFleet } = outputs.argocd.folders;
+    const namespaces = [...manager, ...ofFleet].filter(({ kind }) => kind === 'Namespace');
+    plane.kubectl([...APPLY, '-f', '-'], { input: inventoryText(namespaces) });
     expect(expectSteady(outputs.argocd, namesIn(outputs.argocd, /^hub\//))).toEqual([]);
   });
 
