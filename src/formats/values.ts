@@ -2,7 +2,9 @@ import { isMap } from './text';
 
 /** What lies at `path` in a value of unknown shape. */
 export function dig(value: unknown, ...path: readonly string[]): unknown {
-  return path.reduce((parent, key) => (isMap(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined), value);
+  let found = value;
+  for (const key of path) found = isMap(found) && Object.hasOwn(found, key) ? found[key] : undefined;
+  return found;
 }
 
 export function textAt(value: unknown, ...path: readonly string[]): string | undefined {

@@ -10,8 +10,18 @@ const VERBATIM = /^spec\.workload\.manifests\[/;
 const isEmpty = (value: unknown): boolean =>
   value == null || value === '' || (typeof value === 'object' && Object.keys(value).length === 0);
 
+/** Whether two values are equal as JSON. Nearly all are, and this finds it without spelling out their paths. */
+function isSame(wanted: unknown, live: unknown): boolean {
+  if (Array.isArray(wanted) && Array.isArray(live))
+    return wanted.length === live.length && wanted.every((item, index) => isSame(item, live[index]));
+  if (!isMap(wanted) || !isMap(live)) return wanted === live;
+  for (const key in live) if (!Object.hasOwn(wanted, key)) return false;
+  for (const key in wanted) if (!isSame(wanted[key], live[key])) return false;
+  return true;
+}
+
 function unmet(wanted: unknown, live: unknown, path: string): string[] {
-  if (wanted === live) return [];
+  if (isSame(wanted, live)) return [];
   if (Array.isArray(wanted) && Array.isArray(live) && wanted.length === live.length)
     return wanted.flatMap((item, index) => unmet(item, live[index], `${path}[${index}]`));
   const isVerbatim = VERBATIM.test(path);

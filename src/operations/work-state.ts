@@ -56,31 +56,38 @@ export interface Outcome {
   readonly feedback: Readonly<Record<string, unknown>>;
 }
 
-export const outcomesOf = (work: KubeObject): Outcome[] =>
-  listAt(work, 'status', 'resourceStatus', 'manifests').map((each) => {
-    const [kind = '', name = '', namespace = ''] = ['kind', 'name', 'namespace'].map((key) =>
-      textAt(each, 'resourceMeta', key),
-    );
-    const unmet = (type: string): unknown =>
-      listAt(each, 'conditions').find((one) => textAt(one, 'type') === type && textAt(one, 'status') !== 'True');
-    const values = listAt(each, 'statusFeedback', 'values').map((value): [string, unknown] => [
-      textAt(value, 'name') ?? '',
-      dig(value, 'fieldValue', 'string') ?? dig(value, 'fieldValue', 'integer'),
-    ]);
-    return {
-      kind,
-      name,
-      namespace,
-      failure: unmet('Applied') === undefined ? undefined : (textAt(unmet('Applied'), 'message') ?? ''),
-      isMissing: unmet('Available') !== undefined,
-      feedback: Object.fromEntries(values),
-    };
-  });
+const reportsIn = (work: KubeObject): unknown[] => listAt(work, 'status', 'resourceStatus', 'manifests');
 
-export const outcomeOf = (work: KubeObject, { kind, metadata }: Omit<ObjectRef, 'apiVersion'>): Outcome | undefined =>
-  outcomesOf(work).find(
-    (each) => each.kind === kind && each.name === metadata.name && each.namespace === (metadata.namespace ?? ''),
-  );
+const subjectOf = (report: unknown): Pick<Outcome, 'kind' | 'name' | 'namespace'> => ({
+  kind: textAt(report, 'resourceMeta', 'kind') ?? '',
+  name: textAt(report, 'resourceMeta', 'name') ?? '',
+  namespace: textAt(report, 'resourceMeta', 'namespace') ?? '',
+});
+
+function asOutcome(report: unknown): Outcome {
+  const unmet = (type: string): unknown =>
+    listAt(report, 'conditions').find((one) => textAt(one, 'type') === type && textAt(one, 'status') !== 'True');
+  const values = listAt(report, 'statusFeedback', 'values').map((value): [string, unknown] => [
+    textAt(value, 'name') ?? '',
+    dig(value, 'fieldValue', 'string') ?? dig(value, 'fieldValue', 'integer'),
+  ]);
+  return {
+    failure: unmet('Applied') === undefined ? undefined : (textAt(unmet('Applied'), 'message') ?? ''),
+    isMissing: unmet('Available') !== undefined,
+    feedback: Object.fromEntries(values),
+    ...subjectOf(report),
+  };
+}
+
+export const outcomesOf = (work: KubeObject): Outcome[] => reportsIn(work).map(asOutcome);
+
+export function outcomeOf(work: KubeObject, { kind, metadata }: Omit<ObjectRef, 'apiVersion'>): Outcome | undefined {
+  const report = reportsIn(work).find((each) => {
+    const subject = subjectOf(each);
+    return subject.kind === kind && subject.name === metadata.name && subject.namespace === (metadata.namespace ?? '');
+  });
+  return report === undefined ? undefined : asOutcome(report);
+}
 
 /** The agent writes all of this, so it is not to be trusted on a terminal. */
 export const describeFailure = ({ kind, name, failure = '' }: Outcome): string =>

@@ -1,4 +1,4 @@
-import { parse } from 'yaml';
+import { CORE_SCHEMA, load } from 'js-yaml-4';
 import { fromBase64, mergeCertificates, toBase64 } from '../formats/certificates';
 import { embeddedYaml } from '../formats/embedded-yaml';
 import { remember } from '../formats/memo';
@@ -102,7 +102,7 @@ function entry(config: Record<string, unknown>, kind: string, name: unknown): Re
 export function readBootstrapKubeconfig(text: string): (KubeconfigSettings & { readonly token?: string }) | undefined {
   let config: unknown;
   try {
-    config = parse(text, { logLevel: 'error' });
+    config = load(text, { schema: CORE_SCHEMA });
   } catch {
     // The parser's message quotes the file, token and all.
     return undefined;

@@ -57,16 +57,19 @@ export async function status(
 
   const inspect = async ({ plan, row, klusterlet }: (typeof rows)[number]): Promise<string> => {
     const [view, steps] = [await viewFor(plan), [] as Step[]];
-    Object.assign(row, await inspectOnHub(view, plan));
-    const works = await worksOfPlan(view.reader, plan);
+    const [isOnHub, listingWorks] = [usesWorks(plan), worksOfPlan(view.reader, plan)];
+    // Side by side, so that the server prepares one list while another is parsed here.
+    const [works] = await Promise.all([
+      listingWorks,
+      inspectOnHub(view, plan).then((seen) => Object.assign(row, seen)),
+      isOnHub && planner.compareHubHalf(plan, view, listingWorks, steps),
+    ]);
     const reported = inspectWorks(works, plan, planner.agentWork(plan));
     row.agentVersion = reported.version;
     const hasWorkBinding = plan.registration.hubAcceptsClient === false && (await view.workBindings()).has(plan.name);
     const delivery = { work: works.get('credentials'), hasWorkBinding };
     row.problems.push(...reported.problems, ...deliveryProblems(plan, planner.filesOf(plan).hub, delivery));
-    const isOnHub = usesWorks(plan);
-    if (isOnHub) await planner.compareHubHalf(plan, view, works, steps);
-    else await planner.applyHubHalf(plan, view.hub, steps);
+    if (!isOnHub) await planner.applyHubHalf(plan, view.hub, steps);
     if (!options.hubOnly && !isOnHub) {
       await session.withCluster(fleet.agentContext(plan), async (client) => {
         if (plan.host === undefined) row.serverVersion = await client.serverVersion();
