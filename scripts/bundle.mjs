@@ -1,25 +1,20 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { buildSync } from 'esbuild';
+import { build } from 'esbuild';
 
 const { peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
-const NOT_FOR_SYNTH = ['@kubernetes/client-node', '@peculiar/x509', 'reflect-metadata', 'tar'];
+const NOT_FOR_SYNTH = ['@peculiar/x509', 'reflect-metadata', 'tar'];
 const FOR_EXTENSIONS = ['ts-node', 'typescript'];
 
 function noticeOf(folder) {
   const { name, version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-  const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  const files = readdirSync(folder).filter((file) => /^((un)?licen[cs]e|notice)/i.test(file));
   if (files.length === 0) throw new Error(`${folder} has no licence to pass on.`);
   return [`${name} ${version}`, ...files.map((file) => readFileSync(join(folder, file), 'utf8'))].join('\n\n');
 }
 
-// Finding and loading 400 files is a third of the run of a small fleet, so the command and the app are one file each. The
-// peers stay outside, so that a user's constructs and ours share one cdk8s. The library is not bundled.
-const { metafile } = buildSync({
-  entryPoints: ['src/cli/main.ts', 'src/app.ts'],
-  outbase: 'src',
-  outdir: 'lib',
+const OPTIONS = {
   bundle: true,
   platform: 'node',
   target: 'node20',
@@ -28,16 +23,43 @@ const { metafile } = buildSync({
   minifySyntax: true,
   // Node prints the line of an uncaught error.
   lineLimit: 200,
+  metafile: true,
+};
+
+// The live commands use one class of client-node, whose modules take most of a second to load one by one. It is a file
+// of its own, so that the other commands do not compile it.
+const clientNode = await build({
+  ...OPTIONS,
+  stdin: { contents: "export { KubeConfig } from '@kubernetes/client-node';", resolveDir: '.' },
+  outfile: 'lib/cli/client-node.js',
+  // node-fetch brings it for versions of Node that have no URL class.
+  alias: { 'whatwg-url': 'node:url' },
+});
+const useBundledClientNode = {
+  name: 'client-node',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^@kubernetes\/client-node$/ }, () => ({ path: './client-node.js', external: true })),
+};
+
+// Finding and loading 400 files is a third of the run of a small fleet, so the command and the app are one file each. The
+// peers stay outside, so that a user's constructs and ours share one cdk8s. The library is not bundled.
+const programs = await build({
+  ...OPTIONS,
+  entryPoints: ['src/cli/main.ts', 'src/app.ts'],
+  outbase: 'src',
+  outdir: 'lib',
   // lib/package.js finds the package's root from its own place.
   external: [...Object.keys(peerDependencies), ...NOT_FOR_SYNTH, ...FOR_EXTENSIONS, '../package'],
   alias: {
     // Its ES module builds the parser's state with a spread, which in Node 20 makes parsing take three times as long.
     'js-yaml': createRequire(import.meta.url).resolve('js-yaml'),
   },
-  metafile: true,
+  // To `import()` a CommonJS file, Node first searches all of it for its exports, which takes longer than loading it.
+  supported: { 'dynamic-import': false },
+  plugins: [useBundledClientNode],
 });
 
-const folders = Object.keys(metafile.inputs).flatMap(
+const folders = Object.keys({ ...programs.metafile.inputs, ...clientNode.metafile.inputs }).flatMap(
   (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
 );
 writeFileSync(
