@@ -22,10 +22,10 @@ export interface CheckOptions {
 
 /** The rendered output does not outlive this function. Until then, it stands in for the files that equal it. */
 function compareWithInventory(inventory: readonly string[], output: string, isReviewed: boolean) {
+  // The review needs the room that the plan leaves, and what V8 has once taken it hardly gives back.
+  if (isReviewed) limitHeapGrowth();
   const { result, policy, onDisk } = synthWithPolicy({ inventory, output, check: true });
   if (!isReviewed) return { result, policy, now: EMPTY_SNAPSHOT };
-  // The plan is garbage now, and the review needs its room.
-  limitHeapGrowth();
   // Git keeps no empty folder, so the output of a fleet without clusters may be missing.
   const now = existsSync(output) ? readFolder(output, undefined, onDisk) : EMPTY_SNAPSHOT;
   return { result, policy, now };

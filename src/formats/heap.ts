@@ -6,7 +6,7 @@ import { runInNewContext } from 'node:vm';
  * limit only when it collects, so one collection is asked for now. This holds for the whole process.
  */
 export function limitHeapGrowth(): void {
-  setFlagsFromString('--heap-growing-percent=40');
+  setFlagsFromString('--heap-growing-percent=20');
   setFlagsFromString('--expose-gc');
   runInNewContext('gc()');
 }
