@@ -50,10 +50,9 @@ export const kfleetSynth = (fleet) => (folder) => {
 export function kfleetSynthAgain(fleet) {
   let command;
   return (folder) => {
-    if (!command) {
-      command = kfleetSynth(fleet)(folder);
-      execFileSync(process.execPath, command[0], { cwd: folder, stdio: 'pipe' });
-    }
+    command ??= kfleetSynth(fleet)(folder);
+    // Each time, since the files may have left the page cache meanwhile, and a first run is not made to wait for the disk.
+    execFileSync(process.execPath, command[0], { cwd: command[1], stdio: 'pipe' });
     return command;
   };
 }
