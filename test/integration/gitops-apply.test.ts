@@ -76,7 +76,12 @@ describe('on a current server', () => {
     const { manager, fleet: ofFleet } = outputs.argocd.folders;
     const namespaces = [...manager, ...ofFleet].filter(({ kind }) => kind === 'Namespace');
     plane.kubectl([...APPLY, '-f', '-'], { input: inventoryText(namespaces) });
-    expect(expectSteady(outputs.argocd, namesIn(outputs.argocd, /^hub\//))).toEqual([]);
+    const gained = expectSteady(outputs.argocd, namesIn(outputs.argocd, /^hub\//));
+    // Works cannot spell out this default, since a hub before v1.2.0 would refuse them. That Argo CD stays Synced with it is
+    // shown in argocd-works.test.ts.
+    expect(new Set(gained.map((path) => path.replace(/\.\d+/g, '[]')))).toEqual(
+      new Set(['ManifestWork.spec.manifestConfigs[].feedbackScrapeType']),
+    );
   });
 
   test('what makes new clusters applies, and does not drift', () => {
