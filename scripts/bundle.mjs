@@ -1,11 +1,12 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { build } from 'esbuild';
 
 const { peerDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 const NOT_FOR_SYNTH = ['@peculiar/x509', 'reflect-metadata', 'tar'];
 const FOR_EXTENSIONS = ['ts-node', 'typescript'];
+const CLIENT_NODE = 'lib/cli/client-node.js';
 
 function noticeOf(folder) {
   const { name, version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
@@ -31,37 +32,44 @@ const OPTIONS = {
 const clientNode = await build({
   ...OPTIONS,
   stdin: { contents: "export { KubeConfig } from '@kubernetes/client-node';", resolveDir: '.' },
-  outfile: 'lib/cli/client-node.js',
+  outfile: CLIENT_NODE,
   // node-fetch brings it for versions of Node that have no URL class.
   alias: { 'whatwg-url': 'node:url' },
 });
-const useBundledClientNode = {
-  name: 'client-node',
-  setup: ({ onResolve }) =>
-    onResolve({ filter: /^@kubernetes\/client-node$/ }, () => ({ path: './client-node.js', external: true })),
-};
+
+/** Has a bundle load the imports that match from a file of this package, by its path from that bundle. */
+const loadFrom = (file, filter) => ({
+  name: file,
+  setup({ onResolve, initialOptions: { outfile } }) {
+    onResolve({ filter }, () => ({ path: `./${posix.relative(posix.dirname(outfile), file)}`, external: true }));
+  },
+});
 
 // Finding and loading 400 files is a third of the run of a small fleet, so the command and the app are one file each. The
 // peers stay outside, so that a user's constructs and ours share one cdk8s. The library is not bundled.
-const programs = await build({
-  ...OPTIONS,
-  entryPoints: ['src/cli/main.ts', 'src/app.ts'],
-  outbase: 'src',
-  outdir: 'lib',
-  // lib/package.js finds the package's root from its own place.
-  external: [...Object.keys(peerDependencies), ...NOT_FOR_SYNTH, ...FOR_EXTENSIONS, '../package'],
-  alias: {
-    // Its ES module builds the parser's state with a spread, which in Node 20 makes parsing take three times as long.
-    'js-yaml': createRequire(import.meta.url).resolve('js-yaml'),
-  },
-  // To `import()` a CommonJS file, Node first searches all of it for its exports, which takes longer than loading it.
-  supported: { 'dynamic-import': false },
-  plugins: [useBundledClientNode],
-});
+const bundle = (name) =>
+  build({
+    ...OPTIONS,
+    entryPoints: [`src/${name}.ts`],
+    outfile: `lib/${name}.js`,
+    external: [...Object.keys(peerDependencies), ...NOT_FOR_SYNTH, ...FOR_EXTENSIONS],
+    alias: {
+      // Its ES module builds the parser's state with a spread, which in Node 20 makes parsing take three times as long.
+      'js-yaml': createRequire(import.meta.url).resolve('js-yaml'),
+    },
+    // To `import()` a CommonJS file, Node first searches all of it for its exports, which takes longer than loading it.
+    supported: { 'dynamic-import': false },
+    plugins: [
+      loadFrom(CLIENT_NODE, /^@kubernetes\/client-node$/),
+      // It finds the package's root from its own place.
+      loadFrom('lib/package.js', /^\.\.\/package$/),
+    ],
+  });
+const programs = await Promise.all(['cli/main', 'app'].map(bundle));
 
-const folders = Object.keys({ ...programs.metafile.inputs, ...clientNode.metafile.inputs }).flatMap(
-  (path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [],
-);
+const folders = [...programs, clientNode]
+  .flatMap(({ metafile }) => Object.keys(metafile.inputs))
+  .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
 writeFileSync(
   'lib/BUNDLED-LICENSES.txt',
   [...new Set(folders)]

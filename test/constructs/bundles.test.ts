@@ -1,6 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { cluster, fleet, inventoryText } from '../support/inventory';
+import { scratch } from '../support/workspace';
 
 const ROOT = join(__dirname, '../..');
 
@@ -14,4 +16,18 @@ test("the app's bundle loads the cdk8s and the constructs that a user's code loa
   const script =
     "require('./lib/app'); ['cdk8s', 'constructs'].filter((name) => require.cache[require.resolve(name)]).join()";
   expect(execFileSync(process.execPath, ['-p', script], { cwd: ROOT, encoding: 'utf8' })).toBe('cdk8s,constructs\n');
+});
+
+test.each([
+  ['the command', [join(ROOT, 'lib/cli/main.js'), 'synth']],
+  ['the app', ['-e', `require(${JSON.stringify(join(ROOT, 'lib/app'))}).synthFleetApp()`]],
+])('under %s, an extension can import a file of a peer', (_, args) => {
+  const cwd = scratch({
+    'charts/inventory/fleet.yaml': inventoryText([fleet({ extension: '../extension.js' }), cluster('edge')]),
+    'charts/extension.js': `
+      const { Yaml } = require('cdk8s/lib/yaml');
+      module.exports = { cluster: ({ agent }) => agent.namespace.metadata.addLabel('peer', Yaml.name) };`,
+  });
+  execFileSync(process.execPath, args, { cwd, stdio: 'pipe' });
+  expect(readFileSync(join(cwd, 'dist/clusters/edge/10-namespace.yaml'), 'utf8')).toContain('peer: Yaml');
 });
